@@ -1,0 +1,31 @@
+//! Locates libtorch, plans its link, compiles the shim and tells cargo.
+
+#[cfg(feature = "bindgen")]
+#[path = "build/bindings.rs"]
+mod bindings;
+#[path = "build/shim.rs"]
+mod shim;
+
+use std::path::Path;
+use std::process::ExitCode;
+use tensorlink_build::torch::Recipe;
+
+fn main() -> ExitCode {
+    tensorlink_build::run(|env, cargo| {
+        let csrc = Path::new(env!("CARGO_MANIFEST_DIR")).join("csrc");
+        env.watch_file(&csrc);
+        cargo.push("rustc-check-cfg", "cfg(torch_linked)");
+        cargo.push("metadata", "FORMAT=1");
+
+        #[cfg(feature = "bindgen")]
+        bindings::generate(env, &csrc)?;
+
+        if cfg!(feature = "torch") && !env.is_docs_rs()? {
+            let recipe = Recipe::from_env(env)?;
+            shim::compile(env, cargo, &recipe, &csrc, &recipe.plan.cxx_anchors())?;
+            recipe.emit(env, cargo)?;
+            cargo.push("rustc-cfg", "torch_linked");
+        }
+        Ok(())
+    })
+}

@@ -1,0 +1,172 @@
+//! The one way to the environment.
+
+use crate::{Error, Result, text};
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::{OsStr, OsString};
+use std::path::{Component, Path, PathBuf};
+use std::process::Command;
+
+/// A set of environment variables that remembers which settings and files were
+/// read, so that cargo can be told to watch just those.
+///
+/// Collect `(name, value)` pairs to make one up in a test.
+#[derive(Debug, Clone, Default)]
+pub struct Env {
+    vars: BTreeMap<OsString, OsString>,
+    read_vars: RefCell<BTreeSet<String>>,
+    read_files: RefCell<BTreeSet<PathBuf>>,
+}
+
+impl<K: Into<OsString>, V: Into<OsString>> FromIterator<(K, V)> for Env {
+    fn from_iter<I: IntoIterator<Item = (K, V)>>(vars: I) -> Self {
+        Self { vars: vars.into_iter().map(|(name, value)| (name.into(), value.into())).collect(), ..Self::default() }
+    }
+}
+
+impl Env {
+    /// The environment of this process.
+    pub fn process() -> Self {
+        std::env::vars_os().collect()
+    }
+
+    /// A setting, without the spaces and quotes around it; an empty one is unset.
+    /// `<TARGET>_<name>`, as in `AARCH64_UNKNOWN_LINUX_GNU_LIBTORCH`, comes first.
+    pub fn text(&self, name: &str) -> Result<Option<String>> {
+        let prefix = self.given("TARGET").map(|target| target.to_uppercase().replace(['-', '.'], "_"));
+        for name in prefix.map(|prefix| format!("{prefix}_{name}")).into_iter().chain([name.to_owned()]) {
+            self.watch_var(&name);
+            let Some(value) = self.vars.get(OsStr::new(&name)) else { continue };
+            let value = value.to_str().ok_or_else(|| {
+                Error::new(format_args!("{name} is not valid UTF-8")).with("value", format_args!("{value:?}"))
+            })?;
+            match text::unquote(value) {
+                "" => {}
+                value => return Ok(Some(value.to_owned())),
+            }
+        }
+        Ok(None)
+    }
+
+    /// A setting that is on or off.
+    pub fn flag(&self, name: &str) -> Result<Option<bool>> {
+        let Some(value) = self.text(name)? else { return Ok(None) };
+        match value.to_lowercase().as_str() {
+            "1" | "true" | "on" | "yes" | "y" => Ok(Some(true)),
+            "0" | "false" | "off" | "no" | "n" => Ok(Some(false)),
+            _ => Err(Error::new(format_args!("{name}={value} is neither on nor off"))
+                .help("use 1, true, on or yes; or 0, false, off or no")),
+        }
+    }
+
+    /// A setting that lists words, or names a file of them as `@path`.
+    pub fn list(&self, name: &str) -> Result<Vec<String>> {
+        let value = self.text(name)?.unwrap_or_default();
+        let Some(file) = value.strip_prefix('@') else { return Ok(text::words(&value)) };
+        let file = self.absolute(name, text::unquote(file))?;
+        self.watch_file(&file);
+        text::read_list(&file).map_err(|error| error.via(self.describe(name)))
+    }
+
+    /// A setting that is a path. `~` is the home folder, and a relative path
+    /// starts at the folder in which cargo was started. Links are not resolved.
+    pub fn path(&self, name: &str) -> Result<Option<PathBuf>> {
+        self.text(name)?.map(|value| self.absolute(name, &value)).transpose()
+    }
+
+    /// `NAME=value` for a message; for a relative path, also what it is relative to.
+    pub(crate) fn describe(&self, name: &str) -> String {
+        let value = self.text(name).ok().flatten().unwrap_or_default();
+        let relative = !value.trim_start_matches('@').starts_with(['/', '~']);
+        match self.working_dir().filter(|_| relative) {
+            Some(dir) => format!("{name}={value} (relative to {}, where cargo was started)", dir.display()),
+            None => format!("{name}={value}"),
+        }
+    }
+
+    /// The absolute folders of a list such as `LD_LIBRARY_PATH`.
+    pub(crate) fn search_path(&self, name: &str) -> Result<Vec<PathBuf>> {
+        let value = self.text(name)?.unwrap_or_default();
+        Ok(std::env::split_paths(&value).filter(|dir| dir.is_absolute()).map(|dir| tidy(&dir)).collect())
+    }
+
+    /// A variable that cargo or the shell sets, and that is not watched.
+    pub(crate) fn given(&self, name: &str) -> Option<&str> {
+        self.vars.get(OsStr::new(name))?.to_str().filter(|value| !value.is_empty())
+    }
+
+    /// Cargo's `OUT_DIR`.
+    pub fn out_dir(&self) -> Result<PathBuf> {
+        let dir = self.given("OUT_DIR").map(PathBuf::from);
+        dir.ok_or_else(|| Error::new("OUT_DIR is not set, or is not UTF-8").help("call this from a build script"))
+    }
+
+    /// Whether docs.rs is building, where no library exists and nothing is linked.
+    pub fn is_docs_rs(&self) -> Result<bool> {
+        Ok(self.text(crate::vars::DOCS_RS)?.is_some() && !matches!(self.flag(crate::vars::DOCS_RS), Ok(Some(false))))
+    }
+
+    /// The folder in which cargo was started. A build script runs elsewhere, but inherits the shell's `PWD`.
+    fn working_dir(&self) -> Option<&Path> {
+        self.given("PWD").map(Path::new).filter(|dir| dir.is_absolute() && dir.is_dir())
+    }
+
+    /// A program on `PATH`. That variable is not watched: editors and shells
+    /// rarely agree on it, and each switch between them would rebuild.
+    pub(crate) fn which(&self, program: &str) -> Option<PathBuf> {
+        which::which_in(program, self.given("PATH"), self.working_dir().unwrap_or(Path::new("/"))).ok()
+    }
+
+    /// A command that runs with these variables, where cargo was started.
+    pub(crate) fn command(&self, program: &Path) -> Command {
+        let mut command = Command::new(program);
+        command.env_clear().envs(&self.vars);
+        if let Some(dir) = self.working_dir() {
+            command.current_dir(dir);
+        }
+        command
+    }
+
+    /// Makes a change of this variable run the build script again.
+    pub(crate) fn watch_var(&self, name: &str) {
+        self.read_vars.borrow_mut().insert(name.to_owned());
+    }
+
+    /// Makes a change of this file or folder run the build script again.
+    pub fn watch_file(&self, path: impl AsRef<Path>) {
+        self.read_files.borrow_mut().insert(path.as_ref().to_owned());
+    }
+
+    pub(crate) fn watched(&self) -> (BTreeSet<String>, BTreeSet<PathBuf>) {
+        (self.read_vars.borrow().clone(), self.read_files.borrow().clone())
+    }
+
+    fn absolute(&self, name: &str, value: &str) -> Result<PathBuf> {
+        let path = Path::new(value);
+        let (base, rest) = match path.strip_prefix("~") {
+            Ok(rest) => (self.given("HOME").map(Path::new), rest),
+            Err(_) if path.is_absolute() => return Ok(tidy(path)),
+            Err(_) => {
+                self.watch_var("PWD");
+                (self.working_dir(), path)
+            }
+        };
+        base.map(|base| tidy(&base.join(rest))).ok_or_else(|| {
+            Error::new(format_args!("{name}={value} is a relative path, and HOME or PWD does not say to what"))
+                .help("give an absolute path, or `relative = true` under [env] in .cargo/config.toml")
+        })
+    }
+}
+
+/// Drops `.`, extra slashes, and each `..` that does not follow a link.
+pub(crate) fn tidy(path: &Path) -> PathBuf {
+    let mut tidy = PathBuf::new();
+    for part in path.components() {
+        if part == Component::ParentDir && tidy.file_name().is_some() && !tidy.is_symlink() {
+            tidy.pop();
+        } else {
+            tidy.push(part);
+        }
+    }
+    tidy
+}

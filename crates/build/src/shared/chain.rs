@@ -1,0 +1,123 @@
+//! Follows the whole chain of needed libraries and symbol versions.
+//!
+//! The linker sees only pins, never the real libraries, so nothing else checks this.
+
+use crate::{Env, Error, Result, files, vars};
+use std::path::PathBuf;
+use std::rc::Rc;
+use tensorlink_inspect::SharedObject;
+use tensorlink_inspect::loader::{Graph, Loader, Missing, MissingVersion};
+
+/// What a Rust program with C++ in it needs by bare name. These load before
+/// anything that a library needs, so the system's copies win unless one is pinned.
+const RUNTIME: [&str; 2] = ["libstdc++.so.6", "libgcc_s.so.1"];
+
+/// The parts of the C library, which only works with the system's own loader.
+const C_LIBRARY: [&str; 6] = ["libc.so.6", "libm.so.6", "libdl.so.2", "libpthread.so.0", "librt.so.1", "libmvec.so.1"];
+
+/// GPU drivers, which the machine that builds need not have.
+const DRIVERS: [&str; 2] = ["libcuda.so.1", "libnvidia-ml.so.1"];
+
+/// A set of libraries with which a program starts in an empty environment.
+pub(super) struct Chain {
+    /// The libraries that must be pinned too, because the loader would miss them or take an older copy.
+    pub extra: Vec<Rc<SharedObject>>,
+    pub graph: Graph,
+    pub warnings: Vec<String>,
+}
+
+/// Completes `roots` with libraries from `dirs` and then from `LD_LIBRARY_PATH`.
+pub(super) fn complete(env: &Env, loader: &mut Loader, roots: &[Rc<SharedObject>], dirs: &[PathBuf]) -> Result<Chain> {
+    let mut extra: Vec<Rc<SharedObject>> = Vec::new();
+    loop {
+        let paths = roots.iter().chain(&extra).map(|object| object.path().to_string_lossy().into_owned());
+        let graph = loader.resolve(&paths.chain(RUNTIME.map(String::from)).collect::<Vec<_>>());
+        let pinned = roots.len() + extra.len();
+        let is_new = |name: &str| roots.iter().chain(&extra).all(|object| object.soname() != Some(name));
+
+        let absent =
+            graph.missing.iter().find(|missing| missing.needed_by.is_some() && !DRIVERS.contains(&&*missing.name));
+        let found = if let Some(missing) = absent {
+            let found = find(env, loader, dirs, &missing.name, None)?;
+            found.filter(|_| is_new(&missing.name)).ok_or_else(|| missing_library(&graph, missing, dirs))?
+        } else if let Some(missing) = graph.missing_versions().first() {
+            let replaceable =
+                missing.provider >= pinned && is_new(&missing.name) && !C_LIBRARY.contains(&&*missing.name);
+            let found = find(env, loader, dirs, &missing.name, Some(&missing.version))?;
+            found.filter(|_| replaceable).ok_or_else(|| missing_version(&graph, missing))?
+        } else {
+            let drivers = graph.missing.iter().filter(|missing| missing.needed_by.is_some());
+            let warnings = drivers
+                .map(|missing| {
+                    format!(
+                        "{} needs the driver's {}: the program starts only on a machine that has it",
+                        user(&graph, missing.needed_by),
+                        missing.name
+                    )
+                })
+                .collect();
+            return Ok(Chain { extra, graph, warnings });
+        };
+        extra.push(found);
+    }
+}
+
+/// A library that, once loaded by its path, answers to `name`.
+fn find(
+    env: &Env,
+    loader: &mut Loader,
+    dirs: &[PathBuf],
+    name: &str,
+    version: Option<&String>,
+) -> Result<Option<Rc<SharedObject>>> {
+    let mut first_in = |dirs: &[PathBuf]| {
+        let mut objects = dirs.iter().filter_map(|dir| loader.open(&dir.join(name)).ok()?);
+        objects.find(|object| {
+            object.soname() == Some(name) && version.is_none_or(|version| object.versions().contains(version))
+        })
+    };
+    match first_in(dirs) {
+        Some(object) => Ok(Some(object)),
+        // Read only now, so that a build that does not depend on it is not repeated when it changes.
+        None => Ok(first_in(&env.search_path(vars::LD_LIBRARY_PATH)?)),
+    }
+}
+
+fn user(graph: &Graph, index: Option<usize>) -> String {
+    index.map_or_else(|| "the program".to_owned(), |index| graph.loaded[index].object.path().display().to_string())
+}
+
+fn missing_library(graph: &Graph, missing: &Missing, dirs: &[PathBuf]) -> Error {
+    let needed_by = user(graph, missing.needed_by);
+    if let Some(damaged) = &missing.damaged {
+        return Error::new(format_args!("{} cannot be loaded", missing.name))
+            .with("file", damaged)
+            .with("needed", format_args!("by {needed_by}"))
+            .help("install the package that holds this file again");
+    }
+    let others = graph.missing.iter().filter(|other| other.name != missing.name).map(|other| other.name.as_str());
+    let mut error =
+        Error::new(format_args!("{} is missing", missing.name)).with("needed", format_args!("by {needed_by}"));
+    let others: Vec<_> = others.filter(|name| !dirs.iter().any(|dir| dir.join(name).exists())).take(8).collect();
+    if !others.is_empty() {
+        error = error.with("also", format_args!("missing: {}", others.join(", ")));
+    }
+    error
+        .with(
+            "searched",
+            "that library's own search path, the install's folders, LD_LIBRARY_PATH and the system's folders",
+        )
+        .help("install the package that holds it, or put its folder on LD_LIBRARY_PATH for the build")
+}
+
+fn missing_version(graph: &Graph, missing: &MissingVersion) -> Error {
+    let provider = graph.loaded[missing.provider].object.path();
+    Error::new(format_args!("{} is too old: it lacks the symbol version {}", files::name(provider), missing.version))
+        .with("found", provider.display())
+        .with("needed", format_args!("by {}", user(graph, Some(missing.needed_by))))
+        .help(if C_LIBRARY.contains(&&*missing.name) {
+            "use a build of that library for an older system, or a newer system".to_owned()
+        } else {
+            format!("put a folder with a newer {} on LD_LIBRARY_PATH for the build", missing.name)
+        })
+}

@@ -1,0 +1,189 @@
+//! Compiles a crate's own C++ against an install.
+
+use crate::cache::{Cache, digest};
+use crate::target::Target;
+use crate::{Directives, Env, Error, Result, files};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+
+/// What C++ must be compiled with to fit an install.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct CxxSettings {
+    /// The install's header folders.
+    pub include_dirs: Vec<PathBuf>,
+    /// Macros, each as `NAME` or `NAME=value`.
+    pub defines: Vec<String>,
+    /// The language standard: 17 or 20.
+    pub standard: u32,
+}
+
+impl CxxSettings {
+    /// Sets up `build` for C++ that includes the install's headers.
+    pub fn configure<'a>(&self, build: &'a mut cc::Build) -> &'a mut cc::Build {
+        build.cpp(true).std(&format!("c++{}", self.standard));
+        for dir in &self.include_dirs {
+            // As system headers, they raise no warnings. But naming /usr/include
+            // so would move it ahead of the C++ library's own headers.
+            if dir != Path::new("/usr/include") {
+                build.flag("-isystem").flag(dir);
+            }
+        }
+        for define in &self.defines {
+            build.flag(format!("-D{define}"));
+        }
+        build
+    }
+}
+
+/// A static library of C++ code, optimised in every profile so that one cached build serves all.
+#[derive(Debug, Clone)]
+pub struct Shim {
+    name: String,
+    source_dir: PathBuf,
+    settings: CxxSettings,
+    subject: String,
+    stamp: String,
+    units: Vec<PathBuf>,
+    generated: Vec<String>,
+}
+
+impl Shim {
+    /// `subject` names the install in messages, and `stamp` changes when the install does.
+    pub(crate) fn new(name: &str, source_dir: &Path, settings: CxxSettings, subject: String, stamp: String) -> Self {
+        let (name, source_dir) = (name.to_owned(), source_dir.to_owned());
+        Self { name, source_dir, settings, subject, stamp, units: Vec::new(), generated: Vec::new() }
+    }
+
+    /// Adds a file of the source folder. Its object is cached.
+    pub fn unit(mut self, file: impl AsRef<Path>) -> Self {
+        self.units.push(self.source_dir.join(file));
+        self
+    }
+
+    /// Adds source text that differs from build to build. Its object is not cached.
+    pub fn generated(mut self, source: String) -> Self {
+        self.generated.push(source);
+        self
+    }
+
+    /// Makes `lib<name>.a` in `OUT_DIR` and puts its folder on the search path. The crate links
+    /// it with `#[link(name = "<name>", kind = "static")]`, which also exports it from a Rust dylib.
+    pub fn compile(&self, env: &Env, directives: &mut Directives) -> Result<()> {
+        let dir = env.out_dir()?.join(&self.name);
+        files::reset_dir(&dir)?;
+        let mut build = self.build(env, &dir)?;
+        let tool = build.try_get_compiler().map_err(|error| no_compiler(&error))?;
+        let version = self.check_compiler(&tool, &dir)?;
+
+        let (cache, key) = (Cache::from_env(env)?, self.key(env, &tool, &version)?);
+        let source_key = |unit: &Path| format!("{key}{:?}", unit.strip_prefix(&self.source_dir));
+        for (index, unit) in self.units.iter().enumerate() {
+            let object = dir.join(format!("unit{index}.o"));
+            cache
+                .provide(&source_key(unit), &object, |object| self.compile_one(&tool, &version, unit, object, &dir))?;
+            build.object(object);
+        }
+        for (index, text) in self.generated.iter().enumerate() {
+            let source = dir.join(format!("generated{index}.cpp"));
+            files::write(&source, text)?;
+            self.compile_one(&tool, &version, &source, &source.with_extension("o"), &dir)?;
+            build.object(source.with_extension("o"));
+        }
+        build.try_compile(&self.name).map_err(|error| {
+            Error::new("cannot make the shim's archive").with("reason", error).help("install binutils, or set AR")
+        })?;
+        directives.link_search(&dir)
+    }
+
+    fn build(&self, env: &Env, dir: &Path) -> Result<cc::Build> {
+        let triple = Target::from_env(env)?.triple;
+        for name in ["CXX", "CXXFLAGS", "AR"] {
+            let forms = [name.to_owned(), format!("{name}_{triple}"), format!("{name}_{}", triple.replace('-', "_"))];
+            forms
+                .into_iter()
+                .chain([format!("HOST_{name}"), format!("TARGET_{name}")])
+                .for_each(|form| env.watch_var(&form));
+        }
+        let mut build = cc::Build::new();
+        build.target(&triple).host(env.given("HOST").unwrap_or(&triple)).out_dir(dir);
+        build.opt_level(2).debug(false).pic(true).inherit_rustflags(false).define("NDEBUG", None);
+        build.cargo_metadata(false).cargo_warnings(false);
+        self.settings.configure(&mut build);
+        Ok(build)
+    }
+
+    /// Gives the compiler's name and version, or refuses one that is too old for the headers.
+    fn check_compiler(&self, tool: &cc::Tool, dir: &Path) -> Result<String> {
+        let version = run(Command::new(tool.path()).arg("--version"))?;
+        let version = String::from_utf8_lossy(&version.stdout).lines().next().unwrap_or_default().to_owned();
+        let (standard, probe) = (self.settings.standard, dir.join("probe.cpp"));
+        let (date, header, oldest) = if standard >= 20 {
+            (202002, "concepts", "g++ 11 or clang++ 14")
+        } else {
+            (201703, "optional", "g++ 9 or clang++ 9")
+        };
+        files::write(
+            &probe,
+            format!("#if __cplusplus < {date}L\n#error the standard is too old\n#endif\n#include <{header}>\n"),
+        )?;
+        let output = run(tool.to_command().arg("-fsyntax-only").arg(&probe))?;
+        if output.status.success() {
+            return Ok(version);
+        }
+        Err(Error::new(format_args!("this compiler cannot compile C++{standard}, which the library's headers need"))
+            .with("compiler", format_args!("{} ({version})", tool.path().display()))
+            .with("it said", first_error(&output))
+            .with("library", &self.subject)
+            .help(format_args!("set CXX to {oldest} or later, and check CXXFLAGS")))
+    }
+
+    /// Everything that an object depends on, apart from the name of its source file.
+    fn key(&self, env: &Env, tool: &cc::Tool, version: &str) -> Result<String> {
+        let mut key = format!("shim\n{version}\n{:?}\n{}", tool.to_command(), self.stamp);
+        env.watch_file(&self.source_dir);
+        let mut pending = vec![self.source_dir.clone()];
+        while let Some(path) = pending.pop() {
+            if path.is_dir() {
+                pending.extend(files::entries(&path));
+            } else {
+                let content = fs::read(&path).map_err(Error::io("read", &path))?;
+                key += &format!("{:?} {}\n", path.strip_prefix(&self.source_dir), digest(&content));
+            }
+        }
+        Ok(key)
+    }
+
+    fn compile_one(&self, tool: &cc::Tool, version: &str, source: &Path, object: &Path, dir: &Path) -> Result<()> {
+        let mut command = tool.to_command();
+        let output = run(command.arg("-I").arg(&self.source_dir).arg("-c").arg(source).arg("-o").arg(object))?;
+        if output.status.success() {
+            return Ok(());
+        }
+        let log = dir.join("compile.log");
+        files::write(&log, [format!("{command:?}\n").as_bytes(), &output.stderr].concat())?;
+        Err(Error::new("the C++ shim does not compile against this install")
+            .with("library", &self.subject)
+            .with("compiler", format_args!("{} ({version})", tool.path().display()))
+            .with("it said", first_error(&output))
+            .with("log", log.display())
+            .help("use a supported release with all its headers, or another compiler through CXX"))
+    }
+}
+
+fn run(command: &mut Command) -> Result<Output> {
+    command.output().map_err(|error| no_compiler(&format_args!("{}: {error}", command.get_program().display())))
+}
+
+fn no_compiler(reason: &dyn std::fmt::Display) -> Error {
+    Error::new("no C++ compiler could be started")
+        .with("reason", reason)
+        .help("install one (on Debian: apt install g++), or name it in CXX")
+}
+
+fn first_error(output: &Output) -> String {
+    let text = String::from_utf8_lossy(&output.stderr);
+    let line = text.lines().find(|line| line.contains("error")).or(text.lines().next());
+    line.map_or_else(|| format!("nothing ({})", output.status), |line| line.chars().take(300).collect())
+}

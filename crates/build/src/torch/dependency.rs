@@ -1,0 +1,91 @@
+//! What `tensorlink-sys` hands to the build scripts of its direct dependents.
+
+use super::{Backend, Recipe, backend};
+use crate::text::path_text;
+use crate::{CxxSettings, Directives, Env, Error, Result, Version};
+use std::path::PathBuf;
+
+/// The libtorch that `tensorlink-sys` links, read from `DEP_TENSORLINK_TORCH_*`.
+///
+/// ```no_run
+/// use tensorlink_build::{cc, torch::Dependency};
+///
+/// # fn main() -> Result<(), Box<dyn std::error::Error>> {
+/// if let Some(torch) = Dependency::from_cargo()? {
+///     torch.cxx.configure(&mut cc::Build::new()).file("src/ops.cpp").try_compile("ops")?;
+/// }
+/// # Ok(()) }
+/// ```
+///
+/// Nothing more needs linking: the symbols come through `tensorlink-sys`.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Dependency {
+    /// Its release.
+    pub version: Version,
+    /// Its variant, such as `cpu` or `cu132`.
+    pub variant: String,
+    /// The folder of its libraries.
+    pub lib_dir: PathBuf,
+    /// Whether it has the C++11 `std::string`.
+    pub cxx11_abi: bool,
+    /// The backends that are linked.
+    pub backends: Vec<Backend>,
+    /// What C++ must be compiled with.
+    pub cxx: CxxSettings,
+}
+
+impl Dependency {
+    /// Reads the environment of this build script. `None` when `tensorlink-sys`
+    /// links no libtorch: on docs.rs, or without its feature `torch`.
+    pub fn from_cargo() -> Result<Option<Self>> {
+        Self::from_env(&Env::process())
+    }
+
+    /// The same, for a given environment.
+    pub fn from_env(env: &Env) -> Result<Option<Self>> {
+        if env.given("DEP_TENSORLINK_FORMAT").is_none() {
+            return Err(Error::new("DEP_TENSORLINK_FORMAT is not set").help(
+                "list tensorlink-sys under [dependencies] of this very crate: cargo tells only direct dependents",
+            ));
+        }
+        let value = |key: &str| env.given(&format!("DEP_TENSORLINK_TORCH_{key}")).unwrap_or_default();
+        let Some(version) = Version::parse(value("VERSION")) else { return Ok(None) };
+        let standard = value("CXX_STANDARD")
+            .parse()
+            .map_err(|_| Error::new("DEP_TENSORLINK_TORCH_CXX_STANDARD is not a number"))?;
+        Ok(Some(Self {
+            version,
+            variant: value("VARIANT").to_owned(),
+            lib_dir: value("LIB_DIR").into(),
+            cxx11_abi: value("CXX11_ABI") == "1",
+            backends: Backend::ALL
+                .into_iter()
+                .filter(|backend| value("BACKENDS").split(',').any(|name| name == backend.name()))
+                .collect(),
+            cxx: CxxSettings {
+                include_dirs: std::env::split_paths(value("INCLUDE")).collect(),
+                defines: value("DEFINES").split_whitespace().map(str::to_owned).collect(),
+                standard,
+            },
+        }))
+    }
+
+    pub(super) fn publish(recipe: &Recipe, directives: &mut Directives) -> Result<()> {
+        let (install, cxx) = (&recipe.install, recipe.install.cxx_settings());
+        let include = std::env::join_paths(&cxx.include_dirs).map(PathBuf::from).map_err(|_| {
+            Error::new("a colon in the path of libtorch's headers would split it for dependent crates")
+                .with("path", install.include_dir.display())
+                .help("rename the folder, or name a symbolic link to it")
+        })?;
+        directives.metadata("TORCH_VERSION", install.version);
+        directives.metadata("TORCH_VARIANT", &install.variant);
+        directives.metadata("TORCH_LIB_DIR", path_text(&install.lib_dir)?);
+        directives.metadata("TORCH_CXX11_ABI", u8::from(install.cxx11_abi));
+        directives.metadata("TORCH_BACKENDS", backend::names(&recipe.backends));
+        directives.metadata("TORCH_INCLUDE", path_text(&include)?);
+        directives.metadata("TORCH_DEFINES", cxx.defines.join(" "));
+        directives.metadata("TORCH_CXX_STANDARD", cxx.standard);
+        Ok(())
+    }
+}

@@ -1,0 +1,193 @@
+//! One libtorch on disk, read from its files.
+
+use super::{Backend, layout, metadata};
+use crate::target::Target;
+use crate::{CxxSettings, Error, Result, Version, files};
+use std::fmt;
+use std::path::{Path, PathBuf};
+use tensorlink_inspect::{Arch, SharedObject};
+
+/// The oldest series that the shim compiles against.
+const OLDEST: (u32, u32) = (1, 13);
+/// The newest series that has been tested.
+pub(super) const NEWEST: (u32, u32) = (2, 16);
+/// The first series whose own build, and so whose headers, use C++20.
+const FIRST_CXX20: (u32, u32) = (2, 12);
+
+/// A function of every libc10 that takes a `std::string`, so that its mangled name tells the string ABI.
+const ABI_WITNESS: &[u8] = b"_ZN3c106detail14torchCheckFailEPKcS2_jRK";
+/// `at::mps::is_available()`. MPS has no library of its own.
+const MPS_WITNESS: &[u8] = b"_ZN2at3mps12is_availableEv";
+
+/// A usable libtorch. It displays as `/opt/libtorch (2.13.0+cpu), from LIBTORCH`.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Install {
+    /// The folder of its libraries.
+    pub lib_dir: PathBuf,
+    /// The folder of its headers.
+    pub include_dir: PathBuf,
+    /// The setting or place that led to it.
+    pub source: String,
+    /// Its release.
+    pub version: Version,
+    /// `cpu`, `cu132`, `rocm6.4`, `xpu`; or `cuda` or `rocm` where no file gives the number.
+    pub variant: String,
+    /// Whether it has the C++11 `std::string`.
+    pub cxx11_abi: bool,
+    /// The architecture that it runs on.
+    pub arch: Arch,
+    /// The backends that it has kernels for.
+    pub backends: Vec<Backend>,
+}
+
+impl Install {
+    /// Reads the install in `lib_dir`, with its own headers unless others are given.
+    pub(super) fn read(target: &Target, lib_dir: &Path, include_dir: Option<&Path>, source: &str) -> Result<Self> {
+        let main = SharedObject::open(lib_dir.join("libtorch_cpu.so"))?;
+        target.check(main.path(), main.arch())?;
+        let own_headers = layout::own_include_dir(lib_dir);
+        let include_dir = include_dir.or(own_headers.as_deref()).ok_or_else(|| {
+            Error::new(format_args!("the libtorch in {} has no headers", lib_dir.display()))
+                .with("missing", layout::root(lib_dir).join("include").join(layout::API_INCLUDE).display())
+                .help("install its development package, or set LIBTORCH_INCLUDE to the headers of the same release")
+        })?;
+        let label = metadata::package_label(layout::root(lib_dir));
+        let version = agreed_version(lib_dir, Some(&main), include_dir, own_headers.as_deref(), label.as_deref())?;
+        if version.series() < OLDEST {
+            return Err(Error::new(format_args!("libtorch {version} is too old"))
+                .with("found", lib_dir.display())
+                .help(format_args!("use {}.{} or later", OLDEST.0, OLDEST.1)));
+        }
+
+        // A backend that libtorch.so asks for is installed even if its file is gone: that is damage, not a CPU build.
+        let listed =
+            SharedObject::open(lib_dir.join("libtorch.so")).map(|all| all.needed().to_vec()).unwrap_or_default();
+        let has = |backend: &Backend| match backend.libraries().first().map(|name| format!("lib{name}.so")) {
+            Some(file) => lib_dir.join(&file).exists() || listed.iter().any(|needed| needed.starts_with(&file)),
+            None => main.defines(MPS_WITNESS).unwrap_or(false),
+        };
+        let backends: Vec<_> = Backend::ALL.into_iter().filter(has).collect();
+
+        let c10 = lib_dir.join("libc10.so");
+        if !c10.exists() {
+            return Err(missing_part(&c10, main.path()));
+        }
+        let string_type = SharedObject::open(&c10)?
+            .find_export(|export| export.name.strip_prefix(ABI_WITNESS).map(<[u8]>::to_vec))?;
+        Ok(Self {
+            lib_dir: lib_dir.to_owned(),
+            include_dir: include_dir.to_owned(),
+            source: source.to_owned(),
+            version,
+            variant: variant(&backends, label.as_deref(), own_headers.as_deref()),
+            cxx11_abi: is_cxx11_abi(&c10, string_type.as_deref())?,
+            arch: main.arch(),
+            backends,
+        })
+    }
+
+    /// The folder that has its `lib` and `include`.
+    pub fn root(&self) -> &Path {
+        layout::root(&self.lib_dir)
+    }
+
+    /// Its version with its variant, such as `2.15.0+cu132`.
+    pub fn label(&self) -> String {
+        format!("{}+{}", self.version, self.variant)
+    }
+
+    /// What C++ must be compiled with to fit it.
+    pub fn cxx_settings(&self) -> CxxSettings {
+        let mut defines = vec![format!("_GLIBCXX_USE_CXX11_ABI={}", u8::from(self.cxx11_abi))];
+        if self.uses_glog() {
+            // glog 0.7 refuses to be included without this.
+            defines.push("GLOG_USE_GLOG_EXPORT".to_owned());
+        }
+        CxxSettings {
+            include_dirs: vec![self.include_dir.clone(), self.include_dir.join(layout::API_INCLUDE)],
+            defines,
+            standard: if self.version.series() >= FIRST_CXX20 { 20 } else { 17 },
+        }
+    }
+
+    /// Whether inline code in its headers calls glog, as in distributions' builds.
+    pub(super) fn uses_glog(&self) -> bool {
+        metadata::has_option(&self.include_dir, "C10_USE_GLOG")
+    }
+}
+
+impl fmt::Display for Install {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} ({}), from {}", self.root().display(), self.label(), self.source)
+    }
+}
+
+pub(super) fn missing_part(file: &Path, needed_by: &Path) -> Error {
+    Error::new(format_args!("{} is missing", files::name(file)))
+        .with("needed", format_args!("by {}", needed_by.display()))
+        .help("install libtorch again")
+}
+
+/// The release of the libraries, once it is clear that the headers are of the same one.
+fn agreed_version(
+    lib_dir: &Path,
+    main: Option<&SharedObject>,
+    include_dir: &Path,
+    own_headers: Option<&Path>,
+    label: Option<&str>,
+) -> Result<Version> {
+    let headers = metadata::header_version(include_dir).ok_or_else(|| {
+        Error::new(format_args!("the headers in {} state no version", include_dir.display()))
+            .help("install libtorch again; releases before 1.13 are not supported")
+    })?;
+    let mismatch = |libraries: &dyn fmt::Display| {
+        Error::new("the headers and the libraries are from different installs of libtorch")
+            .with("headers", format_args!("{} ({headers})", include_dir.display()))
+            .with("library", format_args!("{} ({libraries})", lib_dir.display()))
+            .help("set LIBTORCH to one whole install, and unset LIBTORCH_INCLUDE and LIBTORCH_LIB")
+    };
+    if let Some(own) = own_headers.and_then(metadata::header_version).filter(|own| *own != headers) {
+        return Err(mismatch(&own));
+    }
+    // Only the series is compared from here on: Debian's 1.13.1 has headers that say 1.13.0.
+    let packaged = label.and_then(Version::parse);
+    let by_soname = main.and_then(|main| Version::parse(main.soname()?.strip_prefix("libtorch_cpu.so.")?));
+    let stated = [by_soname, packaged, metadata::cmake_version(lib_dir)];
+    if let Some(other) = stated.iter().flatten().find(|stated| stated.series() != headers.series()) {
+        return Err(mismatch(other));
+    }
+    // Files beside a library prove nothing when it was copied over another. It has its version
+    // as a string, though a compiler may turn so short a one into code; the flags are too long for that.
+    if let Some(main) = main.filter(|_| by_soname.is_none()) {
+        let traces =
+            [Some(format!("{}.{}.", headers.major, headers.minor)), metadata::build_string(include_dir, "CXX_FLAGS")];
+        let mut found = traces.iter().flatten().map(|trace| main.has_constant(trace.as_bytes()));
+        if found.all(|found| matches!(found, Ok(false))) {
+            return Err(mismatch(&format_args!("{} has no trace of that version", files::name(main.path()))));
+        }
+    }
+    Ok(packaged.unwrap_or(headers))
+}
+
+fn variant(backends: &[Backend], label: Option<&str>, include_dir: Option<&Path>) -> String {
+    let tag = |prefix| {
+        label.and_then(|label| Some(label.split_once('+')?.1.to_owned())).filter(|tag| tag.starts_with(prefix))
+    };
+    let recorded = |name| metadata::build_string(include_dir?, name);
+    match backends.get(1) {
+        Some(Backend::Cuda) => tag("cu").or_else(|| Some(format!("cu{}", recorded("CUDA_VERSION")?.replace('.', "")))),
+        Some(Backend::Rocm) => tag("rocm").or_else(|| Some(format!("rocm{}", recorded("ROCM_VERSION")?))),
+        _ => None,
+    }
+    .unwrap_or_else(|| backends.get(1).unwrap_or(&Backend::Cpu).name().to_owned())
+}
+
+fn is_cxx11_abi(c10: &Path, string_type: Option<&[u8]>) -> Result<bool> {
+    match string_type {
+        Some(b"Ss") => Ok(false),
+        Some(mangled) if mangled.starts_with(b"NSt7__cxx11") => Ok(true),
+        _ => Err(Error::new(format_args!("{} has neither of libstdc++'s string ABIs", c10.display()))
+            .help("use a libtorch that was built with libstdc++; libc++ is not supported")),
+    }
+}

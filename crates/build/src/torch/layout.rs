@@ -1,0 +1,103 @@
+//! Finds the libraries and the headers from whatever folder near them a user names.
+
+use crate::files;
+use std::path::{Path, PathBuf};
+use tensorlink_inspect::Arch;
+
+/// The C++ front end's headers, below the include folder.
+pub(super) const API_INCLUDE: &str = "torch/csrc/api/include";
+
+/// The folders in which an install at or near `hint` may have its libraries, likeliest first.
+fn candidates(hint: &Path, arch: Arch) -> Vec<PathBuf> {
+    let mut dirs = vec![hint.to_owned()];
+    let multiarch = format!("lib/{}", arch.multiarch());
+    dirs.extend(
+        ["lib", "lib64", &multiarch, "libtorch/lib", "torch/lib", "site-packages/torch/lib"]
+            .map(|below| hint.join(below)),
+    );
+    for lib in [hint.join("lib"), hint.join("lib64"), hint.to_owned()] {
+        let pythons = files::entries(&lib).into_iter().filter(|dir| files::name(dir).starts_with("python3"));
+        dirs.extend(
+            pythons
+                .rev()
+                .flat_map(|python| ["site", "dist"].map(|kind| python.join(format!("{kind}-packages/torch/lib")))),
+        );
+    }
+    if let Some(parent) = hint.parent() {
+        match files::name(hint) {
+            "include" => dirs.extend(["lib", "lib64", &multiarch].map(|below| parent.join(below))),
+            name if name.starts_with("lib") && hint.is_file() => dirs.push(parent.to_owned()),
+            _ => {}
+        }
+    }
+    dirs
+}
+
+/// Whether `dir` has libtorch, or a broken link to it, which must be reported and not passed over.
+pub(super) fn has_library(dir: &Path) -> bool {
+    ["libtorch_cpu.so", "libtorch_cpu.a"].iter().any(|file| dir.join(file).symlink_metadata().is_ok())
+}
+
+/// The library folder of the install at or near `hint`, or why there is none.
+pub(super) fn lib_dir(hint: &Path, arch: Arch) -> Result<PathBuf, &'static str> {
+    let dirs = candidates(hint, arch);
+    if let Some(dir) = dirs.iter().find(|dir| has_library(dir)) {
+        return Ok(dir.clone());
+    }
+    let has =
+        |test: fn(&str) -> bool| dirs.iter().flat_map(|dir| files::entries(dir)).any(|file| test(files::name(&file)));
+    Err(if !hint.exists() {
+        "does not exist"
+    } else if hint.extension().is_some_and(|extension| extension == "zip" || extension == "whl") && hint.is_file() {
+        "is an archive that must be unpacked first"
+    } else if has(|name| name == "torch_cpu.dll") {
+        "has libtorch for Windows, not for Linux"
+    } else if has(|name| name == "libtorch_cpu.dylib") {
+        "has libtorch for macOS, not for Linux"
+    } else if has(|name| name.starts_with("libtorch_cpu.so.")) {
+        "has libtorch's run-time package, but not its development package"
+    } else {
+        "has no libtorch_cpu.so or libtorch_cpu.a"
+    })
+}
+
+/// The folder that has `lib` and `include` below it.
+pub(super) fn root(lib_dir: &Path) -> &Path {
+    let multiarch = files::name(lib_dir).ends_with("-linux-gnu");
+    lib_dir.ancestors().nth(if multiarch { 2 } else { 1 }).unwrap_or(lib_dir)
+}
+
+fn has_headers(dir: &Path) -> bool {
+    dir.join(API_INCLUDE).join("torch/version.h").is_file()
+}
+
+/// The include folder that was installed with these libraries.
+pub(super) fn own_include_dir(lib_dir: &Path) -> Option<PathBuf> {
+    let dirs = [Some(lib_dir.to_owned()), lib_dir.canonicalize().ok()];
+    dirs.iter().flatten().map(|dir| root(dir).join("include")).find(|dir| has_headers(dir))
+}
+
+/// The include folder at or near `hint`.
+pub(super) fn include_dir(hint: &Path, arch: Arch) -> Option<PathBuf> {
+    let above_api = hint.ancestors().nth(4).filter(|_| hint.ends_with(API_INCLUDE)).map(Path::to_owned);
+    let near = candidates(hint, arch).into_iter().filter(|dir| dir != hint).map(|dir| root(&dir).join("include"));
+    [hint.to_owned()].into_iter().chain(above_api).chain(near).find(|dir| has_headers(dir))
+}
+
+/// The folders that belong to the install, and may hold libraries that it needs.
+pub(super) fn library_dirs(lib_dir: &Path) -> Vec<PathBuf> {
+    let mut dirs = vec![lib_dir.to_owned()];
+    // In conda's Python package the files are links into the prefix.
+    dirs.extend(lib_dir.join("libtorch_cpu.so").canonicalize().ok().and_then(|real| Some(real.parent()?.to_owned())));
+    let root = root(lib_dir);
+    if let Some(packages) = root.parent().filter(|_| root.join("version.py").is_file()) {
+        dirs.push(packages.join("torch.libs"));
+        dirs.extend(files::entries(&packages.join("nvidia")).iter().map(|package| package.join("lib")));
+        dirs.push(packages.join("cusparselt/lib"));
+        // Intel's wheels install into the environment's own lib folder.
+        dirs.extend(packages.ancestors().nth(2).filter(|_| packages.ends_with("site-packages")).map(Path::to_owned));
+    }
+    dirs.dedup();
+    dirs.retain(|dir| dir.is_dir());
+    dirs
+}

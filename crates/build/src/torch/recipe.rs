@@ -1,0 +1,152 @@
+//! What to link of an install, given the user's settings.
+
+use super::install::{NEWEST, missing_part};
+use super::{Backend, Dependency, Install, backend, layout, locate};
+use crate::{Directives, Env, Error, Link, LinkPlan, Result, Shim, files, vars};
+use std::path::{Path, PathBuf};
+use tensorlink_inspect::loader::Loader;
+
+/// The name of the link, and so the start of its files' names.
+const NAME: &str = "torch";
+
+/// Everything that is decided about linking libtorch in one build.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Recipe {
+    /// The install that was chosen.
+    pub install: Install,
+    /// Its backends that are linked.
+    pub backends: Vec<Backend>,
+    /// How they are linked.
+    pub plan: LinkPlan,
+    /// What the user should know, though the build goes on.
+    pub warnings: Vec<String>,
+}
+
+impl Recipe {
+    /// Locates libtorch, checks it against the settings and plans the link. Writes nothing.
+    pub fn from_env(env: &Env) -> Result<Self> {
+        let (required, wanted) = (Backend::list(env, vars::REQUIRE)?, Backend::list(env, vars::BACKENDS)?);
+        let locate::Choice { install, mut warnings } = locate::choose(env)?;
+        watch(env, &install);
+        check_abi(env, &install)?;
+        let is_wanted = |backend: &Backend| wanted.is_empty() || wanted.contains(backend) || *backend == Backend::Cpu;
+        for backend in required {
+            require(env, &install, backend, is_wanted(&backend))?;
+        }
+        if install.version.series() > NEWEST {
+            let (major, minor) = NEWEST;
+            warnings.push(format!(
+                "libtorch {} is newer than {major}.{minor}, the last tested release; trying it",
+                install.version
+            ));
+        }
+        let backends: Vec<_> = install.backends.iter().copied().filter(is_wanted).collect();
+        let link = layout::library_dirs(&install.lib_dir).into_iter().fold(Link::new(NAME), Link::search_dir);
+        let plan = shared_link(link, &install, &backends)?.plan(env)?;
+        Ok(Self { install, backends, plan, warnings })
+    }
+
+    /// A shim named `name` with its sources in `source_dir`, set up for this install.
+    pub fn shim(&self, name: &str, source_dir: &Path) -> Shim {
+        let install = &self.install;
+        let stamp = stamped_files(install).iter().map(|path| files::stamp(path)).collect();
+        let untested = if install.version.series() > NEWEST { ", newer than any tested release" } else { "" };
+        Shim::new(name, source_dir, install.cxx_settings(), format!("{install}{untested}"), stamp)
+    }
+
+    /// Emits the plan, the warnings, and what [`Dependency`] reads.
+    pub fn emit(&self, env: &Env, directives: &mut Directives) -> Result<()> {
+        self.plan.emit(env, directives)?;
+        self.warnings.iter().for_each(|warning| directives.push("warning", warning));
+        Dependency::publish(self, directives)
+    }
+}
+
+fn shared_link(mut link: Link, install: &Install, backends: &[Backend]) -> Result<Link> {
+    let file = |name: &str| install.lib_dir.join(format!("lib{name}.so"));
+    for backend in install.backends.iter().rev() {
+        for (index, path) in backend.libraries().iter().map(|name| file(name)).enumerate() {
+            link = match (path.exists(), backends.contains(backend)) {
+                (true, true) => link.keep_shared(path),
+                (true, false) => link.offer_shared(path),
+                (false, true) if index == 0 => {
+                    return Err(
+                        missing_part(&path, &file("torch")).help("or set TENSORLINK_BACKENDS=cpu to do without it")
+                    );
+                }
+                (false, _) => link,
+            };
+        }
+    }
+    if install.uses_glog() {
+        let graph = Loader::new(install.arch).resolve(&[file("c10").to_string_lossy().into_owned()]);
+        let paths = graph.loaded.iter().map(|library| library.object.path());
+        link = paths
+            .filter(|path| matches!(crate::shared::link_name(path), "glog" | "gflags"))
+            .fold(link, Link::keep_shared);
+    }
+    // libtorch.so itself only lists the others, and not even all of them.
+    Ok(link.alias("torch"))
+}
+
+/// Files whose size or time changes when the install does.
+fn stamped_files(install: &Install) -> [PathBuf; 3] {
+    let version_header = install.include_dir.join(layout::API_INCLUDE).join("torch/version.h");
+    [install.lib_dir.join("libtorch_cpu.so"), install.lib_dir.join("libtorch_cpu.a"), version_header]
+}
+
+/// Cargo compares times, and package managers keep those of files. So folders are
+/// watched too, but none that other packages or Python's own caches write to.
+fn watch(env: &Env, install: &Install) {
+    let root = install.root();
+    env.watch_file(install.include_dir.join(layout::API_INCLUDE));
+    let is_zip = root.join("build-version").is_file();
+    if is_zip || root.join("version.py").is_file() {
+        env.watch_file(&install.lib_dir);
+    }
+    // Cargo sees that a link now points elsewhere only if it watches the link itself.
+    if root.is_symlink() && !root.join("version.py").is_file() && !root.join("conda-meta").is_dir() {
+        env.watch_file(root);
+    }
+}
+
+fn check_abi(env: &Env, install: &Install) -> Result<()> {
+    match env.flag(vars::LIBTORCH_CXX11_ABI)? {
+        Some(claimed) if claimed != install.cxx11_abi => Err(Error::new(format_args!(
+            "LIBTORCH_CXX11_ABI={} contradicts {}, which has the {} string ABI: unset it",
+            u8::from(claimed),
+            install.lib_dir.display(),
+            if install.cxx11_abi { "C++11" } else { "pre-C++11" },
+        ))),
+        _ => Ok(()),
+    }
+}
+
+fn require(env: &Env, install: &Install, backend: Backend, wanted: bool) -> Result<()> {
+    let setting = |name| Ok::<_, Error>(format!("{name}={}", env.text(name)?.unwrap_or_default()));
+    let required = format!("by {}", setting(vars::REQUIRE)?);
+    if !wanted {
+        return Err(Error::new(format_args!("{backend} is both required and left out"))
+            .with("required", required)
+            .with("left out", format_args!("by {}", setting(vars::BACKENDS)?))
+            .help(format_args!("add {} to {}, or unset one of the two", backend.name(), vars::BACKENDS)));
+    }
+    if install.backends.contains(&backend) {
+        return Ok(());
+    }
+    let has = match &install.backends[..] {
+        [_] => "is a CPU-only build".to_owned(),
+        backends => format!("has only {}", backend::names(backends)),
+    };
+    let error = Error::new(format_args!("{backend} is required, but this libtorch {has}"))
+        .with("found", install)
+        .with("required", required);
+    let others = locate::detected(env).unwrap_or_default();
+    Err(match others.iter().find(|other| other.backends.contains(&backend)) {
+        Some(other) => {
+            error.with("also", other).help(format_args!("set LIBTORCH to {} to use that one", other.root().display()))
+        }
+        None => error.help(format_args!("install a {backend} build of libtorch, and set LIBTORCH to its folder")),
+    })
+}

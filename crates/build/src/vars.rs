@@ -1,0 +1,22 @@
+//! The name of every setting.
+
+pub const LIBTORCH: &str = "LIBTORCH";
+pub const LIBTORCH_LIB: &str = "LIBTORCH_LIB";
+pub const LIBTORCH_INCLUDE: &str = "LIBTORCH_INCLUDE";
+pub const LIBTORCH_USE_PYTORCH: &str = "LIBTORCH_USE_PYTORCH";
+pub const LIBTORCH_CXX11_ABI: &str = "LIBTORCH_CXX11_ABI";
+pub const LIBTORCH_STATIC: &str = "LIBTORCH_STATIC";
+pub const LIBTORCH_SOURCE: &str = "LIBTORCH_SOURCE";
+#[cfg(feature = "source")]
+pub const LIBTORCH_CMAKE_ARGS: &str = "LIBTORCH_CMAKE_ARGS";
+
+pub const RUNTIME_PATH: &str = "TENSORLINK_RUNTIME_PATH";
+pub const REQUIRE: &str = "TENSORLINK_REQUIRE";
+pub const BACKENDS: &str = "TENSORLINK_BACKENDS";
+pub const SYSROOT: &str = "TENSORLINK_SYSROOT";
+pub const CACHE_DIR: &str = "TENSORLINK_CACHE_DIR";
+
+pub const VIRTUAL_ENV: &str = "VIRTUAL_ENV";
+pub const CONDA_PREFIX: &str = "CONDA_PREFIX";
+pub const LD_LIBRARY_PATH: &str = "LD_LIBRARY_PATH";
+pub const DOCS_RS: &str = "DOCS_RS";

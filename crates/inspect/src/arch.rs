@@ -1,0 +1,61 @@
+use std::fmt;
+
+/// A processor architecture, as an ELF header states it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Arch {
+    machine: u16,
+    is_64: bool,
+    big_endian: bool,
+}
+
+const fn arch(machine: u16, is_64: bool, big_endian: bool) -> Arch {
+    Arch { machine, is_64, big_endian }
+}
+
+/// Each architecture with the first word of its Rust target triple.
+const KNOWN: [(&str, Arch); 9] = [
+    ("x86_64", arch(62, true, false)),
+    ("aarch64", arch(183, true, false)),
+    ("powerpc64le", arch(21, true, false)),
+    ("powerpc64", arch(21, true, true)),
+    ("s390x", arch(22, true, true)),
+    ("riscv64", arch(243, true, false)),
+    ("loongarch64", arch(258, true, false)),
+    ("i686", arch(3, false, false)),
+    ("arm", arch(40, false, false)),
+];
+
+impl Arch {
+    /// The architecture of a Rust target triple such as `x86_64-unknown-linux-gnu`.
+    pub fn from_triple(triple: &str) -> Option<Self> {
+        KNOWN.iter().find(|(name, _)| triple.starts_with(name)).map(|(_, arch)| *arch)
+    }
+
+    /// The architecture of the ELF file that starts with these bytes.
+    pub fn from_elf(data: &[u8]) -> Option<Self> {
+        let header = data.get(..20).filter(|header| header.starts_with(b"\x7fELF"))?;
+        let big_endian = header[5] == 2;
+        let machine = [header[18], header[19]];
+        let machine = if big_endian { u16::from_be_bytes(machine) } else { u16::from_le_bytes(machine) };
+        Some(arch(machine, header[4] == 2, big_endian))
+    }
+
+    /// Whether pointers have 64 bits.
+    pub fn is_64(self) -> bool {
+        self.is_64
+    }
+
+    /// The name of Debian's folder for this architecture's libraries.
+    pub fn multiarch(self) -> String {
+        format!("{self}-linux-gnu")
+    }
+}
+
+impl fmt::Display for Arch {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match KNOWN.iter().find(|(_, arch)| arch == self) {
+            Some((name, _)) => f.write_str(name),
+            None => write!(f, "ELF machine {} ({}-bit)", self.machine, if self.is_64 { 64 } else { 32 }),
+        }
+    }
+}

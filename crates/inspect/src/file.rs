@@ -1,0 +1,20 @@
+use crate::{Error, Result};
+use memmap2::Mmap;
+use std::fs::File;
+use std::path::Path;
+
+/// Maps a regular file, so that only the pages that are looked at are read.
+pub(crate) fn map(path: &Path) -> Result<Mmap> {
+    // Checked before opening, because opening a named pipe blocks.
+    let metadata = path.metadata().map_err(|error| Error::new(path, error))?;
+    if !metadata.is_file() {
+        return Err(Error::new(path, "not a regular file"));
+    }
+    if metadata.len() == 0 {
+        return Err(Error::new(path, "the file is empty"));
+    }
+    let file = File::open(path).map_err(|error| Error::new(path, error))?;
+    // SAFETY: the map is read-only. Like every linker and loader, this relies
+    // on nobody rewriting an installed library in place while it is read.
+    unsafe { Mmap::map(&file) }.map_err(|error| Error::new(path, error))
+}

@@ -1,0 +1,13 @@
+//! Facts from ELF libraries and archives, and the dynamic loader's search rules.
+//!
+//! Nothing here runs or changes a file, and nothing here knows a tensor library.
+
+mod arch;
+mod error;
+mod file;
+pub mod loader;
+mod shared;
+
+pub use arch::Arch;
+pub use error::{Error, Result};
+pub use shared::{Export, SharedObject, VersionNeed};

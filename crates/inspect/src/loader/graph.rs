@@ -1,0 +1,98 @@
+//! The outcome of a search: what loads, and what stands in the way.
+
+use crate::{Error, SharedObject};
+use std::rc::Rc;
+
+/// The rule by which the loader finds a library.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Rule {
+    /// The needed name is a path.
+    Path,
+    /// `DT_RPATH` of the file that needs it, or of one that led to that file.
+    Rpath,
+    /// `LD_LIBRARY_PATH`.
+    LibraryPath,
+    /// `DT_RUNPATH` of the file that needs it.
+    Runpath,
+    /// `ld.so.cache`.
+    Cache,
+    /// One of the loader's built-in folders.
+    DefaultDir,
+}
+
+/// A library that loads.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Loaded {
+    /// The file.
+    pub object: Rc<SharedObject>,
+    /// The needed names that it answers to, besides its SONAME.
+    pub names: Vec<String>,
+    /// The index of the first library that needs it; `None` for the program.
+    pub needed_by: Option<usize>,
+    /// How it was found.
+    pub rule: Rule,
+}
+
+/// A needed library that does not load.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Missing {
+    /// The needed name.
+    pub name: String,
+    /// The index of the first library that needs it; `None` for the program.
+    pub needed_by: Option<usize>,
+    /// The damaged file at which the search ended, if it did at one.
+    pub damaged: Option<Error>,
+}
+
+/// A symbol version that a loaded library lacks.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct MissingVersion {
+    /// The version, such as `GLIBCXX_3.4.31`.
+    pub version: String,
+    /// The needed name of the library that lacks it.
+    pub name: String,
+    /// The index of that library.
+    pub provider: usize,
+    /// The index of the library that needs the version.
+    pub needed_by: usize,
+}
+
+/// Every library of a program, in load order.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct Graph {
+    /// The libraries that load.
+    pub loaded: Vec<Loaded>,
+    /// The libraries that do not, each once.
+    pub missing: Vec<Missing>,
+}
+
+impl Graph {
+    /// The index of the loaded library that a needed name stands for.
+    pub fn position(&self, name: &str) -> Option<usize> {
+        self.loaded.iter().position(|library| {
+            library.object.soname() == Some(name) || library.names.iter().any(|known| known == name)
+        })
+    }
+
+    /// The symbol versions that loaded libraries ask of each other in vain.
+    pub fn missing_versions(&self) -> Vec<MissingVersion> {
+        let mut missing = Vec::new();
+        for (needed_by, library) in self.loaded.iter().enumerate() {
+            for need in library.object.version_needs() {
+                let Some(provider) = self.position(&need.library) else { continue };
+                let defined = self.loaded[provider].object.versions();
+                // The loader only warns of a library that has no versions at all.
+                if !defined.is_empty() && !defined.contains(&need.version) {
+                    let (version, name) = (need.version.clone(), need.library.clone());
+                    missing.push(MissingVersion { version, name, provider, needed_by });
+                }
+            }
+        }
+        missing
+    }
+}

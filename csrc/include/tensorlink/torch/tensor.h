@@ -1,0 +1,56 @@
+#ifndef TENSORLINK_TORCH_TENSOR_H
+#define TENSORLINK_TORCH_TENSOR_H
+
+#include "device.h"
+
+/// The type of a tensor's elements: one of the `TL_DTYPE_` constants, which are libtorch's own numbers.
+typedef int32_t tl_dtype;
+
+#define TL_DTYPE_UINT8 0
+#define TL_DTYPE_INT8 1
+#define TL_DTYPE_INT16 2
+#define TL_DTYPE_INT32 3
+#define TL_DTYPE_INT64 4
+#define TL_DTYPE_FLOAT16 5
+#define TL_DTYPE_FLOAT32 6
+#define TL_DTYPE_FLOAT64 7
+#define TL_DTYPE_COMPLEX32 8
+#define TL_DTYPE_COMPLEX64 9
+#define TL_DTYPE_COMPLEX128 10
+#define TL_DTYPE_BOOL 11
+#define TL_DTYPE_BFLOAT16 15
+
+/// One reference to a tensor; the pointer is libtorch's `TensorImpl *`. Free it with `tl_tensor_free`.
+typedef struct tl_tensor tl_tensor;
+
+/// Makes a CPU tensor with `dim` sizes from a copy of `data`, which is in row-major
+/// order and has exactly `length` bytes. The caller owns the tensor.
+TL_API tl_error *tl_tensor_from_data(const void *data, size_t length, tl_dtype dtype, const int64_t *sizes, size_t dim,
+                                     tl_tensor **out) TL_NOEXCEPT;
+
+/// Copies the elements, from any device and in row-major order, to `data`, which
+/// has room for `capacity` bytes. Too little room is an error.
+TL_API tl_error *tl_tensor_copy_data(const tl_tensor *tensor, void *data, size_t capacity) TL_NOEXCEPT;
+
+/// The tensor on `device`: a copy, or the same one if it is there already. The caller owns the result.
+TL_API tl_error *tl_tensor_to_device(const tl_tensor *tensor, tl_device device, tl_tensor **out) TL_NOEXCEPT;
+
+/// `left + right`, with broadcasting. The caller owns the result.
+TL_API tl_error *tl_tensor_add(const tl_tensor *left, const tl_tensor *right, tl_tensor **out) TL_NOEXCEPT;
+
+/// The tensor's `dim` sizes. The tensor owns them, until it is resized or freed.
+TL_API tl_error *tl_tensor_sizes(const tl_tensor *tensor, const int64_t **sizes, size_t *dim) TL_NOEXCEPT;
+
+/// The number of its elements.
+TL_API tl_error *tl_tensor_numel(const tl_tensor *tensor, int64_t *out) TL_NOEXCEPT;
+
+/// The type of its elements.
+TL_API tl_error *tl_tensor_dtype(const tl_tensor *tensor, tl_dtype *out) TL_NOEXCEPT;
+
+/// The device that it is on.
+TL_API tl_error *tl_tensor_device(const tl_tensor *tensor, tl_device *out) TL_NOEXCEPT;
+
+/// Gives up this reference to the tensor.
+TL_API void tl_tensor_free(tl_tensor *tensor) TL_NOEXCEPT;
+
+#endif

@@ -1,0 +1,220 @@
+// Installed, registered and usable: three facts about a backend, kept apart.
+
+#include "built.hpp"
+#include "common.hpp"
+
+#include <ATen/core/dispatch/Dispatcher.h>
+#include <ATen/detail/CUDAHooksInterface.h>
+#include <c10/core/impl/DeviceGuardImplInterface.h>
+#if TL_TORCH_AT_LEAST(2, 0)
+#include <ATen/detail/MPSHooksInterface.h>
+#endif
+#if TL_TORCH_AT_LEAST(2, 1)
+#include <ATen/detail/XPUHooksInterface.h>
+#endif
+
+#include <dlfcn.h>
+#include <link.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <climits>
+#include <map>
+
+namespace caffe2 {
+// Every release exports this, but most wheels lack its header.
+const std::map<std::string, std::string> &GetBuildOptions();
+} // namespace caffe2
+
+namespace tl {
+namespace {
+
+std::string loaded_version() {
+  const auto &options = caffe2::GetBuildOptions();
+  const auto version = options.find("TORCH_VERSION");
+  if (version == options.end()) {
+    fail(TL_ERROR_UNSUPPORTED, "the loaded libtorch does not state its version");
+  }
+  return version->second;
+}
+
+std::string loaded_path() {
+  // Data, not a function: a function's address may be a stub in the program.
+  Dl_info info;
+  link_map *owner = nullptr;
+  if (dladdr1(&caffe2::GetBuildOptions(), &info, reinterpret_cast<void **>(&owner), RTLD_DL_LINKMAP) &&
+      *owner->l_name) {
+    return owner->l_name;
+  }
+  char program[PATH_MAX];
+  const ssize_t length = readlink("/proc/self/exe", program, sizeof program);
+  return length > 0 ? std::string(program, size_t(length)) : "this program";
+}
+
+bool has_kernels(tl_device_type kind) {
+  // Every backend has this operator, and none gets it from a fallback.
+  const auto empty = c10::Dispatcher::singleton().findSchema({"aten::empty", "memory_format"});
+  using Key = c10::DispatchKey;
+  const Key key = kind == TL_DEVICE_CUDA     ? Key::CUDA
+                  : kind == TL_DEVICE_MPS    ? Key::MPS
+                  : kind == TL_DEVICE_XPU    ? Key::XPU
+                  : kind == TL_DEVICE_VULKAN ? Key::Vulkan
+                  : kind == TL_DEVICE_META   ? Key::Meta
+                                             : Key::CPU;
+  return empty && empty->hasKernelForDispatchKey(key);
+}
+
+// Reads the registries, and not getCUDAHooks and its like: those would keep a placeholder for good.
+void read_hooks(tl_device_type kind, tl_backend_status &status) {
+  const auto read = [&](auto *registry, const char *name) {
+    status.has_hooks = true;
+    status.hooks = registry->Has(name);
+  };
+  if (kind == TL_DEVICE_CUDA) {
+    read(at::CUDAHooksRegistry(), "CUDAHooks");
+#if TL_TORCH_AT_LEAST(2, 0)
+  } else if (kind == TL_DEVICE_MPS) {
+    read(at::MPSHooksRegistry(), "MPSHooks");
+#endif
+#if TL_TORCH_AT_LEAST(2, 1)
+  } else if (kind == TL_DEVICE_XPU) {
+    read(at::XPUHooksRegistry(), "XPUHooks");
+#endif
+  }
+}
+
+tl_backend_status registration(tl_device_type kind) {
+  const c10::DeviceType type = to_device({kind, -1}).type();
+  tl_backend_status status{};
+  status.guard = c10::impl::hasDeviceGuardImpl(type);
+  status.kernels = has_kernels(kind);
+  read_hooks(kind, status);
+  status.registered = status.guard && status.kernels && (status.hooks || !status.has_hooks);
+  // Meta and Vulkan have no library of their own by which the build could know them.
+  status.installed =
+      (built.installed >> kind & 1) || kind == TL_DEVICE_META || (kind == TL_DEVICE_VULKAN && status.kernels);
+  return status;
+}
+
+// Registration is for good, so a yes is remembered and keeps the dispatcher's lock out of later calls.
+bool is_registered(tl_device_type kind) {
+  static std::atomic<uint32_t> known{0};
+  device_type_name(kind);
+  if (!(known.load(std::memory_order_relaxed) >> kind & 1) && registration(kind).registered) {
+    known |= 1u << kind;
+  }
+  return known.load(std::memory_order_relaxed) >> kind & 1;
+}
+
+std::string title(tl_device_type kind) {
+  return kind == TL_DEVICE_META || kind == TL_DEVICE_VULKAN ? device_type_name(kind)
+                                                            : c10::DeviceTypeName(c10::DeviceType(kind));
+}
+
+[[noreturn]] void fail_backend(tl_error_code code, const std::string &cause, const std::string &help) {
+  fail(code, cause + "\n  library: " + loaded_path() + " (" + loaded_version() + ")\n  help:    " + help);
+}
+
+void require_registered(tl_device_type kind) {
+  if (is_registered(kind)) {
+    return;
+  }
+  const tl_backend_status status = registration(kind);
+  const std::string backend = title(kind);
+  if (!status.installed) {
+    const bool cpu_only = built.installed == 1u << TL_DEVICE_CPU;
+    fail_backend(TL_ERROR_BACKEND_NOT_INSTALLED,
+                 backend + " is not installed: this libtorch is a " + (cpu_only ? "CPU-only" : built.variant) +
+                     " build",
+                 "install a libtorch that has " + backend + ", set LIBTORCH to it, and build again");
+  }
+  if (!(built.linked >> kind & 1) && kind != TL_DEVICE_META) {
+    fail_backend(TL_ERROR_BACKEND_NOT_REGISTERED,
+                 backend + " is installed, but was not linked: TENSORLINK_BACKENDS left it out",
+                 std::string("unset TENSORLINK_BACKENDS or add ") + device_type_name(kind) + " to it, and build again");
+  }
+  const std::string absent = std::string(status.guard ? "" : ", its guard") +
+                             (status.hooks || !status.has_hooks ? "" : ", its hooks") +
+                             (status.kernels ? "" : ", its kernels");
+  fail_backend(TL_ERROR_BACKEND_NOT_REGISTERED,
+               backend + " is installed, but is not registered; missing:" + absent.substr(1),
+               std::string("run with the libtorch in ") + built.lib_dir + ", and link it through tensorlink-sys alone");
+}
+
+// Why there is no device, in libtorch's first sentence on it.
+std::string no_device_reason(tl_device_type kind) {
+  try {
+    const c10::Device device(c10::DeviceType(kind), 0);
+    if (kind == TL_DEVICE_CUDA) {
+      // This looks for the driver first, and so tells its absence from that of a device.
+#if TL_TORCH_AT_LEAST(2, 6)
+      at::detail::getCUDAHooks().init();
+#else
+      at::detail::getCUDAHooks().initCUDA();
+#endif
+    }
+    c10::impl::getDeviceGuardImpl(device.type())->getDevice();
+  } catch (const c10::Error &error) {
+    const std::string message = error.what_without_backtrace();
+    return message.substr(0, std::min(message.find(". "), message.find('\n')));
+  }
+  return "no device was found";
+}
+
+int32_t require_usable(tl_device_type kind) {
+  require_registered(kind);
+  const int32_t count = usable_devices(kind);
+  if (count == 0) {
+    fail_backend(TL_ERROR_BACKEND_NOT_USABLE, title(kind) + " is registered, but not usable: " + no_device_reason(kind),
+                 "the program is linked right; check the GPU, its driver, and that this process may see them");
+  }
+  return count;
+}
+
+} // namespace
+
+int32_t usable_devices(tl_device_type kind) {
+  return is_registered(kind) ? c10::impl::getDeviceGuardImpl(c10::DeviceType(kind))->deviceCount() : 0;
+}
+
+c10::Device to_usable_device(tl_device device) {
+  const c10::Device result = to_device(device);
+  const int32_t count = require_usable(device.kind);
+  if (device.index >= count && device.kind != TL_DEVICE_META) {
+    fail(TL_ERROR_INDEX, "there is no device " + result.str() + ": this machine has " + std::to_string(count));
+  }
+  return result;
+}
+
+} // namespace tl
+
+const char *tl_built_version() noexcept { return tl::built.version; }
+
+const char *tl_built_variant() noexcept { return tl::built.variant; }
+
+const char *tl_built_lib_dir() noexcept { return tl::built.lib_dir; }
+
+tl_error *tl_loaded_version(tl_string **out) noexcept {
+  return tl::returning(out, [] { return tl::new_string(tl::loaded_version()); });
+}
+
+tl_error *tl_loaded_path(tl_string **out) noexcept {
+  return tl::returning(out, [] { return tl::new_string(tl::loaded_path()); });
+}
+
+tl_error *tl_backend_query(tl_device_type kind, tl_backend_status *out) noexcept {
+  return tl::returning(out, [&] {
+    tl_backend_status status = tl::registration(kind);
+    status.device_count = tl::usable_devices(kind);
+    status.usable = status.device_count > 0;
+    return status;
+  });
+}
+
+tl_error *tl_backend_require_registered(tl_device_type kind) noexcept {
+  return tl::guarded([&] { tl::require_registered(kind); });
+}
+
+tl_error *tl_backend_require_usable(tl_device_type kind) noexcept {
+  return tl::guarded([&] { tl::require_usable(kind); });
+}

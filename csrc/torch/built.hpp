@@ -1,0 +1,21 @@
+// What the build knew. The generated unit that defines it also holds the
+// anchors, so whatever links the shim links those too.
+
+#pragma once
+
+#include "../include/tensorlink/torch/device.h"
+
+namespace tl {
+
+struct Built {
+  const char *version;
+  const char *variant;
+  const char *lib_dir;
+  // One bit for each tl_device_type.
+  uint32_t installed;
+  uint32_t linked;
+};
+
+extern const Built built;
+
+} // namespace tl

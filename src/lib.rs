@@ -1,0 +1,15 @@
+//! Raw FFI to libtorch that cannot lose a backend.
+//!
+//! A program that depends on this crate, directly or through others, has every
+//! backend of the installed libtorch registered when `main` starts, and runs
+//! against the library that it was built against. It needs no build script,
+//! linker flag, `LD_LIBRARY_PATH` or init call for that.
+//!
+//! Rust links only the crates that a program names. If yours calls nothing here, write:
+//!
+//! ```
+//! use tensorlink_sys as _;
+//! ```
+
+#[cfg(feature = "torch-api")]
+pub mod torch;

@@ -1,0 +1,35 @@
+//! libtorch, as a C ABI (`tl_*`), with a few safe functions that say which backends are there.
+//!
+//! ```
+//! use tensorlink_sys::torch::{self, TL_DEVICE_CPU};
+//!
+//! println!("{}", torch::report()?);
+//! torch::require_usable(TL_DEVICE_CPU)?;
+//! # Ok::<(), torch::Error>(())
+//! ```
+//!
+//! # Calling the C ABI
+//!
+//! - A call that can fail returns an owned [`tl_error`], or null on success; [`check`] makes
+//!   a `Result` of it. Results go to out-parameters, which a failed call leaves untouched.
+//! - Inputs are borrowed. Outputs are owned, and each type has one `_free` function, which accepts null.
+//! - A null argument is an error. Any other pointer must be live, and as long as its length says.
+//! - No C++ exception comes out.
+
+mod error;
+mod report;
+
+#[allow(non_camel_case_types, missing_docs)]
+mod bindings {
+    #[cfg(not(feature = "bindgen"))]
+    include!("bindings.rs");
+    #[cfg(feature = "bindgen")]
+    include!(concat!(env!("OUT_DIR"), "/torch-bindings.rs"));
+}
+
+#[cfg(torch_linked)]
+include!(concat!(env!("OUT_DIR"), "/torch-anchors.rs"));
+
+pub use bindings::*;
+pub use error::{Error, check};
+pub use report::{BackendReport, Report, report, require_registered, require_usable};

@@ -1,0 +1,119 @@
+//! The safe functions: which backends are there, and why one is not.
+
+use super::bindings::*;
+use super::error::{Error, check, copy_text};
+use std::fmt;
+use std::path::PathBuf;
+
+const DEVICE_TYPES: [tl_device_type; 6] =
+    [TL_DEVICE_CPU, TL_DEVICE_CUDA, TL_DEVICE_MPS, TL_DEVICE_VULKAN, TL_DEVICE_XPU, TL_DEVICE_META];
+
+/// The libtorch of this process, and its backends. It displays as a table.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Report {
+    /// The release that the program was built against, such as `2.15.0`.
+    pub built_version: String,
+    /// Its variant, such as `cpu` or `cu132`.
+    pub built_variant: String,
+    /// The folder in which the build found its libraries.
+    pub built_lib_dir: PathBuf,
+    /// The release that the loaded libtorch says it is.
+    pub loaded_version: String,
+    /// The file that holds the loaded libtorch's CPU code.
+    pub loaded_path: PathBuf,
+    /// One entry for each device type.
+    pub backends: Vec<BackendReport>,
+}
+
+/// One device type of a [`Report`].
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct BackendReport {
+    /// One of the `TL_DEVICE_` constants.
+    pub kind: tl_device_type,
+    /// Its name, such as `cuda`.
+    pub name: String,
+    /// Whether it is installed, registered and usable.
+    pub status: tl_backend_status,
+}
+
+/// Asks the running libtorch what it has.
+pub fn report() -> Result<Report, Error> {
+    // SAFETY: each out-parameter is a live local, each error goes to `check`
+    // once, and the `tl_built_` functions return static strings.
+    unsafe {
+        let backend = |kind| {
+            let mut status = tl_backend_status::default();
+            check(tl_backend_query(kind, &mut status))?;
+            let name = string(|out| tl_device_to_string(tl_device { kind, index: -1 }, out))?;
+            Ok(BackendReport { kind, name, status })
+        };
+        Ok(Report {
+            built_version: copy_text(tl_built_version()),
+            built_variant: copy_text(tl_built_variant()),
+            built_lib_dir: copy_text(tl_built_lib_dir()).into(),
+            loaded_version: string(|out| tl_loaded_version(out))?,
+            loaded_path: string(|out| tl_loaded_path(out))?.into(),
+            backends: DEVICE_TYPES.into_iter().map(backend).collect::<Result<_, _>>()?,
+        })
+    }
+}
+
+/// Fails, with the exact cause, unless this device type (a `TL_DEVICE_` constant)
+/// is registered. It needs no GPU, so it suits a test in CI.
+pub fn require_registered(kind: tl_device_type) -> Result<(), Error> {
+    // SAFETY: the function accepts any number, and its error is new.
+    unsafe { check(tl_backend_require_registered(kind)) }
+}
+
+/// Fails, with the exact cause, unless this device type is registered and a driver and a device are there.
+pub fn require_usable(kind: tl_device_type) -> Result<(), Error> {
+    // SAFETY: the function accepts any number, and its error is new.
+    unsafe { check(tl_backend_require_usable(kind)) }
+}
+
+/// # Safety
+///
+/// `call` returns a new error, or null after it has stored a new string.
+unsafe fn string(call: impl FnOnce(*mut *mut tl_string) -> *mut tl_error) -> Result<String, Error> {
+    let mut out = std::ptr::null_mut();
+    // SAFETY: the caller's promise; the text is copied before its string is freed.
+    unsafe {
+        check(call(&mut out))?;
+        let text = copy_text(tl_string_data(out));
+        tl_string_free(out);
+        Ok(text)
+    }
+}
+
+impl Report {
+    /// The status of one device type; nothing is set for a number that is none.
+    pub fn status(&self, kind: tl_device_type) -> tl_backend_status {
+        self.backends.iter().find(|backend| backend.kind == kind).map(|backend| backend.status).unwrap_or_default()
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(
+            f,
+            "built against libtorch {}+{} in {:?}",
+            self.built_version, self.built_variant, self.built_lib_dir
+        )?;
+        writeln!(f, "loaded libtorch {} from {:?}", self.loaded_version, self.loaded_path)?;
+        write!(f, "backend  installed  registered  guard  hooks  kernels  usable")?;
+        for BackendReport { name, status, .. } in &self.backends {
+            let facts =
+                [status.installed, status.registered, status.guard, status.hooks, status.kernels, status.usable];
+            let [installed, registered, guard, hooks, kernels, usable] =
+                facts.map(|fact| if fact { "yes" } else { "no" });
+            let hooks = if status.has_hooks { hooks } else { "-" };
+            write!(f, "\n{name:<9}{installed:<11}{registered:<12}{guard:<7}{hooks:<7}{kernels:<9}{usable}")?;
+            if status.device_count > 1 {
+                write!(f, " ({} devices)", status.device_count)?;
+            }
+        }
+        Ok(())
+    }
+}
