@@ -30,3 +30,30 @@ install_packages() {
   "${sudo[@]}" apt-get -qq update
   "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq install -y --no-install-recommends "${missing[@]}" >/dev/null
 }
+
+checkout=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+rust_version=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' "$checkout/Cargo.toml")
+# shellcheck disable=SC2034 # The other scripts use these.
+tools=$cache/tools oldest_rust=$cache/rust-$rust_version static_libtorch=$cache/static-libtorch-2.6.0
+
+# Drops the caller's settings, and keeps build products in the cache.
+isolate() {
+  unset "${!LIBTORCH@}" RUSTFLAGS DOCS_RS TENSORLINK_{RUNTIME_PATH,REQUIRE,BACKENDS,STATIC_KEEP}
+  export CARGO_TARGET_DIR=$cache/target TENSORLINK_CACHE_DIR=$cache/shims CARGO_INCREMENTAL=0 CARGO_PROFILE_DEV_DEBUG=0
+  cd "$checkout" || exit
+}
+
+# Cargo keeps a build for each place that the checkout has been in. This keeps the cache within its limit.
+prune() {
+  local dir
+  for dir in "$cache"/{target,shims,work}; do
+    if [[ -d $dir ]] && (($(du -sm "$dir" | cut -f1) > 3000)); then rm -rf "$dir"; fi
+  done
+}
+
+# check_install DIR: the API's tests, and two cells with a control, on one shared libtorch.
+check_install() {
+  LIBTORCH=$1 cargo test --quiet -p tensorlink-sys --test torch &&
+    cargo link-tests --no-skips --libtorch "$1" --exact "${@:2}" \
+      shared/product/O0-off-bfd shared/product/Oz-fat-lld shared/control/c10-O3-off-lld
+}

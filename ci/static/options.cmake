@@ -12,6 +12,7 @@ setting(USE_PRECOMPILED_HEADERS ON)
 setting(Python_EXECUTABLE /usr/bin/python3)
 
 # PyTorch appends -O2 to Release, so Debug is the way to an unoptimised build.
+setting(CMAKE_BUILD_TYPE Debug)
 setting(CMAKE_C_FLAGS_DEBUG "-O0 -DNDEBUG")
 setting(CMAKE_CXX_FLAGS_DEBUG "-O0 -DNDEBUG")
 

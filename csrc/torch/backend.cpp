@@ -19,6 +19,7 @@
 
 #include <atomic>
 #include <climits>
+#include <cstring>
 #include <map>
 
 namespace caffe2 {
@@ -128,6 +129,10 @@ void require_registered(tl_device_type kind) {
                      " build",
                  "install a libtorch that has " + backend + ", set LIBTORCH to it, and build again");
   }
+  if (kind == TL_DEVICE_META && *built.static_groups && !std::strstr(built.static_groups, "meta")) {
+    fail_backend(TL_ERROR_BACKEND_NOT_REGISTERED, "meta is installed, but was not linked: TENSORLINK_STATIC_KEEP left it out",
+                 "add meta to TENSORLINK_STATIC_KEEP, and build again");
+  }
   if (!(built.linked >> kind & 1) && kind != TL_DEVICE_META) {
     fail_backend(TL_ERROR_BACKEND_NOT_REGISTERED,
                  backend + " is installed, but was not linked: TENSORLINK_BACKENDS left it out",
@@ -193,6 +198,8 @@ const char *tl_built_version() noexcept { return tl::built.version; }
 const char *tl_built_variant() noexcept { return tl::built.variant; }
 
 const char *tl_built_lib_dir() noexcept { return tl::built.lib_dir; }
+
+const char *tl_built_static_groups() noexcept { return tl::built.static_groups; }
 
 tl_error *tl_loaded_version(tl_string **out) noexcept {
   return tl::returning(out, [] { return tl::new_string(tl::loaded_version()); });

@@ -11,6 +11,7 @@ struct Built {
   const char *version;
   const char *variant;
   const char *lib_dir;
+  const char *static_groups;
   // One bit for each tl_device_type.
   uint32_t installed;
   uint32_t linked;

@@ -139,6 +139,9 @@ unsafe extern "C" {
     pub fn tl_built_variant() -> *const ::core::ffi::c_char;
     /// The folder in which the build found its libraries. Never freed.
     pub fn tl_built_lib_dir() -> *const ::core::ffi::c_char;
+    /** The groups of registrars that a static link has, with commas between them;
+ empty for shared libraries. Never freed.*/
+    pub fn tl_built_static_groups() -> *const ::core::ffi::c_char;
     /// The release that the loaded libtorch says it is. The caller owns the string.
     pub fn tl_loaded_version(out: *mut *mut tl_string) -> *mut tl_error;
     /// The file that holds the loaded libtorch's CPU code. The caller owns the string.

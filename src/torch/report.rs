@@ -18,6 +18,8 @@ pub struct Report {
     pub built_variant: String,
     /// The folder in which the build found its libraries.
     pub built_lib_dir: PathBuf,
+    /// The groups of registrars that a static link has; none for shared libraries.
+    pub static_groups: Vec<String>,
     /// The release that the loaded libtorch says it is.
     pub loaded_version: String,
     /// The file that holds the loaded libtorch's CPU code.
@@ -53,6 +55,7 @@ pub fn report() -> Result<Report, Error> {
             built_version: copy_text(tl_built_version()),
             built_variant: copy_text(tl_built_variant()),
             built_lib_dir: copy_text(tl_built_lib_dir()).into(),
+            static_groups: copy_text(tl_built_static_groups()).split_terminator(',').map(str::to_owned).collect(),
             loaded_version: string(|out| tl_loaded_version(out))?,
             loaded_path: string(|out| tl_loaded_path(out))?.into(),
             backends: DEVICE_TYPES.into_iter().map(backend).collect::<Result<_, _>>()?,
@@ -102,6 +105,9 @@ impl fmt::Display for Report {
             self.built_version, self.built_variant, self.built_lib_dir
         )?;
         writeln!(f, "loaded libtorch {} from {:?}", self.loaded_version, self.loaded_path)?;
+        if !self.static_groups.is_empty() {
+            writeln!(f, "linked statically, with the groups {}", self.static_groups.join(", "))?;
+        }
         write!(f, "backend  installed  registered  guard  hooks  kernels  usable")?;
         for BackendReport { name, status, .. } in &self.backends {
             let facts =

@@ -10,11 +10,13 @@
 //! [`Link`] serves any library; [`torch`] is the recipe for libtorch. To compile
 //! your own C++ against the libtorch of `tensorlink-sys`, see [`torch::Dependency`].
 
+mod archives;
 mod cache;
 mod cargo;
 mod env;
 mod error;
 mod files;
+mod inputs;
 mod link;
 mod shared;
 mod shim;
@@ -25,6 +27,7 @@ pub mod torch;
 mod vars;
 mod version;
 
+pub use archives::Registrar;
 pub use cargo::{Directives, run};
 /// The release of `cc` whose types appear in this crate's API.
 pub use cc;

@@ -1,5 +1,7 @@
 //! From a wish list of libraries to a plan, and from the plan to files and directives.
 
+use crate::archives::{self, Groups, Registrar, StaticPlan};
+use crate::inputs::{self, Input};
 use crate::shared::{self, Pin, anchor};
 use crate::target::Target;
 use crate::text::path_text;
@@ -25,6 +27,7 @@ pub struct Link {
     offered: Vec<PathBuf>,
     aliases: Vec<String>,
     search_dirs: Vec<PathBuf>,
+    archives: archives::Request,
 }
 
 /// How a [`Link`] will be made. Nothing has been written yet.
@@ -32,6 +35,7 @@ pub struct Link {
 pub struct LinkPlan {
     name: String,
     pins: Vec<Pin>,
+    statics: StaticPlan,
     aliases: Vec<String>,
     warnings: Vec<String>,
 }
@@ -45,6 +49,7 @@ impl Link {
             offered: Vec::new(),
             aliases: Vec::new(),
             search_dirs: Vec::new(),
+            archives: archives::Request::default(),
         }
     }
 
@@ -57,6 +62,24 @@ impl Link {
     /// Adds a shared library that is not linked, but is pinned if another crate links it by name.
     pub fn offer_shared(mut self, path: impl Into<PathBuf>) -> Self {
         self.offered.push(path.into());
+        self
+    }
+
+    /// Adds a static archive, by its absolute path, whose registrars are linked even if nothing calls them.
+    pub fn keep_archive(mut self, path: impl Into<PathBuf>) -> Self {
+        self.archives.scanned.push(path.into());
+        self
+    }
+
+    /// Adds an archive or a shared library that is linked as usual, if the kept archives need its symbols.
+    pub fn dependency(mut self, path: impl Into<PathBuf>) -> Self {
+        self.archives.dependencies.push(path.into());
+        self
+    }
+
+    /// Keeps only the registrars that `group_of` puts in one of the `wanted` groups.
+    pub fn keep_groups(mut self, group_of: fn(&Registrar) -> &'static str, wanted: &[&'static str]) -> Self {
+        self.archives.groups = Some(Groups { group_of, wanted: wanted.to_vec() });
         self
     }
 
@@ -79,21 +102,35 @@ impl Link {
                 return Err(Error::new(format_args!("{name:?} cannot name a link")).help("use letters, digits and _"));
             }
         }
-        if let Some(path) = self.kept.iter().chain(&self.offered).find(|path| !path.is_absolute()) {
+        let paths = [&self.kept, &self.offered, &self.archives.scanned, &self.archives.dependencies];
+        if let Some(path) = paths.into_iter().flatten().find(|path| !path.is_absolute()) {
             return Err(Error::new(format_args!("{} is not an absolute path", path.display())));
         }
-        if Target::from_env(env)?.crt_static && !self.kept.is_empty() {
-            let error = Error::new("+crt-static makes a program that cannot load shared libraries");
-            let error = self.kept.iter().fold(error, |error, path| error.with("shared", path.display()));
+        let mut warnings = Vec::new();
+        let statics = archives::plan(env, &self.archives, &self.search_dirs, &mut warnings)?;
+        let kept = [&self.kept[..], &statics.shared].concat();
+        if Target::from_env(env)?.crt_static && !kept.is_empty() {
+            let error =
+                Error::new("+crt-static makes a program that cannot load libraries, but these exist only shared");
+            let error = kept.iter().fold(error, |error, path| error.with("shared", path.display()));
             return Err(error.help("build with -C target-feature=-crt-static, or provide these as archives"));
         }
-        let mut warnings = Vec::new();
-        let pins = shared::plan(env, &self.kept, &self.offered, &self.search_dirs, &mut warnings)?;
-        Ok(LinkPlan { name: self.name.clone(), pins, aliases: self.aliases.clone(), warnings })
+        let pins = shared::plan(env, &kept, &self.offered, &self.search_dirs, &mut warnings)?;
+        Ok(LinkPlan { name: self.name.clone(), pins, statics, aliases: self.aliases.clone(), warnings })
     }
 }
 
 impl LinkPlan {
+    /// The static archives: the kept ones, then those that they need.
+    pub fn archives(&self) -> &[PathBuf] {
+        &self.statics.archives
+    }
+
+    /// The registrars of the kept archives, in link order, whether their group is wanted or not.
+    pub fn registrars(&self) -> &[Registrar] {
+        &self.statics.registrars
+    }
+
     /// The shared libraries, kept ones first.
     pub fn pins(&self) -> &[Pin] {
         &self.pins
@@ -112,32 +149,43 @@ impl LinkPlan {
 
     /// Writes the plan's files to `OUT_DIR`, and adds the directives that link them.
     ///
-    /// The crate must include `<name>-anchors.rs`. `<name>-link.rsp` is a response
-    /// file for a C compiler that links a Rust staticlib; dependents get its path
-    /// as `DEP_<links>_<NAME>_LINK_ARGS`.
+    /// The crate must include `<name>-anchors.rs`. For a C or C++ program, `<name>-link.rsp`
+    /// has the same link as a response file, and `<name>-link.cmake` as a CMake target;
+    /// dependents get the former's path as `DEP_<links>_<NAME>_LINK_ARGS`.
+    /// `<name>-registrars.tsv` says what was kept of the archives, and why.
     pub fn emit(&self, env: &Env, directives: &mut Directives) -> Result<()> {
         let out_dir = env.out_dir()?;
-        let dir = out_dir.join(format!("{}-link", self.name));
+        let file = |suffix: &str| out_dir.join(format!("{}-{suffix}", self.name));
+        let dir = file("link");
         files::reset_dir(&dir)?;
-        files::write(&out_dir.join(format!("{}-anchors.rs", self.name)), anchor::rust_source(&self.anchors()))?;
+        files::write(&file("anchors.rs"), anchor::rust_source(&self.anchors()))?;
+        files::write(&file("registrars.tsv"), self.statics.listing())?;
+
+        let mut inputs = self.write_archives(env, &dir)?;
+        inputs.extend(self.write_pins(&dir)?.into_iter().map(Input::Pin));
+        inputs.push(if Target::from_env(env)?.crt_static {
+            Input::Archive("stdc++".into())
+        } else {
+            Input::System("stdc++")
+        });
         directives.link_search(&dir)?;
-        let mut c_args = vec![format!("-L{}", path_text(&dir)?)];
+        inputs.iter().for_each(|input| directives.push("rustc-link-lib", input.for_rustc()));
 
-        let pins = self.write_pins(&dir)?;
-        c_args.push("-Wl,--push-state,--no-as-needed".to_owned());
-        for name in &pins {
-            directives.push("rustc-link-lib", format_args!("dylib={name}"));
-            c_args.push(format!("-l{name}"));
-        }
-        c_args.push("-Wl,--pop-state".to_owned());
-        directives.push("rustc-link-lib", "dylib=stdc++");
-        c_args.extend(["-lstdc++", "-lutil", "-lrt", "-lpthread", "-lm", "-ldl"].map(String::from));
-
-        let response_file = out_dir.join(format!("{}-link.rsp", self.name));
-        files::write(&response_file, response_text(&c_args))?;
-        directives.metadata(&format!("{}_LINK_ARGS", self.name.to_uppercase()), path_text(&response_file)?);
+        files::write(&file("link.rsp"), inputs::response_file(path_text(&dir)?, &inputs))?;
+        files::write(&file("link.cmake"), inputs::cmake_file(&self.name, &inputs))?;
+        directives.metadata(&format!("{}_LINK_ARGS", self.name.to_uppercase()), path_text(&file("link.rsp"))?);
         self.warnings.iter().for_each(|warning| directives.push("warning", warning));
         Ok(())
+    }
+
+    fn write_archives(&self, env: &Env, dir: &Path) -> Result<Vec<Input>> {
+        if self.archives().is_empty() {
+            return Ok(Vec::new());
+        }
+        let (registrars, group) = (format!("{}_registrars", self.name), format!("{}_archives", self.name));
+        files::write(&dir.join(format!("lib{group}.a")), self.statics.group_script()?)?;
+        self.statics.write_registrars(env, &dir.join(format!("lib{registrars}.a")))?;
+        Ok(vec![Input::WholeArchive(registrars), Input::Archive(group)])
     }
 
     fn anchors(&self) -> Vec<&str> {
@@ -171,10 +219,4 @@ impl LinkPlan {
 fn redirect(dir: &Path, name: &str, libraries: &[String]) -> Result<()> {
     let inputs: Vec<_> = libraries.iter().map(|library| format!("-l{library}")).collect();
     files::write(&dir.join(format!("lib{name}.a")), format!("INPUT({})\n", inputs.join(" ")))
-}
-
-/// Arguments as gcc and clang read them from `@file`.
-fn response_text(args: &[String]) -> String {
-    let escape = |c: char| (c.is_whitespace() || "\\'\"".contains(c)).then_some('\\').into_iter().chain([c]);
-    args.iter().flat_map(|arg| arg.chars().flat_map(escape).chain(['\n'])).collect()
 }

@@ -141,7 +141,7 @@ impl Shim {
 
     /// Everything that an object depends on, apart from the name of its source file.
     fn key(&self, env: &Env, tool: &cc::Tool, version: &str) -> Result<String> {
-        let mut key = format!("shim\n{version}\n{:?}\n{}", tool.to_command(), self.stamp);
+        let mut key = format!("shim\n{version}\n{}\n{}", command_line(&tool.to_command()), self.stamp);
         env.watch_file(&self.source_dir);
         let mut pending = vec![self.source_dir.clone()];
         while let Some(path) = pending.pop() {
@@ -162,7 +162,7 @@ impl Shim {
             return Ok(());
         }
         let log = dir.join("compile.log");
-        files::write(&log, [format!("{command:?}\n").as_bytes(), &output.stderr].concat())?;
+        files::write(&log, [(command_line(&command) + "\n").as_bytes(), &output.stderr].concat())?;
         Err(Error::new("the C++ shim does not compile against this install")
             .with("library", &self.subject)
             .with("compiler", format_args!("{} ({version})", tool.path().display()))
@@ -170,6 +170,12 @@ impl Shim {
             .with("log", log.display())
             .help("use a supported release with all its headers, or another compiler through CXX"))
     }
+}
+
+/// A command without its environment, which changes from build to build and may hold secrets.
+fn command_line(command: &Command) -> String {
+    let words = [command.get_program()].into_iter().chain(command.get_args());
+    words.map(|word| format!("{word:?}")).collect::<Vec<_>>().join(" ")
 }
 
 fn run(command: &mut Command) -> Result<Output> {

@@ -20,7 +20,7 @@ pub(crate) fn unquote(value: &str) -> &str {
 pub(crate) fn words(list: &str) -> Vec<String> {
     let mut seen = std::collections::HashSet::new();
     list.split(|c: char| c == ',' || c == ';' || c.is_whitespace())
-        .map(|word| unquote(word.trim_matches(['[', ']'])).to_lowercase())
+        .map(|word| word.trim_matches(|c| "[]\"'“”‘’".contains(c)).to_lowercase())
         .filter(|word| !word.is_empty() && seen.insert(word.clone()))
         .collect()
 }

@@ -13,7 +13,7 @@ const TIME_LIMIT: Duration = Duration::from_secs(20);
 pub(crate) type Answer<T> = Result<T, String>;
 
 /// The standard output of a command that succeeds in time.
-fn output(command: &mut Command) -> Answer<String> {
+fn output(command: &mut Command) -> Answer<Vec<u8>> {
     let child = command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn();
     let mut child = child.map_err(|error| format!("does not start ({error})"))?;
     let (stdout, (sender, receiver)) = (child.stdout.take(), mpsc::channel());
@@ -27,7 +27,7 @@ fn output(command: &mut Command) -> Answer<String> {
         let _ = child.kill();
     }
     match (bytes, child.wait()) {
-        (Ok(bytes), Ok(status)) if status.success() => Ok(String::from_utf8_lossy(&bytes).into_owned()),
+        (Ok(bytes), Ok(status)) if status.success() => Ok(bytes),
         (Ok(_), Ok(status)) => Err(format!("failed ({status})")),
         _ => Err(format!("gave no answer in {} seconds", TIME_LIMIT.as_secs())),
     }
@@ -48,7 +48,7 @@ if spec and spec.origin:
         env.watch_var(name);
     }
     let answer = output(env.command(python).args(["-B", "-c", SCRIPT, package]))?;
-    answer.split('\0').nth(1).map(PathBuf::from).ok_or_else(|| format!("has no package {package}"))
+    String::from_utf8_lossy(&answer).split('\0').nth(1).map(PathBuf::from).ok_or_else(|| format!("has no package {package}"))
 }
 
 /// The folders that pkg-config gives for a package.
@@ -73,7 +73,9 @@ pub(crate) fn pkg_config(env: &Env, packages: &[&str]) -> Answer<PkgConfig> {
     let ask = |package| output(env.command(&program).envs(settings.clone()).args(["--cflags", "--libs", package]));
     let flags = packages.iter().find_map(|package| ask(package).ok());
     let flags = flags.ok_or_else(|| format!("knows no package {}", packages.join(" or ")))?;
-    let flags = shlex::split(&flags).unwrap_or_default();
+    // pkgconf escapes each byte of a letter beyond ASCII, so the text is UTF-8 only after it is split.
+    let flags = shlex::bytes::split(&flags).unwrap_or_default();
+    let flags: Vec<_> = flags.iter().map(|flag| String::from_utf8_lossy(flag)).collect();
     let dirs = |option| {
         flags.iter().filter_map(|flag| flag.strip_prefix(option)).map(|dir| crate::env::tidy(dir.as_ref())).collect()
     };

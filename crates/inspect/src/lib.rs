@@ -3,6 +3,7 @@
 //! Nothing here runs or changes a file, and nothing here knows a tensor library.
 
 mod arch;
+pub mod archive;
 mod error;
 mod file;
 pub mod loader;

@@ -4,6 +4,7 @@ use crate::{Arch, Error, Result, file};
 use memmap2::Mmap;
 use object::read::elf::{FileHeader, SectionHeader, SectionTable, Sym, VersionTable};
 use object::{Endianness, elf};
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 type Header = elf::FileHeader64<Endianness>;
@@ -25,6 +26,8 @@ pub struct Export<'a> {
     pub name: &'a [u8],
     /// Whether it is a function, and neither weak nor an indirect one.
     pub strong_function: bool,
+    /// Whether it is an older version of its name, which only programs linked long ago use.
+    pub superseded: bool,
 }
 
 /// A 64-bit ELF program or shared library.
@@ -51,6 +54,10 @@ fn sections(data: &[u8]) -> object::Result<(Endianness, SectionTable<'_, Header>
     let header = Header::parse(data)?;
     let endian = header.endian()?;
     Ok((endian, header.sections(endian, data)?))
+}
+
+fn is_export(symbol: &elf::Sym64<Endianness>, endian: Endianness) -> bool {
+    !symbol.is_local() && !symbol.is_undefined(endian)
 }
 
 fn text(bytes: &[u8]) -> String {
@@ -162,10 +169,12 @@ impl SharedObject {
     pub fn find_export<'a, T>(&'a self, mut wanted: impl FnMut(Export<'a>) -> Option<T>) -> Result<Option<T>> {
         self.parse(|endian, sections| {
             let symbols = sections.symbols(endian, self.bytes(), elf::SHT_DYNSYM)?;
-            for symbol in symbols.iter().filter(|symbol| !symbol.is_local() && !symbol.is_undefined(endian)) {
+            let versions = sections.versions(endian, self.bytes())?.unwrap_or_default();
+            for (index, symbol) in symbols.enumerate().filter(|(_, symbol)| is_export(symbol, endian)) {
                 let export = Export {
                     name: symbols.symbol_name(endian, symbol)?,
                     strong_function: symbol.st_bind() == elf::STB_GLOBAL && symbol.st_type() == elf::STT_FUNC,
+                    superseded: versions.version_index(endian, index).is_hidden(),
                 };
                 if let Some(found) = wanted(export) {
                     return Ok(Some(found));
@@ -177,18 +186,27 @@ impl SharedObject {
 
     /// Whether it exports a symbol of this name, in any version.
     pub fn defines(&self, name: &[u8]) -> Result<bool> {
-        let hashed = self.parse(|endian, sections| {
-            let Some((table, _)) = sections.gnu_hash(endian, self.bytes())? else {
-                return Ok(None);
-            };
+        Ok(!self.defined_among(&[name])?.is_empty())
+    }
+
+    /// Those of `names` that it exports, in their order.
+    pub fn defined_among<'n>(&self, names: &[&'n [u8]]) -> Result<Vec<&'n [u8]>> {
+        self.parse(|endian, sections| {
             let symbols = sections.symbols(endian, self.bytes(), elf::SHT_DYNSYM)?;
-            let found = table.find(endian, name, elf::gnu_hash(name), None, &symbols, &VersionTable::default());
-            Ok(Some(found.is_some_and(|(_, symbol)| !symbol.is_undefined(endian))))
-        })?;
-        match hashed {
-            Some(found) => Ok(found),
-            None => Ok(self.find_export(|export| (export.name == name).then_some(()))?.is_some()),
-        }
+            let mut names = names.to_vec();
+            if let Some((table, _)) = sections.gnu_hash(endian, self.bytes())? {
+                let any_version = VersionTable::default();
+                let find = |name: &[u8]| table.find(endian, name, elf::gnu_hash(name), None, &symbols, &any_version);
+                names.retain(|name| find(name).is_some_and(|(_, symbol)| is_export(symbol, endian)));
+            } else {
+                let exports = symbols.iter().filter(|symbol| is_export(symbol, endian));
+                let exports = exports
+                    .map(|symbol| symbols.symbol_name(endian, symbol))
+                    .collect::<object::Result<HashSet<_>>>()?;
+                names.retain(|name| exports.contains(name));
+            }
+            Ok(names)
+        })
     }
 
     /// Whether its constant data (`.rodata`) holds these bytes.

@@ -14,25 +14,27 @@ use tensorlink_inspect::loader::Graph;
 pub(super) fn choose(libraries: &[Rc<SharedObject>], graph: &Graph) -> Result<Vec<String>> {
     let mut anchors: Vec<String> = Vec::new();
     for library in libraries {
-        let lenders = libraries.iter().chain(graph.loaded.iter().map(|loaded| &loaded.object));
+        let c_library = graph.position("libc.so.6").map(|index| &graph.loaded[index].object);
+        let lenders = libraries.iter().chain(c_library);
         let mut candidates = [library].into_iter().chain(lenders).map(|owner| own_function(owner, graph, &anchors));
         let anchor = candidates.find_map(Result::transpose).transpose()?;
         anchors.push(anchor.ok_or_else(|| {
             Error::new(format_args!("{} cannot be kept in the link", library.path().display()))
-                .with("reason", "neither it nor a library that it needs exports a function")
+                .with("reason", "no library of the link exports a function to refer to")
         })?);
     }
     Ok(anchors)
 }
 
-/// A strong function that `owner` alone defines.
+/// A strong function that `owner` alone defines, in one version only, so that a pin may leave the version out.
 fn own_function(owner: &SharedObject, graph: &Graph, taken: &[String]) -> Result<Option<String>> {
     let others = || graph.loaded.iter().map(|loaded| &*loaded.object).filter(|other| other.path() != owner.path());
     Ok(owner.find_export(|export| {
         let name = std::str::from_utf8(export.name).ok().filter(|name| export.strong_function && is_plain(name))?;
         let unique = !taken.iter().any(|taken| taken == name)
             && others().all(|other| matches!(other.defines(export.name), Ok(false)));
-        unique.then(|| name.to_owned())
+        let has_older = || owner.find_export(|other| (other.superseded && other.name == export.name).then_some(()));
+        (unique && (owner.versions().is_empty() || matches!(has_older(), Ok(None)))).then(|| name.to_owned())
     })?)
 }
 

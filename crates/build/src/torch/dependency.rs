@@ -2,8 +2,8 @@
 
 use super::{Backend, Recipe, backend};
 use crate::text::path_text;
-use crate::{CxxSettings, Directives, Env, Error, Result, Version};
-use std::path::PathBuf;
+use crate::{CxxSettings, Directives, Env, Error, Result, Shim, Version};
+use std::path::{Path, PathBuf};
 
 /// The libtorch that `tensorlink-sys` links, read from `DEP_TENSORLINK_TORCH_*`.
 ///
@@ -29,6 +29,8 @@ pub struct Dependency {
     pub lib_dir: PathBuf,
     /// Whether it has the C++11 `std::string`.
     pub cxx11_abi: bool,
+    /// Whether it is linked from archives.
+    pub is_static: bool,
     /// The backends that are linked.
     pub backends: Vec<Backend>,
     /// What C++ must be compiled with.
@@ -59,6 +61,7 @@ impl Dependency {
             variant: value("VARIANT").to_owned(),
             lib_dir: value("LIB_DIR").into(),
             cxx11_abi: value("CXX11_ABI") == "1",
+            is_static: value("STATIC") == "1",
             backends: Backend::ALL
                 .into_iter()
                 .filter(|backend| value("BACKENDS").split(',').any(|name| name == backend.name()))
@@ -69,6 +72,12 @@ impl Dependency {
                 standard,
             },
         }))
+    }
+
+    /// A shim named `name` with its sources in `source_dir`. Unlike a plain `cc::Build`, it uses `TENSORLINK_CACHE_DIR`.
+    pub fn shim(&self, name: &str, source_dir: &Path) -> Shim {
+        let subject = format!("{} ({}+{})", self.lib_dir.display(), self.version, self.variant);
+        super::install::shim(name, source_dir, self.cxx.clone(), &self.lib_dir, subject)
     }
 
     pub(super) fn publish(recipe: &Recipe, directives: &mut Directives) -> Result<()> {
@@ -82,6 +91,8 @@ impl Dependency {
         directives.metadata("TORCH_VARIANT", &install.variant);
         directives.metadata("TORCH_LIB_DIR", path_text(&install.lib_dir)?);
         directives.metadata("TORCH_CXX11_ABI", u8::from(install.cxx11_abi));
+        directives.metadata("TORCH_STATIC", u8::from(install.is_static));
+        directives.metadata("TORCH_STATIC_GROUPS", recipe.static_groups.join(","));
         directives.metadata("TORCH_BACKENDS", backend::names(&recipe.backends));
         directives.metadata("TORCH_INCLUDE", path_text(&include)?);
         directives.metadata("TORCH_DEFINES", cxx.defines.join(" "));

@@ -2,9 +2,10 @@
 
 use super::{Backend, layout, metadata};
 use crate::target::Target;
-use crate::{CxxSettings, Error, Result, Version, files};
+use crate::{CxxSettings, Env, Error, Result, Shim, Version, files, vars};
 use std::fmt;
 use std::path::{Path, PathBuf};
+use tensorlink_inspect::archive::Archive;
 use tensorlink_inspect::{Arch, SharedObject};
 
 /// The oldest series that the shim compiles against.
@@ -37,15 +38,20 @@ pub struct Install {
     pub cxx11_abi: bool,
     /// The architecture that it runs on.
     pub arch: Arch,
+    /// Whether it is linked from its archives, and not its shared libraries.
+    pub is_static: bool,
     /// The backends that it has kernels for.
     pub backends: Vec<Backend>,
 }
 
 impl Install {
     /// Reads the install in `lib_dir`, with its own headers unless others are given.
-    pub(super) fn read(target: &Target, lib_dir: &Path, include_dir: Option<&Path>, source: &str) -> Result<Self> {
-        let main = SharedObject::open(lib_dir.join("libtorch_cpu.so"))?;
-        target.check(main.path(), main.arch())?;
+    pub(super) fn read(env: &Env, lib_dir: &Path, include_dir: Option<&Path>, source: &str) -> Result<Self> {
+        let target = Target::from_env(env)?;
+        let is_static = is_static(env, lib_dir)?;
+        let file = |name: &str| library_file(lib_dir, name, is_static);
+        let main = (!is_static).then(|| SharedObject::open(file("torch_cpu"))).transpose()?;
+        main.as_ref().map_or(Ok(()), |main| target.check(main.path(), main.arch()))?;
         let own_headers = layout::own_include_dir(lib_dir);
         let include_dir = include_dir.or(own_headers.as_deref()).ok_or_else(|| {
             Error::new(format_args!("the libtorch in {} has no headers", lib_dir.display()))
@@ -53,7 +59,7 @@ impl Install {
                 .help("install its development package, or set LIBTORCH_INCLUDE to the headers of the same release")
         })?;
         let label = metadata::package_label(layout::root(lib_dir));
-        let version = agreed_version(lib_dir, Some(&main), include_dir, own_headers.as_deref(), label.as_deref())?;
+        let version = agreed_version(lib_dir, main.as_ref(), include_dir, own_headers.as_deref(), label.as_deref())?;
         if version.series() < OLDEST {
             return Err(Error::new(format_args!("libtorch {version} is too old"))
                 .with("found", lib_dir.display())
@@ -61,20 +67,25 @@ impl Install {
         }
 
         // A backend that libtorch.so asks for is installed even if its file is gone: that is damage, not a CPU build.
-        let listed =
-            SharedObject::open(lib_dir.join("libtorch.so")).map(|all| all.needed().to_vec()).unwrap_or_default();
-        let has = |backend: &Backend| match backend.libraries().first().map(|name| format!("lib{name}.so")) {
-            Some(file) => lib_dir.join(&file).exists() || listed.iter().any(|needed| needed.starts_with(&file)),
-            None => main.defines(MPS_WITNESS).unwrap_or(false),
+        let listed = SharedObject::open(file("torch")).map(|all| all.needed().to_vec()).unwrap_or_default();
+        let has = |backend: &Backend| match backend.libraries().first().map(|name| file(name)) {
+            Some(path) => path.exists() || listed.iter().any(|needed| needed.starts_with(files::name(&path))),
+            None => main.as_ref().is_some_and(|main| main.defines(MPS_WITNESS).unwrap_or(false)),
         };
         let backends: Vec<_> = Backend::ALL.into_iter().filter(has).collect();
 
-        let c10 = lib_dir.join("libc10.so");
+        let c10 = file("c10");
         if !c10.exists() {
-            return Err(missing_part(&c10, main.path()));
+            return Err(missing_part(&c10, &file("torch_cpu")));
         }
-        let string_type = SharedObject::open(&c10)?
-            .find_export(|export| export.name.strip_prefix(ABI_WITNESS).map(<[u8]>::to_vec))?;
+        let after_witness = |name: &[u8]| name.strip_prefix(ABI_WITNESS).map(<[u8]>::to_vec);
+        let string_type = if is_static {
+            let archive = Archive::open(&c10)?;
+            archive.arch().map_or(Ok(()), |arch| target.check(&c10, arch))?;
+            archive.index()?.into_iter().find_map(after_witness)
+        } else {
+            SharedObject::open(&c10)?.find_export(|export| after_witness(export.name))?
+        };
         Ok(Self {
             lib_dir: lib_dir.to_owned(),
             include_dir: include_dir.to_owned(),
@@ -82,7 +93,8 @@ impl Install {
             version,
             variant: variant(&backends, label.as_deref(), own_headers.as_deref()),
             cxx11_abi: is_cxx11_abi(&c10, string_type.as_deref())?,
-            arch: main.arch(),
+            arch: target.arch,
+            is_static,
             backends,
         })
     }
@@ -111,6 +123,17 @@ impl Install {
         }
     }
 
+    /// A shim named `name` with its sources in `source_dir`, set up for this install.
+    pub fn shim(&self, name: &str, source_dir: &Path) -> Shim {
+        let untested = if self.version.series() > NEWEST { ", newer than any tested release" } else { "" };
+        shim(name, source_dir, self.cxx_settings(), &self.lib_dir, format!("{self}{untested}"))
+    }
+
+    /// The file of one of its libraries, such as `c10`.
+    pub(super) fn library(&self, name: &str) -> PathBuf {
+        library_file(&self.lib_dir, name, self.is_static)
+    }
+
     /// Whether inline code in its headers calls glog, as in distributions' builds.
     pub(super) fn uses_glog(&self) -> bool {
         metadata::has_option(&self.include_dir, "C10_USE_GLOG")
@@ -120,6 +143,32 @@ impl Install {
 impl fmt::Display for Install {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} ({}), from {}", self.root().display(), self.label(), self.source)
+    }
+}
+
+/// A shim whose cached objects last as long as the install's main library and version header do.
+pub(super) fn shim(name: &str, source_dir: &Path, cxx: CxxSettings, lib_dir: &Path, subject: String) -> Shim {
+    let headers = cxx.include_dirs.iter().map(|dir| dir.join("torch/version.h"));
+    let libraries = [false, true].map(|is_static| library_file(lib_dir, "torch_cpu", is_static));
+    let stamp = headers.chain(libraries).map(|path| files::stamp(&path)).collect();
+    Shim::new(name, source_dir, cxx, subject, stamp)
+}
+
+fn library_file(lib_dir: &Path, name: &str, is_static: bool) -> PathBuf {
+    lib_dir.join(format!("lib{name}.{}", if is_static { "a" } else { "so" }))
+}
+
+/// Whether to link archives: as `LIBTORCH_STATIC` says, or else only if there is nothing else.
+fn is_static(env: &Env, lib_dir: &Path) -> Result<bool> {
+    let has = |is_static| library_file(lib_dir, "torch_cpu", is_static).symlink_metadata().is_ok();
+    match env.flag(vars::LIBTORCH_STATIC)? {
+        Some(wanted) if !has(wanted) => {
+            let (asked, found) = if wanted { ("static", "shared libraries") } else { ("shared", "static archives") };
+            Err(Error::new(format_args!("LIBTORCH_STATIC asks for a {asked} link, but this libtorch has only {found}"))
+                .with("missing", library_file(lib_dir, "torch_cpu", wanted).display())
+                .help(format_args!("unset LIBTORCH_STATIC, or set LIBTORCH to a {asked} build")))
+        }
+        wanted => Ok(wanted.unwrap_or(!has(false))),
     }
 }
 

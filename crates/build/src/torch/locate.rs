@@ -20,6 +20,8 @@ pub(super) struct Choice {
 
 pub(super) fn choose(env: &Env) -> Result<Choice> {
     let target = Target::from_env(env)?;
+    // Read here, so that a bad value is an error and not a reason to pass over each install.
+    env.flag(vars::LIBTORCH_STATIC)?;
     let headers = env.path(vars::LIBTORCH_INCLUDE)?;
     if let Some(choice) = explicit(env, &target, headers.as_deref())? {
         return Ok(choice);
@@ -34,6 +36,26 @@ pub(super) fn choose(env: &Env) -> Result<Choice> {
     let error =
         search.tried.into_iter().fold(Error::new("libtorch was not found"), |error, line| error.with("tried", line));
     Err(error.help("run `python3 -m pip install torch`, or set LIBTORCH to the folder of an install"))
+}
+
+/// The install that is built from `LIBTORCH_SOURCE`, if that is set. It outranks every other setting.
+#[cfg(feature = "source")]
+pub(super) fn from_source(env: &Env) -> Result<Option<Choice>> {
+    let Some(prefix) = super::build_source(env)? else { return Ok(None) };
+    let lib_dir = layout::lib_dir(&prefix, Target::from_env(env)?.arch).map_err(|reason| {
+        Error::new(format_args!("the build from source ended well, but {} {reason}", prefix.display()))
+            .help("check LIBTORCH_CMAKE_ARGS")
+    })?;
+    Ok(Some(Choice { install: Install::read(env, &lib_dir, None, vars::LIBTORCH_SOURCE)?, warnings: Vec::new() }))
+}
+
+#[cfg(not(feature = "source"))]
+pub(super) fn from_source(env: &Env) -> Result<Option<Choice>> {
+    match env.text(vars::LIBTORCH_SOURCE)? {
+        None => Ok(None),
+        Some(_) => Err(Error::new("LIBTORCH_SOURCE is set, but the feature `source` is off")
+            .help("turn on that feature of tensorlink-sys, or unset LIBTORCH_SOURCE")),
+    }
 }
 
 /// Every install that needs no setting, for advice in messages.
@@ -68,7 +90,7 @@ fn explicit(env: &Env, target: &Target, headers: Option<&Path>) -> Result<Option
             .filter(|(_, set)| *set)
             .map(|(name, _)| format!("{name} is ignored, because LIBTORCH_USE_PYTORCH is set"));
         return Ok(Some(Choice {
-            install: Install::read(target, &lib_dir, None, &source)?,
+            install: Install::read(env, &lib_dir, None, &source)?,
             warnings: warnings.collect(),
         }));
     }
@@ -88,7 +110,7 @@ fn explicit(env: &Env, target: &Target, headers: Option<&Path>) -> Result<Option
         (None, Some(root)) => Some(named_headers(env, target, vars::LIBTORCH, &root)?),
         (None, None) => None,
     };
-    let install = Install::read(target, &lib_dir, include_dir.as_deref(), setting);
+    let install = Install::read(env, &lib_dir, include_dir.as_deref(), setting);
     Ok(Some(Choice { install: install.map_err(|error| error.via(env.describe(setting)))?, warnings: Vec::new() }))
 }
 
@@ -205,7 +227,7 @@ impl<'a> Search<'a> {
                 continue;
             }
             self.seen.push(real);
-            match Install::read(self.target, dir, self.include_dir.as_deref().or(include_dir.as_deref()), source) {
+            match Install::read(self.env, dir, self.include_dir.as_deref().or(include_dir.as_deref()), source) {
                 Ok(install) => self.found.push(install),
                 Err(error) => {
                     self.tried.push(format!("{source}: {}: {}", dir.display(), error.cause()));

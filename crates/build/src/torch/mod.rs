@@ -1,7 +1,9 @@
 //! The recipe for libtorch: where it is, what it has, and what to link.
 
 mod backend;
+mod cmake_files;
 mod dependency;
+mod groups;
 mod install;
 mod layout;
 mod locate;

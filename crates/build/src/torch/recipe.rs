@@ -1,9 +1,9 @@
 //! What to link of an install, given the user's settings.
 
+use super::cmake_files::{self, Listed};
 use super::install::{NEWEST, missing_part};
-use super::{Backend, Dependency, Install, backend, layout, locate};
-use crate::{Directives, Env, Error, Link, LinkPlan, Result, Shim, files, vars};
-use std::path::{Path, PathBuf};
+use super::{Backend, Dependency, Install, backend, groups, layout, locate};
+use crate::{Directives, Env, Error, Link, LinkPlan, Result, vars};
 use tensorlink_inspect::loader::Loader;
 
 /// The name of the link, and so the start of its files' names.
@@ -17,6 +17,8 @@ pub struct Recipe {
     pub install: Install,
     /// Its backends that are linked.
     pub backends: Vec<Backend>,
+    /// The groups of registrars that are linked; none for shared libraries.
+    pub static_groups: Vec<&'static str>,
     /// How they are linked.
     pub plan: LinkPlan,
     /// What the user should know, though the build goes on.
@@ -24,10 +26,13 @@ pub struct Recipe {
 }
 
 impl Recipe {
-    /// Locates libtorch, checks it against the settings and plans the link. Writes nothing.
+    /// Locates libtorch, checks it against the settings and plans the link. It writes
+    /// nothing, unless it first has to build `LIBTORCH_SOURCE`.
     pub fn from_env(env: &Env) -> Result<Self> {
         let (required, wanted) = (Backend::list(env, vars::REQUIRE)?, Backend::list(env, vars::BACKENDS)?);
-        let locate::Choice { install, mut warnings } = locate::choose(env)?;
+        let groups = groups::wanted(env)?;
+        let locate::Choice { install, mut warnings } =
+            locate::from_source(env)?.map_or_else(|| locate::choose(env), Ok)?;
         watch(env, &install);
         check_abi(env, &install)?;
         let is_wanted = |backend: &Backend| wanted.is_empty() || wanted.contains(backend) || *backend == Backend::Cpu;
@@ -43,16 +48,11 @@ impl Recipe {
         }
         let backends: Vec<_> = install.backends.iter().copied().filter(is_wanted).collect();
         let link = layout::library_dirs(&install.lib_dir).into_iter().fold(Link::new(NAME), Link::search_dir);
-        let plan = shared_link(link, &install, &backends)?.plan(env)?;
-        Ok(Self { install, backends, plan, warnings })
-    }
-
-    /// A shim named `name` with its sources in `source_dir`, set up for this install.
-    pub fn shim(&self, name: &str, source_dir: &Path) -> Shim {
-        let install = &self.install;
-        let stamp = stamped_files(install).iter().map(|path| files::stamp(path)).collect();
-        let untested = if install.version.series() > NEWEST { ", newer than any tested release" } else { "" };
-        Shim::new(name, source_dir, install.cxx_settings(), format!("{install}{untested}"), stamp)
+        let (link, static_groups) = match install.is_static {
+            true => (static_link(link, &install, is_wanted, &groups), groups),
+            false => (shared_link(link, &install, &backends)?, Vec::new()),
+        };
+        Ok(Self { plan: link.plan(env)?, install, backends, static_groups, warnings })
     }
 
     /// Emits the plan, the warnings, and what [`Dependency`] reads.
@@ -64,7 +64,7 @@ impl Recipe {
 }
 
 fn shared_link(mut link: Link, install: &Install, backends: &[Backend]) -> Result<Link> {
-    let file = |name: &str| install.lib_dir.join(format!("lib{name}.so"));
+    let file = |name: &str| install.library(name);
     for backend in install.backends.iter().rev() {
         for (index, path) in backend.libraries().iter().map(|name| file(name)).enumerate() {
             link = match (path.exists(), backends.contains(backend)) {
@@ -90,10 +90,24 @@ fn shared_link(mut link: Link, install: &Install, backends: &[Backend]) -> Resul
     Ok(link.alias("torch"))
 }
 
-/// Files whose size or time changes when the install does.
-fn stamped_files(install: &Install) -> [PathBuf; 3] {
-    let version_header = install.include_dir.join(layout::API_INCLUDE).join("torch/version.h");
-    [install.lib_dir.join("libtorch_cpu.so"), install.lib_dir.join("libtorch_cpu.a"), version_header]
+fn static_link(link: Link, install: &Install, is_wanted: impl Fn(&Backend) -> bool, groups: &[&'static str]) -> Link {
+    let listed = Listed::read(&install.lib_dir);
+    let owner = |name: &str| Backend::ALL.into_iter().find(|backend| backend.libraries().contains(&name));
+    // The package links libc10 plainly, and does not know of a backend that was added after it was written.
+    let of_backends = Backend::ALL.iter().rev().flat_map(|backend| backend.libraries()).copied();
+    let mut names: Vec<&str> = Vec::new();
+    for name in listed.whole.iter().map(String::as_str).chain(of_backends) {
+        if !names.contains(&name)
+            && install.library(name).is_file()
+            && owner(name).is_none_or(|backend| is_wanted(&backend))
+        {
+            names.push(name);
+        }
+    }
+    let others = listed.plain.iter().filter(|name| owner(name).is_none() && !names.contains(&name.as_str()));
+    let link =
+        others.filter_map(|name| cmake_files::find(name, &install.lib_dir, install.arch)).fold(link, Link::dependency);
+    names.iter().map(|name| install.library(name)).fold(link, Link::keep_archive).keep_groups(groups::group_of, groups)
 }
 
 /// Cargo compares times, and package managers keep those of files. So folders are
@@ -102,7 +116,7 @@ fn watch(env: &Env, install: &Install) {
     let root = install.root();
     env.watch_file(install.include_dir.join(layout::API_INCLUDE));
     let is_zip = root.join("build-version").is_file();
-    if is_zip || root.join("version.py").is_file() {
+    if is_zip || root.join("version.py").is_file() || (install.is_static && !root.starts_with("/usr")) {
         env.watch_file(&install.lib_dir);
     }
     // Cargo sees that a link now points elsewhere only if it watches the link itself.

@@ -22,11 +22,15 @@ impl Cache {
 
     /// The files listed under a name, of every architecture, best first.
     pub(super) fn lookup(&self, name: &str) -> Vec<PathBuf> {
+        self.starting_with(&[name.as_bytes(), b"\0"].concat())
+    }
+
+    /// The files listed under each name that starts with `key`.
+    pub(super) fn starting_with(&self, key: &[u8]) -> Vec<PathBuf> {
         let count = word(&self.0, MAGIC.len()).unwrap_or(0);
         let entries = self.0.get(HEADER_SIZE..).unwrap_or_default().chunks_exact(ENTRY_SIZE).take(count);
-        let key = [name.as_bytes(), b"\0"].concat();
         entries
-            .filter(|entry| self.string_at(entry, 4).is_some_and(|text| text.starts_with(&key)))
+            .filter(|entry| self.string_at(entry, 4).is_some_and(|text| text.starts_with(key)))
             // Copies tuned for one processor stand beside a plain one with the same interface.
             .filter(|entry| entry[16..] == [0; 8])
             .filter_map(|entry| CStr::from_bytes_until_nul(self.string_at(entry, 8)?).ok()?.to_str().ok())

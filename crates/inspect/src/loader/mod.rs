@@ -49,6 +49,11 @@ impl Loader {
         self.cache.lookup(name)
     }
 
+    /// Every file that `ld.so.cache` lists.
+    pub fn all_cached(&self) -> Vec<PathBuf> {
+        self.cache.starting_with(b"")
+    }
+
     /// Resolves a program that has these `DT_NEEDED` entries and no search path of its own.
     pub fn resolve(&mut self, needed: &[String]) -> Graph {
         let mut graph = Graph::default();

@@ -12,6 +12,10 @@ TL_API const char *tl_built_variant(void) TL_NOEXCEPT;
 /// The folder in which the build found its libraries. Never freed.
 TL_API const char *tl_built_lib_dir(void) TL_NOEXCEPT;
 
+/// The groups of registrars that a static link has, with commas between them;
+/// empty for shared libraries. Never freed.
+TL_API const char *tl_built_static_groups(void) TL_NOEXCEPT;
+
 /// The release that the loaded libtorch says it is. The caller owns the string.
 TL_API tl_error *tl_loaded_version(tl_string **out) TL_NOEXCEPT;
 

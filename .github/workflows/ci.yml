@@ -1,0 +1,44 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+  schedule:
+    - cron: "0 3 * * 0"
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+jobs:
+  test:
+    runs-on: ubuntu-latest
+    timeout-minutes: 300
+    # The static test install is built from Debian's packages.
+    container:
+      image: rust:1-bookworm
+      volumes:
+        - /mnt:/cache
+    env:
+      TENSORLINK_TEST_CACHE: /cache/tensorlink
+    steps:
+      - uses: actions/checkout@v4
+      - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          init-shell: none
+      # Wheels install faster than a cache of them restores. The archives take far longer to build.
+      - uses: actions/cache@v4
+        with:
+          path: /cache/tensorlink/static-libtorch-2.6.0
+          key: static-libtorch-${{ hashFiles('ci/static-libtorch', 'ci/static/**') }}
+      - if: github.event_name == 'push' || github.event_name == 'pull_request'
+        run: ci/test
+      - if: github.event_name == 'schedule' || github.event_name == 'workflow_dispatch'
+        run: ci/full
+      - if: always()
+        uses: actions/upload-artifact@v4
+        with:
+          name: link-matrix
+          path: /cache/tensorlink/reports

@@ -1,0 +1,125 @@
+//! The named groups of libtorch's registrars.
+
+use crate::{Env, Error, Registrar, Result, vars};
+
+/// The group that every link has, and that takes each registrar which no other claims.
+const BASE: &str = "inference";
+
+struct Group {
+    name: &'static str,
+    /// The groups that it brings, besides the base.
+    needs: &'static [&'static str],
+    /// Starts of its members' names.
+    names: &'static [&'static str],
+    /// Parts of its members' source paths.
+    paths: &'static [&'static str],
+    /// Mangled namespaces, for members that do not hold their path.
+    namespaces: &'static [&'static str],
+}
+
+/// Where two groups fit a member equally, the earlier one gets it.
+const GROUPS: [Group; 10] = [
+    Group { name: "tracing", needs: &["autograd", "jit"], names: &["TraceType"], paths: &[], namespaces: &[] },
+    Group {
+        name: "autograd",
+        needs: &[],
+        names: &["VariableType", "ADInplaceOrViewType"],
+        paths: &["torch/csrc/autograd/", "torch/csrc/api/", "torch/csrc/profiler/"],
+        namespaces: &["N5torch8autograd", "N5torch2nn", "N5torch5optim"],
+    },
+    Group {
+        name: "lazy",
+        needs: &["jit", "meta", "transforms"],
+        names: &["RegisterLazy", "RegisterAutogradLazy"],
+        paths: &["torch/csrc/lazy/"],
+        namespaces: &["N5torch4lazy"],
+    },
+    Group {
+        name: "jit",
+        needs: &[],
+        names: &["RegisterCodegenUnboxedKernels"],
+        paths: &["torch/csrc/jit/", "torch/csrc/inductor/"],
+        namespaces: &["N5torch3jit"],
+    },
+    Group {
+        name: "quantized",
+        needs: &[],
+        names: &["RegisterQuantized"],
+        paths: &["native/quantized/", "native/ao_sparse/"],
+        namespaces: &[],
+    },
+    Group { name: "sparse", needs: &[], names: &["RegisterSparse"], paths: &["native/sparse/"], namespaces: &[] },
+    Group {
+        name: "nested",
+        needs: &[],
+        names: &["RegisterNestedTensor", "RegisterCompositeImplicitAutogradNestedTensor"],
+        paths: &["native/nested/"],
+        namespaces: &[],
+    },
+    Group { name: "meta", needs: &[], names: &["RegisterMeta"], paths: &[], namespaces: &[] },
+    Group { name: "autocast", needs: &[], names: &["autocast_mode", "AutocastRNN"], paths: &[], namespaces: &[] },
+    Group {
+        name: "transforms",
+        needs: &["autograd", "meta"],
+        names: &["RegisterFunctionalization", "FunctionalizeFallback", "LegacyBatching", "VmapMode", "BatchRules"],
+        paths: &["ATen/functorch/"],
+        namespaces: &["N2at9functorch"],
+    },
+];
+
+/// The group of a registrar: by its name, or else by its source's folder, or else by the namespace of its code.
+pub(super) fn group_of(registrar: &Registrar) -> &'static str {
+    let first = |fits: &dyn Fn(&Group) -> bool| GROUPS.iter().find(|group| fits(group)).map(|group| group.name);
+    let by_name = first(&|group| group.names.iter().any(|start| registrar.name.starts_with(start)));
+    let by_origin = || match &registrar.source {
+        Some(source) => first(&|group| group.paths.iter().any(|part| source.contains(part))),
+        None => {
+            let symbols = if registrar.defines.is_empty() { &registrar.refers_to } else { &registrar.defines };
+            let is_in = |symbol: &String, namespace: &&str| {
+                symbol.strip_prefix("_Z").is_some_and(|name| name.starts_with(namespace))
+            };
+            first(&|group| {
+                symbols.iter().any(|symbol| group.namespaces.iter().any(|namespace| is_in(symbol, namespace)))
+            })
+        }
+    };
+    by_name.or_else(by_origin).unwrap_or(BASE)
+}
+
+/// The groups that `TENSORLINK_STATIC_KEEP` asks for, with those that they need.
+pub(super) fn wanted(env: &Env) -> Result<Vec<&'static str>> {
+    let all: Vec<_> = [BASE].into_iter().chain(GROUPS.iter().map(|group| group.name)).collect();
+    let mut wanted = env.list(vars::STATIC_KEEP)?;
+    if let Some(unknown) = wanted.iter().find(|word| *word != "all" && !all.contains(&word.as_str())) {
+        return Err(Error::new(format_args!("{} names an unknown group, {unknown:?}", vars::STATIC_KEEP))
+            .help(format_args!("use all, or any of {}", all.join(","))));
+    }
+    if wanted.is_empty() || wanted.iter().any(|word| word == "all") {
+        return Ok(all);
+    }
+    let mut next = 0;
+    while let Some(name) = wanted.get(next).cloned() {
+        wanted.extend(
+            GROUPS.iter().filter(|group| group.name == name).flat_map(|group| group.needs).map(|need| need.to_string()),
+        );
+        next += 1;
+    }
+    Ok(all.into_iter().filter(|name| *name == BASE || wanted.iter().any(|word| word == name)).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn groups(setting: &str) -> Result<Vec<&'static str>> {
+        wanted(&Env::from_iter([(vars::STATIC_KEEP, setting)]))
+    }
+
+    #[test]
+    fn a_group_brings_what_it_needs() {
+        assert_eq!(groups("JIT").unwrap(), ["inference", "jit"]);
+        assert_eq!(groups("lazy").unwrap(), ["inference", "autograd", "lazy", "jit", "meta", "transforms"]);
+        assert_eq!(groups("").unwrap().len(), GROUPS.len() + 1);
+        assert!(groups("jit, autograf").unwrap_err().to_string().contains("\"autograf\""));
+    }
+}

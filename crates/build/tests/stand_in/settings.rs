@@ -1,0 +1,103 @@
+use crate::support::*;
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use std::os::unix::ffi::OsStringExt;
+use tensorlink_build::{Directives, Env, RuntimePath};
+
+fn one(value: &str) -> Env {
+    Env::from_iter([("X", value), ("TENSORLINK_RUNTIME_PATH", value)])
+}
+
+#[test]
+fn flags_read_as_people_type_them() {
+    for off in ["0", "false", "OFF", "No", " 'no' "] {
+        assert_eq!(one(off).flag("X").unwrap(), Some(false));
+    }
+    for on in ["1", "TRUE", "\"on\"", "Yes\r"] {
+        assert_eq!(one(on).flag("X").unwrap(), Some(true));
+    }
+    for unset in ["", "  ", "\"\""] {
+        assert_eq!(one(unset).flag("X").unwrap(), None);
+    }
+    assert_error(one("maybe").flag("X"), &["X=maybe", "help"]);
+}
+
+#[test]
+fn lists_read_as_people_type_and_save_them() {
+    for list in [
+        "cuda,cpu",
+        "CUDA, cpu",
+        "\"cuda\", \"cpu\"",
+        "'cuda cpu'",
+        "cuda;cpu;",
+        "[\"cuda\", \"cpu\"]",
+        "cuda,cpu,CUDA",
+    ] {
+        assert_eq!(one(list).list("X").unwrap(), ["cuda", "cpu"], "{list}");
+    }
+    let tree = Tree::new();
+    let read = |content: &[u8]| {
+        tree.write("list", content);
+        tree.env(&[("X", "@list")]).list("X")
+    };
+    let utf16: Vec<u8> = "\u{feff}cuda\r\ncpu".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for content in ["\u{feff}cuda\r\ncpu\r\n".as_bytes(), b"# tensorlink-list 1\n\ncuda # the GPU\rcpu", &utf16] {
+        assert_eq!(read(content).unwrap(), ["cuda", "cpu"]);
+    }
+    assert_error(read(b"# tensorlink-list 2\ncuda"), &["format 2"]);
+    assert_error(read(&vec![b'a'; 2 << 20]), &["1 MiB", "X=@list"]);
+    assert_error(one("@/dev/zero").list("X"), &["not a regular file"]);
+}
+
+#[test]
+fn paths_read_as_people_type_them() {
+    let tree = Tree::new();
+    for typed in
+        ["home/torch", "./home//torch/", "~/torch", "\"~/torch\"", "other/../home/torch", &tree.text("home/torch")]
+    {
+        assert_eq!(tree.env(&[("X", typed)]).path("X").unwrap(), Some(tree.path("home/torch")), "{typed}");
+    }
+    assert_error(one("torch").path("X"), &["relative"]);
+    assert_error(Env::from_iter([("X", std::ffi::OsString::from_vec(vec![0xff]))]).path("X"), &["UTF-8"]);
+}
+
+#[test]
+fn the_targets_own_setting_comes_first_and_both_are_watched() {
+    let env = Env::from_iter([
+        ("TARGET", "aarch64-unknown-linux-gnu"),
+        ("AARCH64_UNKNOWN_LINUX_GNU_X", "own"),
+        ("X", "any"),
+        ("Y", "any"),
+    ]);
+    assert_eq!([env.text("X").unwrap().unwrap(), env.text("Y").unwrap().unwrap()], ["own", "any"]);
+    let mut directives = Directives::default();
+    directives.rerun_triggers(&env).unwrap();
+    let watched: Vec<_> =
+        directives.to_string().lines().map(|line| line.replace("cargo::rerun-if-env-changed=", "")).collect();
+    assert_eq!(watched, ["AARCH64_UNKNOWN_LINUX_GNU_X", "AARCH64_UNKNOWN_LINUX_GNU_Y", "Y"]);
+}
+
+#[test]
+fn run_time_path_modes() {
+    let mode = |value| RuntimePath::from_env(&one(value));
+    assert_eq!(mode("").unwrap(), RuntimePath::Absolute);
+    assert_eq!(mode("System").unwrap(), RuntimePath::System);
+    for typed in ["origin:../My Libs", "ORIGIN: \"../My Libs/\"", "origin:$ORIGIN/./../My Libs"] {
+        assert_eq!(mode(typed).unwrap(), RuntimePath::Origin("../My Libs".into()));
+    }
+    assert_error(mode("origin:/opt/lib"), &["not relative"]);
+    assert_error(mode("origin:$LIB"), &["$LIB"]);
+    assert_error(mode("rpath"), &["absolute, system, or origin:"]);
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(2), failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn no_text_starts_a_directive_or_a_line_of_an_error(text in "(?s).{0,12}[\n\r\u{1b}].{0,12}") {
+        let mut directives = Directives::default();
+        directives.push("warning", &text);
+        prop_assert_eq!(directives.to_string().matches(char::is_control).count(), 1);
+        prop_assert!(!tensorlink_build::Error::new(&text).to_string().contains(char::is_control));
+    }
+}

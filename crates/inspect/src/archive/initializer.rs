@@ -1,0 +1,93 @@
+//! Tells an initializer that registers something from one that only sets up its own file.
+
+use super::ObjectFile;
+use crate::Result;
+use object::read::elf::{Rel, Rela, SectionHeader, Sym};
+use object::{SectionIndex, SymbolIndex, elf};
+
+/// What `#include <iostream>` and the end of a static's life refer to. Nothing is registered through these.
+const HARMLESS: [&[u8]; 7] = [
+    b"_ZNSt8ios_base4InitC1Ev",
+    b"_ZNSt8ios_base4InitD1Ev",
+    b"_ZSt21ios_base_library_initv",
+    b"__cxa_atexit",
+    b"__dso_handle",
+    b"__stack_chk_fail",
+    b"_GLOBAL_OFFSET_TABLE_",
+];
+
+/// The most names that are collected as evidence.
+const MAX_EVIDENCE: usize = 64;
+
+/// What a file does before `main`.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Initializer<'a> {
+    /// Nothing.
+    None,
+    /// Nothing that can be seen from outside the file.
+    Private,
+    /// Something that involves these symbols, which other files can see; the nearest come first.
+    Reaches(Vec<&'a [u8]>),
+}
+
+impl<'a> ObjectFile<'a> {
+    /// Follows the relocations from the file's initializers through its own code and data.
+    ///
+    /// It goes by whole sections, since a call within one leaves no relocation.
+    /// That can only make a private initializer look public, never the reverse.
+    pub fn initializer(&self) -> Result<Initializer<'a>> {
+        if self.initializers.is_empty() {
+            return Ok(Initializer::None);
+        }
+        let names = self.reached_names().map_err(|error| self.member.damaged(error))?;
+        Ok(if names.is_empty() { Initializer::Private } else { Initializer::Reaches(names) })
+    }
+
+    fn reached_names(&self) -> object::Result<Vec<&'a [u8]>> {
+        let (mut sections, mut next, mut names) = (self.initializers.clone(), 0, Vec::new());
+        let mut seen = vec![false; self.sections.len()];
+        while next < sections.len() && names.len() < MAX_EVIDENCE {
+            for index in self.referred_symbols(sections[next])? {
+                let symbol = self.symbols.symbol(index)?;
+                let section = self.symbols.symbol_section(self.endian, symbol, index)?;
+                let name = self.name(symbol);
+                match section {
+                    // Even a symbol that this file defines counts: others may refer to it weakly, or by dlsym.
+                    _ if !symbol.is_local() => {
+                        if names.len() < MAX_EVIDENCE && !HARMLESS.contains(&name) && !names.contains(&name) {
+                            names.push(name);
+                        }
+                    }
+                    Some(section) if seen.get(section.0) == Some(&false) => {
+                        seen[section.0] = true;
+                        sections.push(section);
+                    }
+                    _ => {}
+                }
+            }
+            next += 1;
+        }
+        Ok(names)
+    }
+
+    fn referred_symbols(&self, target: SectionIndex) -> object::Result<Vec<SymbolIndex>> {
+        let (endian, data, table) = (self.endian, self.member.data, self.sections.iter().as_slice());
+        if self.sections.section(target)?.sh_type(endian) == elf::SHT_NOBITS {
+            return Ok(Vec::new());
+        }
+        // Compilers put a section's relocations right after it, so the search starts there.
+        let (before, after) = table.split_at(target.0);
+        for section in after.iter().chain(before) {
+            if section.sh_info.get(endian) as usize != target.0 {
+                continue;
+            }
+            if let Some((entries, _)) = section.rela(endian, data)? {
+                return Ok(entries.iter().filter_map(|entry| entry.symbol(endian, false)).collect());
+            }
+            if let Some((entries, _)) = section.rel(endian, data)? {
+                return Ok(entries.iter().filter_map(|entry| entry.symbol(endian)).collect());
+            }
+        }
+        Ok(Vec::new())
+    }
+}

@@ -1,0 +1,155 @@
+//! The symbols of one object file.
+//!
+//! Build scripts are not optimised, and a large archive has millions of sections
+//! and symbols. So each table is walked as few times, and with as few calls, as can be.
+
+use super::Member;
+use crate::Result;
+use object::read::elf::{FileHeader, SectionHeader, SectionTable, Sym, SymbolTable};
+use object::{Endianness, SectionIndex, SymbolIndex, elf};
+use std::ffi::CStr;
+
+pub(super) type Header = elf::FileHeader64<Endianness>;
+
+/// A relocatable ELF file in an archive.
+#[derive(Debug)]
+pub struct ObjectFile<'a> {
+    pub(super) member: Member<'a>,
+    pub(super) endian: Endianness,
+    pub(super) sections: SectionTable<'a, Header>,
+    pub(super) symbols: SymbolTable<'a, Header>,
+    names: &'a [u8],
+    /// The sections that list functions to run at start.
+    pub(super) initializers: Vec<SectionIndex>,
+}
+
+/// A symbol that no second file of a link may define.
+#[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
+pub struct Definition<'a> {
+    /// The mangled name.
+    pub name: &'a [u8],
+    /// Its code or data, before relocation.
+    pub content: &'a [u8],
+}
+
+/// What a file gives to a link and takes from it.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct Symbols<'a> {
+    /// Its strong definitions.
+    pub defined: Vec<Definition<'a>>,
+    /// The names that it cannot do without.
+    pub undefined: Vec<&'a [u8]>,
+    /// Whether its code is GCC's LTO bytecode, which the symbols do not describe.
+    pub is_gcc_lto: bool,
+}
+
+impl<'a> ObjectFile<'a> {
+    pub(super) fn parse(member: Member<'a>) -> Result<Self> {
+        let read = || {
+            let header = Header::parse(member.data)?;
+            let endian = header.endian()?;
+            let sections = header.sections(endian, member.data)?;
+            let (mut symtab, mut initializers) = (None, Vec::new());
+            for (index, section) in sections.iter().as_slice().iter().enumerate() {
+                match section.sh_type.get(endian) {
+                    elf::SHT_SYMTAB => symtab = Some((SectionIndex(index), section)),
+                    elf::SHT_INIT_ARRAY | elf::SHT_PREINIT_ARRAY => initializers.push(SectionIndex(index)),
+                    // Older compilers list initializers in plain data, told apart only by its name.
+                    elf::SHT_PROGBITS if section.sh_flags.get(endian).0 & 7 == (elf::SHF_WRITE | elf::SHF_ALLOC).0 => {
+                        if sections.section_name(endian, section)?.starts_with(b".ctors") {
+                            initializers.push(SectionIndex(index));
+                        }
+                    }
+                    _ => {}
+                }
+            }
+            let (symbols, names) = match symtab {
+                Some((index, section)) => {
+                    let symbols = SymbolTable::parse(endian, member.data, &sections, index, section)?;
+                    (symbols, sections.section(symbols.string_section())?.data(endian, member.data)?)
+                }
+                None => (SymbolTable::default(), &[][..]),
+            };
+            Ok(Self { member, endian, sections, symbols, names, initializers })
+        };
+        read().map_err(|error| member.damaged(error))
+    }
+
+    pub(super) fn name(&self, symbol: &elf::Sym64<Endianness>) -> &'a [u8] {
+        let start = self.names.get(symbol.st_name.get(self.endian) as usize..).unwrap_or_default();
+        CStr::from_bytes_until_nul(start).map_or(&[], CStr::to_bytes)
+    }
+
+    /// Its strong definitions and its needs.
+    pub fn symbols(&self) -> Result<Symbols<'a>> {
+        let mut found = Symbols::default();
+        let (table, mut index) = (self.symbols.symbols(), 0);
+        while index < table.len() {
+            if table[index].st_info.0 >> 4 == elf::STB_GLOBAL.0 {
+                self.add_global(SymbolIndex(index), &table[index], &mut found)
+                    .map_err(|error| self.member.damaged(error))?;
+            }
+            index += 1;
+        }
+        Ok(found)
+    }
+
+    fn add_global(
+        &self,
+        index: SymbolIndex,
+        symbol: &elf::Sym64<Endianness>,
+        found: &mut Symbols<'a>,
+    ) -> object::Result<()> {
+        let (name, endian) = (self.name(symbol), self.endian);
+        if symbol.is_undefined(endian) {
+            found.undefined.push(name);
+        } else if let Some(section) = self.symbols.symbol_section(endian, symbol, index)? {
+            let section = self.sections.section(section)?;
+            // A linker takes one copy of a group, whichever binding its symbols have.
+            if !section.sh_flags(endian).contains(elf::SHF_GROUP) {
+                let content = section.data(endian, self.member.data)?.get(symbol.st_value(endian) as usize..);
+                let content = content.and_then(|rest| rest.get(..symbol.st_size(endian) as usize));
+                found.defined.push(Definition { name, content: content.unwrap_or_default() });
+            }
+        } else {
+            found.is_gcc_lto |= name == b"__gnu_lto_slim";
+        }
+        Ok(())
+    }
+
+    /// Calls `visit` with each name that it defines in any way, weak ones too.
+    pub fn each_defined_name(&self, mut visit: impl FnMut(&'a [u8])) {
+        let (table, mut index) = (self.symbols.symbols(), 0);
+        while index < table.len() {
+            if table[index].st_info.0 >> 4 != elf::STB_LOCAL.0
+                && table[index].st_shndx.get(self.endian).0 != elf::SHN_UNDEF.0
+            {
+                visit(self.name(&table[index]));
+            }
+            index += 1;
+        }
+    }
+
+    /// The path of its source file, where a string constant such as `__FILE__` gives it.
+    pub fn source_path(&self) -> Option<&'a str> {
+        let file = self.member.name.strip_suffix(".o")?;
+        // CMake names a kernel's copy for each instruction set `Kernel.cpp.AVX2.cpp`.
+        let file = file.find(".cpp.").map_or(file, |end| &file[..end + 4]);
+        let ending = format!("/{file}\0");
+        let finder = memchr::memmem::Finder::new(&ending);
+        let (table, mut index) = (self.sections.iter().as_slice(), 0);
+        while index < table.len() {
+            if table[index].sh_entsize.get(self.endian) == 1 {
+                let strings = table[index].data(self.endian, self.member.data).ok()?;
+                if let Some(at) = finder.find(strings) {
+                    let start = memchr::memrchr(0, &strings[..at]).map_or(0, |nul| nul + 1);
+                    return std::str::from_utf8(&strings[start..at + ending.len() - 1]).ok();
+                }
+            }
+            index += 1;
+        }
+        None
+    }
+}

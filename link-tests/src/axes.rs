@@ -1,0 +1,111 @@
+//! The ways in which cells differ.
+
+/// Defines an axis: its values, each with the word that stands for it in a cell's name.
+macro_rules! axis {
+    ($(#[$doc:meta])* $axis:ident { $($(#[$value_doc:meta])* $value:ident = $word:literal),+ $(,)? }) => {
+        $(#[$doc])*
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+        pub enum $axis { $($(#[$value_doc])* $value),+ }
+
+        impl $axis {
+            pub const ALL: &[Self] = &[$(Self::$value),+];
+
+            pub fn word(self) -> &'static str {
+                match self { $(Self::$value => $word),+ }
+            }
+        }
+    };
+}
+
+axis!(Opt { O0 = "O0", O1 = "O1", O2 = "O2", O3 = "O3", Os = "Os", Oz = "Oz" });
+axis!(Lto { Off = "off", Thin = "thin", Fat = "fat" });
+axis!(Linker { RustLld = "lld", Bfd = "bfd", Gold = "gold", Mold = "mold" });
+axis!(Compiler { Gcc = "g++", Clang = "clang++" });
+axis!(Mode { Absolute = "absolute", Origin = "origin", System = "system" });
+
+axis!(
+    /// What depends on the crate, and how.
+    Consumer {
+        /// A program that reaches it through a middle crate.
+        Middle = "middle",
+        Direct = "direct",
+        Test = "test",
+        /// Opened by a C program with `dlopen`.
+        Cdylib = "cdylib",
+        /// A program over a Rust dylib.
+        Dylib = "dylib",
+        /// A program that calls nothing.
+        Silent = "silent",
+        /// Linked by a C program.
+        Staticlib = "staticlib",
+    }
+);
+
+axis!(
+    /// Which libtorch a cell links.
+    Library {
+        Shared = "shared",
+        Static = "static",
+        /// The static install, with a stand-in for the CUDA hooks and kernels.
+        StandIn = "static-stand-in",
+    }
+);
+
+axis!(
+    /// The part of the matrix that a cell is in.
+    Section { Product = "product", Pairwise = "pairwise", Task = "task", Control = "control" }
+);
+
+axis!(
+    /// A longer job than the sum, for the static cells.
+    Task {
+        /// A convolution, a matrix product and a softmax, with only the group `inference`.
+        Inference = "inference",
+        /// A TorchScript file, with `inference,jit`.
+        TorchScript = "torchscript",
+        /// The whole registry, compared with that of a `--whole-archive` link.
+        Registry = "registry",
+    }
+);
+
+axis!(
+    /// A link without tensorlink-sys.
+    Control {
+        /// The same program, linked the usual way.
+        Plain = "plain",
+        /// A program that calls only c10.
+        C10 = "c10",
+        /// The same program, with every archive linked whole. A reference, not meant to fail.
+        Whole = "whole",
+    }
+);
+
+impl Linker {
+    /// The program that must be installed for it.
+    pub fn program(self) -> Option<&'static str> {
+        match self {
+            Self::RustLld => None,
+            Self::Bfd => Some("ld.bfd"),
+            Self::Gold => Some("ld.gold"),
+            Self::Mold => Some("ld.mold"),
+        }
+    }
+}
+
+impl Mode {
+    /// The value of `TENSORLINK_RUNTIME_PATH`.
+    pub fn setting(self) -> &'static str {
+        if self == Self::Origin { "origin:torch/lib" } else { self.word() }
+    }
+}
+
+impl Task {
+    /// The value of `TENSORLINK_STATIC_KEEP`.
+    pub fn groups(self) -> &'static str {
+        match self {
+            Self::Inference => "inference",
+            Self::TorchScript => "inference,jit",
+            Self::Registry => "all",
+        }
+    }
+}

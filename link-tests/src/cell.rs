@@ -1,0 +1,127 @@
+//! One way to build the program, and what came of it.
+
+use crate::axes::*;
+use std::time::Duration;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Cell {
+    pub library: Library,
+    pub section: Section,
+    pub consumer: Consumer,
+    pub task: Option<Task>,
+    pub control: Option<Control>,
+    pub opt: Opt,
+    pub lto: Lto,
+    pub linker: Linker,
+    pub compiler: Compiler,
+    pub mode: Mode,
+    pub panic_abort: bool,
+    pub strip: bool,
+    pub one_codegen_unit: bool,
+    pub no_pie: bool,
+}
+
+impl Cell {
+    /// A release build through a middle crate, with every default.
+    pub fn new(library: Library, section: Section) -> Self {
+        Self {
+            library,
+            section,
+            consumer: Consumer::Middle,
+            task: None,
+            control: None,
+            opt: Opt::O3,
+            lto: Lto::Off,
+            linker: Linker::RustLld,
+            compiler: Compiler::Gcc,
+            mode: Mode::Absolute,
+            panic_abort: false,
+            strip: false,
+            one_codegen_unit: false,
+            no_pie: false,
+        }
+    }
+
+    pub fn is_static(&self) -> bool {
+        self.library != Library::Shared
+    }
+
+    /// Whether rustc and cargo can build it at all.
+    pub fn is_possible(&self) -> bool {
+        match self.consumer {
+            // The standard library's own dylib unwinds, and cannot take part in LTO.
+            Consumer::Dylib => self.lto == Lto::Off && !self.panic_abort,
+            // Cargo always lets tests unwind.
+            Consumer::Test => !self.panic_abort,
+            _ => true,
+        }
+    }
+
+    /// `shared/product`.
+    pub fn group(&self) -> String {
+        format!("{}/{}", self.library.word(), self.section.word())
+    }
+
+    /// Its name within its group, but for the linker: `O3-fat`.
+    pub fn row(&self) -> String {
+        let words = [
+            self.control.map(Control::word),
+            self.task.map(Task::word),
+            (self.section == Section::Pairwise).then_some(self.consumer.word()),
+            Some(self.opt.word()),
+            Some(self.lto.word()),
+            self.panic_abort.then_some("abort"),
+            self.strip.then_some("strip"),
+            self.one_codegen_unit.then_some("cgu1"),
+            self.no_pie.then_some("nopie"),
+            (self.compiler == Compiler::Clang).then_some("clang"),
+            (self.mode != Mode::Absolute).then_some(self.mode.word()),
+        ];
+        words.into_iter().flatten().collect::<Vec<_>>().join("-")
+    }
+
+    /// `shared/product/O3-fat-mold`.
+    pub fn name(&self) -> String {
+        format!("{}/{}-{}", self.group(), self.row(), self.linker.word())
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Verdict {
+    Passed,
+    /// A control lost what it should: it says what.
+    Lost(String),
+    /// A control kept its backends by accident, and so proves nothing.
+    Survived(String),
+    Skipped(String),
+    Failed(String),
+}
+
+impl Verdict {
+    /// The word for it in tables and JSON.
+    pub fn word(&self) -> &'static str {
+        match self {
+            Self::Passed => "ok",
+            Self::Lost(_) => "lost",
+            Self::Survived(_) => "survived",
+            Self::Skipped(_) => "skipped",
+            Self::Failed(_) => "FAILED",
+        }
+    }
+
+    pub fn detail(&self) -> &str {
+        match self {
+            Self::Passed => "",
+            Self::Lost(text) | Self::Survived(text) | Self::Skipped(text) | Self::Failed(text) => text,
+        }
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Outcome {
+    pub cell: Cell,
+    pub verdict: Verdict,
+    pub time: Duration,
+    /// The command that runs this cell again.
+    pub repeat: String,
+}

@@ -1,0 +1,193 @@
+//! Builds a cell, and moves its files away from everything that cargo made.
+
+use crate::axes::*;
+use crate::cell::Cell;
+use crate::workspace::{Slot, fixture, reset_dir};
+use crate::{Result, process, provision};
+use serde_json::Value;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use tensorlink_build::torch::Install;
+
+/// A built cell.
+pub struct Built {
+    /// What to start.
+    pub program: PathBuf,
+    /// The file that libtorch is linked into: the program, or a library beside it.
+    pub linked: PathBuf,
+}
+
+/// What rustc says of itself.
+pub struct Toolchain {
+    pub host: String,
+    /// The folder of the standard library's files.
+    lib_dir: PathBuf,
+}
+
+impl Toolchain {
+    pub fn find() -> Result<Self> {
+        let print = |what| {
+            Ok::<_, Box<dyn std::error::Error + Send + Sync>>(
+                process::stdout(Command::new("rustc").args(["--print", what]))?.trim().to_owned(),
+            )
+        };
+        Ok(Self { host: print("host-tuple")?, lib_dir: print("target-libdir")?.into() })
+    }
+
+    /// The folder in which a C compiler finds rust-lld.
+    pub fn lld_dir(&self) -> PathBuf {
+        self.lib_dir.with_file_name("bin").join("gcc-ld")
+    }
+
+    /// The arguments with which a C compiler runs this linker.
+    fn linker_args(&self, linker: Linker) -> Vec<String> {
+        let own_lld = (linker == Linker::RustLld).then(|| format!("-B{}", self.lld_dir().display()));
+        own_lld.into_iter().chain([format!("-fuse-ld={}", linker.word())]).collect()
+    }
+}
+
+/// The fixture's package, and which of its targets.
+fn package(cell: &Cell) -> &'static [&'static str] {
+    match (cell.control, cell.task, cell.consumer) {
+        (Some(Control::C10), ..) => &["control-c10"],
+        (Some(_), ..) => &["control-app"],
+        (_, Some(_), _) => &["tasks"],
+        (.., Consumer::Middle) => &["app", "--bin", "app"],
+        (.., Consumer::Test) => &["app", "--test", "observe"],
+        (.., Consumer::Direct) => &["direct"],
+        (.., Consumer::Cdylib) => &["cdylib"],
+        (.., Consumer::Dylib) => &["dylib-app"],
+        (.., Consumer::Silent) => &["silent"],
+        (.., Consumer::Staticlib) => &["staticlib"],
+    }
+}
+
+/// The cargo command of a cell. More arguments for the last rustc can be appended.
+pub fn cargo(cell: &Cell, install: &Install, slot: &Slot, toolchain: &Toolchain) -> Result<Command> {
+    let mut cargo = slot.cargo("rustc")?;
+    // With --target, flags do not reach build scripts, whose dependencies so stay compiled.
+    cargo
+        .args(["--release", "--message-format", "json-render-diagnostics", "--target", &toolchain.host, "-p"])
+        .args(package(cell));
+    if let Some(task) = cell.task {
+        cargo.args(["--features", task.word()]).env("TENSORLINK_STATIC_KEEP", task.groups());
+    } else if cell.is_static() && cell.consumer != Consumer::Silent {
+        cargo.args(["--features", "probe"]);
+    }
+    cargo.env("LIBTORCH_LIB", &install.lib_dir).env("LIBTORCH_INCLUDE", &install.include_dir);
+    cargo.env("TENSORLINK_RUNTIME_PATH", cell.mode.setting()).env("CXX", cell.compiler.word());
+    cargo.env("CONTROL_WHOLE_ARCHIVE", (cell.control == Some(Control::Whole)).to_string());
+
+    let profile = [
+        ("OPT_LEVEL", Some(&cell.opt.word()[1..])),
+        ("LTO", Some(cell.lto.word())),
+        ("PANIC", cell.panic_abort.then_some("abort")),
+        ("STRIP", cell.strip.then_some("symbols")),
+        ("CODEGEN_UNITS", cell.one_codegen_unit.then_some("1")),
+    ];
+    cargo.envs(profile.into_iter().filter_map(|(key, value)| Some((format!("CARGO_PROFILE_RELEASE_{key}"), value?))));
+
+    let mut flags: Vec<_> = toolchain.linker_args(cell.linker).iter().map(|arg| format!("-Clink-arg={arg}")).collect();
+    cargo.arg("--");
+    match cell.consumer {
+        Consumer::Dylib => {
+            // This finds the dylib and the standard library beside the program. No libtorch is there.
+            flags.extend(["-Cprefer-dynamic".into(), "-Clink-arg=-Wl,-rpath,$ORIGIN".into()]);
+            cargo.args(cell.no_pie.then_some("-Crelocation-model=static"));
+        }
+        // For these two, the C program is what has no PIE.
+        Consumer::Cdylib | Consumer::Staticlib => {}
+        _ => flags.extend(cell.no_pie.then(|| "-Crelocation-model=static".into())),
+    }
+    if cell.is_static() && cell.consumer == Consumer::Silent {
+        // The preloaded probe needs to see the symbols. Exporting them pulls no member from an archive.
+        cargo.arg("-Clink-arg=-Wl,--export-dynamic");
+    }
+    cargo.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
+    Ok(cargo)
+}
+
+/// Builds a cell from nothing into the slot's run folder, and deletes the build's own files.
+pub fn build(cell: &Cell, install: &Install, slot: &Slot, toolchain: &Toolchain) -> Result<Built> {
+    let (run_dir, build_dir) = (slot.run_dir(), slot.target_dir().join(&toolchain.host));
+    reset_dir(&run_dir)?;
+    reset_dir(&build_dir)?;
+    let messages = process::stdout(&mut cargo(cell, install, slot, toolchain)?)?;
+    let messages: Vec<Value> = messages.lines().filter_map(|line| serde_json::from_str(line).ok()).collect();
+    let take = |file: &Path| -> Result<PathBuf> {
+        let moved = run_dir.join(file.file_name().ok_or("an artifact has no name")?);
+        fs::rename(file, &moved)?;
+        Ok(moved)
+    };
+    let release = build_dir.join("release");
+    let executable = || {
+        let last = messages.iter().rev().find_map(|message| message["executable"].as_str());
+        take(Path::new(last.ok_or("cargo built no program")?))
+    };
+    let mut host = Command::new("cc");
+    host.args(toolchain.linker_args(cell.linker))
+        .args(cell.no_pie.then_some("-no-pie"))
+        .args(cell.strip.then_some("-s"));
+    host.arg("-o").arg(run_dir.join("host"));
+
+    let built = match cell.consumer {
+        Consumer::Cdylib => {
+            process::stdout(host.arg(fixture("c/dlopen_host.c")).arg("-ldl"))?;
+            Built { program: run_dir.join("host"), linked: take(&release.join("libcdylib.so"))? }
+        }
+        Consumer::Staticlib => {
+            host.arg(fixture("c/static_host.c")).arg(release.join("libstaticlib.a"));
+            process::stdout(host.args(["-Wl,--gc-sections", "-Wl,--as-needed"]).arg(link_args(cell, &messages)?))?;
+            Built { program: run_dir.join("host"), linked: run_dir.join("host") }
+        }
+        Consumer::Dylib => {
+            let is_std = |path: &PathBuf| path.extension().is_some_and(|extension| extension == "so");
+            for library in fs::read_dir(&toolchain.lib_dir)?.flatten().map(|entry| entry.path()).filter(is_std) {
+                std::os::unix::fs::symlink(&library, run_dir.join(library.file_name().unwrap_or_default()))?;
+            }
+            Built { program: executable()?, linked: take(&release.join("deps/libdylib.so"))? }
+        }
+        _ => executable().map(|program| Built { linked: program.clone(), program })?,
+    };
+    fs::remove_dir_all(&build_dir)?;
+
+    if cell.mode == Mode::Origin {
+        fs::create_dir(run_dir.join("torch"))?;
+        link_origin_folder(cell, install, &built, &run_dir.join("torch/lib"))?;
+    }
+    if cell.task == Some(Task::TorchScript) {
+        fs::copy(provision::model()?, run_dir.join("model.pt"))?;
+    }
+    Ok(built)
+}
+
+/// Puts the libraries where `origin:` says, as a user who ships the program would.
+fn link_origin_folder(cell: &Cell, install: &Install, built: &Built, folder: &Path) -> Result<()> {
+    if !cell.is_static() {
+        return Ok(std::os::unix::fs::symlink(&install.lib_dir, folder)?);
+    }
+    // What a static libtorch still needs shared comes from the system as well as from the install.
+    fs::create_dir(folder)?;
+    let loader = tensorlink_inspect::loader::Loader::new(install.arch);
+    let linked = tensorlink_inspect::SharedObject::open(&built.linked)?;
+    for name in linked.needed().iter().filter_map(|needed| needed.strip_prefix("$ORIGIN/torch/lib/")) {
+        let real = [install.lib_dir.join(name)].into_iter().chain(loader.cached(name)).find(|path| path.exists());
+        std::os::unix::fs::symlink(real.ok_or_else(|| format!("{name} is nowhere"))?, folder.join(name))?;
+    }
+    Ok(())
+}
+
+/// The response file that the build wrote for C programs, as an argument.
+fn link_args(cell: &Cell, messages: &[Value]) -> Result<String> {
+    let out_dirs = messages.iter().filter_map(|message| message["out_dir"].as_str());
+    let file = out_dirs
+        .map(|dir| Path::new(dir).join("torch-link.rsp"))
+        .find(|file| file.exists())
+        .ok_or("no torch-link.rsp was written")?;
+    if !cell.is_static() {
+        // That flag alone would keep the libraries. Without it, the cell tests the shim's anchors.
+        fs::write(&file, fs::read_to_string(&file)?.replace("--no-as-needed", "--as-needed"))?;
+    }
+    Ok(format!("@{}", file.display()))
+}

@@ -1,0 +1,160 @@
+//! Runs a built cell outside cargo, and judges what it finds in itself.
+
+use crate::axes::*;
+use crate::cell::{Cell, Verdict};
+use crate::compile::Built;
+use crate::{Result, process, provision};
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+use std::process::Command;
+use tensorlink_build::torch::{Backend, Install};
+
+/// What a program printed.
+pub struct Observation(String);
+
+impl Observation {
+    /// Runs a command that must end well.
+    pub fn of(command: &mut Command) -> Result<Self> {
+        process::stdout(command).map(Self)
+    }
+
+    /// Its `fact key=value` lines. The test harness may print ahead of the first on its line.
+    pub fn facts(&self) -> BTreeMap<&str, &str> {
+        self.0.lines().filter_map(|line| line.split_once("fact ")?.1.split_once('=')).collect()
+    }
+
+    /// The probe's list of everything that is registered, sorted.
+    pub fn registry(&self) -> Vec<&str> {
+        let mut entries: Vec<_> = self.0.lines().filter_map(|line| line.strip_prefix("entry ")).collect();
+        entries.sort_unstable();
+        entries
+    }
+
+    /// Fails unless it has each of these facts.
+    pub fn expect(&self, expected: &[(&str, &str)]) -> Result<()> {
+        let facts = self.facts();
+        let wrong = expected.iter().filter(|(key, value)| facts.get(key) != Some(value));
+        let wrong: Vec<_> = wrong
+            .map(|(key, value)| format!("{key} is {}, not {value}", facts.get(key).unwrap_or(&"unknown")))
+            .collect();
+        if wrong.is_empty() {
+            return Ok(());
+        }
+        let remarks = self.0.lines().filter(|line| !line.contains("fact ") && !line.starts_with("entry "));
+        Err(format!("{}\n{}", wrong.join("; "), process::tail(remarks.collect::<Vec<_>>().join("\n").as_bytes()))
+            .trim()
+            .into())
+    }
+}
+
+/// Starts the cell with an empty environment, but for what its kind must have.
+pub fn observe(cell: &Cell, install: &Install, built: &Built) -> Result<Observation> {
+    let mut command = Command::new(&built.program);
+    command.env_clear().current_dir(built.program.parent().unwrap_or(Path::new("/")));
+    if cell.mode == Mode::System || cell.control.is_some() {
+        command.env("LD_LIBRARY_PATH", &install.lib_dir);
+    }
+    match cell.consumer {
+        Consumer::Test => drop(command.arg("--nocapture")),
+        Consumer::Silent => {
+            // LD_PRELOAD splits at spaces, so the files are linked into the run folder and named from there.
+            for name in ["preload.so", "probe.so"] {
+                std::os::unix::fs::symlink(
+                    provision::preloaded_probe(install)?.join(name),
+                    built.program.with_file_name(name),
+                )?;
+            }
+            command.env("LD_PRELOAD", "./preload.so");
+        }
+        _ => {}
+    }
+    Observation::of(&mut command)
+}
+
+/// The facts that show a backend or an operator to be there, all of which this cell's library has.
+fn promised(cell: &Cell, install: &Install) -> Vec<&'static str> {
+    let mut keys = vec!["guard.cpu", "kernels.cpu"];
+    if install.backends.contains(&Backend::Cuda) {
+        keys.extend(["guard.cuda", "hooks.cuda", "kernels.cuda"]);
+    } else if cell.is_static() {
+        keys.push("guard.cuda");
+    }
+    if cell.is_static() {
+        keys.extend(["op.mul", "op.empty"]);
+        keys.extend((cell.task != Some(Task::Inference)).then_some("op.len"));
+    }
+    keys
+}
+
+pub fn judge(cell: &Cell, install: &Install, built: &Built, seen: &Observation) -> Result<Verdict> {
+    let all = |keys: &[&'static str], value| keys.iter().map(|key| (*key, value)).collect::<Vec<_>>();
+    let must_lose = match cell.control {
+        Some(Control::C10) => vec!["guard.cpu", "guard.cuda"],
+        Some(Control::Plain) if cell.is_static() => promised(cell, install),
+        Some(Control::Plain) => vec!["guard.cuda"],
+        Some(Control::Whole) | None => Vec::new(),
+    };
+    if !must_lose.is_empty() {
+        let lost = seen.expect(&all(&must_lose, "false"));
+        if lost.is_err() && !cell.is_static() && must_lose.iter().all(|key| seen.facts().contains_key(key)) {
+            return Ok(Verdict::Survived(
+                "the linker kept a library that brings the backend, for a symbol that it happens to have".into(),
+            ));
+        }
+        return lost.map(|()| Verdict::Lost(must_lose.join(", ")));
+    }
+
+    let mut expected = all(&promised(cell, install), "true");
+    expected.push(("sum", "11 22 33"));
+    match cell.task {
+        Some(Task::Inference) => {
+            expected.extend([
+                ("convolution", "8 12 20 24"),
+                ("product", "2 3 6 11"),
+                ("softmax", "0.09003 0.2447 0.6652"),
+            ]);
+            expected.extend(
+                cell.control.is_none().then_some([("autograd", "false"), ("op.len", "false")]).into_iter().flatten(),
+            );
+        }
+        Some(Task::TorchScript) => expected.push(("torchscript", "27 0")),
+        Some(Task::Registry) | None => {}
+    }
+    expected.extend(
+        cell.task
+            .filter(|task| *task != Task::Registry && cell.control.is_none())
+            .map(|task| ("groups", task.groups())),
+    );
+    seen.expect(&expected)?;
+
+    // The preloaded probe reports neither of these.
+    if cell.consumer != Consumer::Silent {
+        let (facts, library) = (seen.facts(), install.lib_dir.join("libtorch_cpu.so"));
+        let (loaded, wanted) =
+            (facts.get("path").unwrap_or(&""), if cell.is_static() { &built.linked } else { &library });
+        if Path::new(loaded).canonicalize().ok() != Some(wanted.canonicalize()?) {
+            return Err(format!("it runs the libtorch in {loaded}, not that in {}", wanted.display()).into());
+        }
+        if !matches!(facts.get("openmp"), Some(&"0" | &"1")) {
+            return Err("it has more than one OpenMP runtime".into());
+        }
+    }
+    Ok(Verdict::Passed)
+}
+
+/// Fails unless two links registered just the same things.
+pub fn same_registry(ours: &Observation, whole: &Observation) -> Result<()> {
+    let (ours, whole) = (ours.registry(), whole.registry());
+    for kind in ["guard ", "operator ", "kernel ", "jit ", "class "] {
+        if !whole.iter().any(|entry| entry.starts_with(kind)) {
+            return Err(format!("the whole link lists no {kind}at all").into());
+        }
+    }
+    if ours == whole {
+        return Ok(());
+    }
+    let (our_set, whole_set) = (BTreeSet::from_iter(&ours), BTreeSet::from_iter(&whole));
+    let some: Vec<_> = our_set.symmetric_difference(&whole_set).take(6).map(|entry| **entry).collect();
+    Err(format!("{} entries against {} of the whole link; in only one:\n{}", ours.len(), whole.len(), some.join("\n"))
+        .into())
+}

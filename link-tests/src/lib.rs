@@ -1,0 +1,17 @@
+//! The link matrix of tensorlink-sys: builds one program in many ways, and asks each what it has.
+
+pub mod axes;
+pub mod cell;
+pub mod compile;
+pub mod inspect;
+pub mod judge;
+pub mod matrix;
+mod pairwise;
+pub mod process;
+pub mod provision;
+pub mod report;
+pub mod runner;
+pub mod workspace;
+
+/// What went wrong, for a person to read.
+pub type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;

@@ -1,0 +1,140 @@
+//! `cargo link-tests`.
+
+use clap::{Parser, Subcommand};
+use link_tests::axes::Library;
+use link_tests::cell::{Cell, Verdict};
+use link_tests::report::Report;
+use link_tests::runner::Runner;
+use link_tests::{Result, matrix, provision};
+use std::io::{IsTerminal, Write};
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+/// Builds one program in every cell of the link matrix, and checks that each keeps libtorch's backends.
+///
+/// Exits with 0 if all is well, 1 if a cell failed, and 2 if the matrix could not run.
+#[derive(Parser)]
+#[command(name = "cargo link-tests", bin_name = "cargo link-tests", args_conflicts_with_subcommands = true)]
+struct Args {
+    #[command(subcommand)]
+    command: Option<Command>,
+    /// Run only the cells whose name contains one of these, such as `shared/` or `O3-fat`
+    filters: Vec<String>,
+    /// Take each filter as a whole name
+    #[arg(long)]
+    exact: bool,
+    /// Print the cells' names, and run nothing
+    #[arg(long)]
+    list: bool,
+    /// The libtorch of the shared cells [default: LIBTORCH, one with CUDA on this machine, or the pinned wheel]
+    #[arg(long, value_name = "DIR")]
+    libtorch: Option<PathBuf>,
+    /// Count a skipped cell as a failure
+    #[arg(long)]
+    no_skips: bool,
+    /// Also write the outcomes as JSON
+    #[arg(long, value_name = "FILE")]
+    json: Option<PathBuf>,
+    /// Also write the outcomes as JUnit XML
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+    /// How many cells to build at once [default: one for each core, at most 8]
+    #[arg(short, long)]
+    jobs: Option<NonZeroUsize>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Install a test library into the cache, unless it is there, and print its folder
+    Provide {
+        /// `pinned`, `old-abi`, `conda`, or the release of a CUDA wheel such as `2.4.1`
+        library: String,
+    },
+}
+
+fn main() -> ExitCode {
+    let args = Args::parse();
+    let outcome = match &args.command {
+        Some(Command::Provide { library }) => provide(library),
+        None => run(&args),
+    };
+    outcome.unwrap_or_else(|error| {
+        eprintln!("error: {error}");
+        ExitCode::from(2)
+    })
+}
+
+fn print(text: &str) -> Result<()> {
+    match std::io::stdout().write_all(text.as_bytes()) {
+        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(()),
+    }
+}
+
+fn provide(library: &str) -> Result<ExitCode> {
+    let dir = match library {
+        "pinned" => provision::wheel(provision::PINNED_WHEEL),
+        "old-abi" => provision::wheel(provision::OLD_ABI_WHEEL),
+        "conda" => provision::conda(),
+        release => provision::wheel(release),
+    };
+    print(&format!("{}\n", dir?.display())).map(|()| ExitCode::SUCCESS)
+}
+
+fn select(args: &Args) -> Result<Vec<Cell>> {
+    let matches =
+        |cell: &Cell, filter: &String| if args.exact { cell.name() == *filter } else { cell.name().contains(filter) };
+    let mut cells = matrix::cells();
+    if let Some(filter) = args.filters.iter().find(|filter| !cells.iter().any(|cell| matches(cell, filter))) {
+        return Err(format!("no cell matches {filter:?}; `cargo link-tests --list` names them all").into());
+    }
+    cells.retain(|cell| args.filters.is_empty() || args.filters.iter().any(|filter| matches(cell, filter)));
+    Ok(cells)
+}
+
+fn run(args: &Args) -> Result<ExitCode> {
+    let cells = select(args)?;
+    if args.list {
+        return print(&cells.iter().map(|cell| cell.name() + "\n").collect::<String>()).map(|()| ExitCode::SUCCESS);
+    }
+    // Opened now, so that a bad path does not cost a whole run.
+    let create = |path: &PathBuf| {
+        std::fs::File::create(path).map_err(|error| format!("cannot write {}: {error}", path.display()))
+    };
+    let (json, junit) = (args.json.as_ref().map(create).transpose()?, args.junit.as_ref().map(create).transpose()?);
+
+    let runner = Runner::new(args.libtorch.clone())?;
+    let jobs = args
+        .jobs
+        .map_or_else(|| std::thread::available_parallelism().map_or(1, |cores| cores.get().min(8)), NonZeroUsize::get);
+    let (mut report, done) = (Report { installs: Vec::new(), outcomes: Vec::new() }, AtomicUsize::new(0));
+    for batch in cells.chunk_by(|a, b| a.library == b.library) {
+        match runner.install(batch[0].library) {
+            Ok(install) => report.installs.push((batch[0].library, install.clone())),
+            Err(Verdict::Failed(why)) if batch[0].library == Library::Shared => return Err(why.clone().into()),
+            Err(_) => {}
+        }
+        report.outcomes.extend(runner.run_all(batch, jobs, |outcome| {
+            let (done, seconds) = (done.fetch_add(1, Ordering::Relaxed) + 1, outcome.time.as_secs_f64());
+            eprintln!(
+                "[{done:>3}/{}] {:<8} {} ({seconds:.1} s)",
+                cells.len(),
+                outcome.verdict.word(),
+                outcome.cell.name()
+            );
+        }));
+    }
+
+    print(&report.table(std::io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none()))?;
+    json.map(|mut file| file.write_all(report.json().as_bytes())).transpose()?;
+    if let Some(mut file) = junit {
+        file.write_all(report.junit()?.as_bytes())?;
+    }
+    let forbidden_skips = args.no_skips && report.skipped() > 0;
+    if forbidden_skips {
+        eprintln!("error: cells were skipped, and --no-skips is set");
+    }
+    Ok(ExitCode::from(u8::from(report.failed() > 0 || forbidden_skips)))
+}

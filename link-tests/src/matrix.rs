@@ -1,0 +1,77 @@
+//! Which cells there are.
+
+use crate::axes::*;
+use crate::cell::Cell;
+use crate::pairwise;
+
+/// Every cell, shared ones first.
+pub fn cells() -> Vec<Cell> {
+    let mut cells = product(Library::Shared, Lto::ALL, Linker::ALL);
+    cells.extend(pairwise(Library::Shared));
+    for control in [Control::Plain, Control::C10] {
+        let grid = product(Library::Shared, &[Lto::Off], Linker::ALL);
+        cells.extend(grid.into_iter().map(|cell| Cell { section: Section::Control, control: Some(control), ..cell }));
+    }
+
+    cells.extend(product(Library::Static, &[Lto::Off, Lto::Fat], &[Linker::RustLld]));
+    cells.extend(pairwise(Library::Static));
+    cells.extend(Task::ALL.iter().map(|task| Cell { task: Some(*task), ..Cell::new(Library::Static, Section::Task) }));
+    let control = Cell { control: Some(Control::Plain), ..Cell::new(Library::Static, Section::Control) };
+    cells.extend(Opt::ALL.iter().map(|&opt| Cell { opt, ..control }));
+    cells.extend(Linker::ALL[1..].iter().map(|&linker| Cell { linker, ..control }));
+
+    cells.push(Cell::new(Library::StandIn, Section::Product));
+    cells.push(Cell { library: Library::StandIn, ..control });
+    cells
+}
+
+fn product(library: Library, ltos: &[Lto], linkers: &[Linker]) -> Vec<Cell> {
+    let base = Cell::new(library, Section::Product);
+    let profiles = Opt::ALL.iter().flat_map(|&opt| ltos.iter().map(move |&lto| Cell { opt, lto, ..base }));
+    profiles.flat_map(|cell| linkers.iter().map(move |&linker| Cell { linker, ..cell })).collect()
+}
+
+fn pairwise(library: Library) -> Vec<Cell> {
+    // Static links are slow, and their product has every opt-level: here those only take turns.
+    let opts = if library == Library::Shared { Opt::ALL.len() } else { 1 };
+    let sizes = [
+        Consumer::ALL.len(),
+        opts,
+        Linker::ALL.len(),
+        Lto::ALL.len(),
+        Mode::ALL.len(),
+        Compiler::ALL.len(),
+        2,
+        2,
+        2,
+        2,
+    ];
+    let cell = |row: &[usize]| Cell {
+        consumer: Consumer::ALL[row[0]],
+        opt: Opt::ALL[row[1]],
+        linker: Linker::ALL[row[2]],
+        lto: Lto::ALL[row[3]],
+        mode: Mode::ALL[row[4]],
+        compiler: Compiler::ALL[row[5]],
+        panic_abort: row[6] == 1,
+        strip: row[7] == 1,
+        one_codegen_unit: row[8] == 1,
+        no_pie: row[9] == 1,
+        ..Cell::new(library, Section::Pairwise)
+    };
+    let cells = pairwise::cover(&sizes, |row| cell(row).is_possible()).into_iter().map(|row| cell(&row));
+    cells.zip(Opt::ALL.iter().cycle()).map(|(cell, &opt)| if opts == 1 { Cell { opt, ..cell } } else { cell }).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    #[test]
+    fn names_are_unique_and_the_shared_product_is_full() {
+        let cells = super::cells();
+        let names: BTreeSet<_> = cells.iter().map(|cell| cell.name()).collect();
+        assert_eq!(names.len(), cells.len());
+        assert_eq!(names.iter().filter(|name| name.starts_with("shared/product/")).count(), 6 * 3 * 4);
+    }
+}

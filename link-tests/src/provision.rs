@@ -1,0 +1,157 @@
+//! Real libraries for the tests, installed into the cache on first use.
+
+use crate::workspace::{self, cache, checkout, reset_dir};
+use crate::{Result, process};
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use tensorlink_build::Env;
+use tensorlink_build::torch::{self, Backend, Install};
+
+/// The wheel that the matrix runs on.
+pub const PINNED_WHEEL: &str = "2.15.0";
+/// A wheel with the pre-C++11 string ABI.
+pub const OLD_ABI_WHEEL: &str = "2.0.1";
+const CONDA_RELEASE: &str = "2.13.0";
+
+/// Reads the install in a folder, as `LIBTORCH` would name it.
+pub fn read(dir: &Path) -> Result<Install> {
+    Ok(torch::locate(&Env::from_iter([("LIBTORCH", std::path::absolute(dir)?)]))?)
+}
+
+/// The folder `name` of the cache, which `fill` makes unless an earlier run finished it.
+pub fn cached(name: &str, fill: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
+    let dir = cache()?.join(name);
+    let lock = File::create(cache()?.join(format!("{name}.lock")))?;
+    lock.lock()?;
+    let marker = dir.join("complete");
+    if !marker.exists() {
+        reset_dir(&dir)?;
+        fill(&dir)?;
+        fs::write(marker, "1\n")?;
+    }
+    Ok(dir)
+}
+
+/// A CUDA wheel of torch from pip's index, with the packages that it needs.
+pub fn wheel(version: &str) -> Result<PathBuf> {
+    if !version.split('.').all(|part| part.parse::<u32>().is_ok()) {
+        return Err(format!("{version:?} is not a release of torch, such as {PINNED_WHEEL}").into());
+    }
+    cached(&format!("torch-{version}-cuda"), |dir| {
+        eprintln!(
+            "fetching torch {version} for CUDA with pip: about 3 GB to download, and 5.3 GB in {}",
+            dir.display()
+        );
+        let mut pip = Command::new("python3");
+        pip.args(["-m", "pip", "install", "--no-cache-dir", "--no-compile", "--quiet", "--target"]).arg(dir);
+        if version != PINNED_WHEEL {
+            // Only the pinned one is ever imported, and every release has a wheel for this Python.
+            pip.args(["--python-version", "3.11", "--only-binary", ":all:"]);
+        }
+        process::show(pip.arg(format!("torch=={version}")))
+    })
+}
+
+/// conda-forge's CPU libtorch.
+pub fn conda() -> Result<PathBuf> {
+    let dir = cached(&format!("conda-libtorch-{CONDA_RELEASE}"), |dir| {
+        eprintln!("fetching conda-forge's libtorch {CONDA_RELEASE}: about 600 MB in {}", dir.display());
+        let program = ["micromamba", "mamba", "conda"].into_iter().find_map(|name| which::which(name).ok());
+        let mut conda = Command::new(program.ok_or("this needs micromamba, mamba or conda on PATH")?);
+        conda.args(["create", "--yes", "--quiet", "--override-channels", "--channel", "conda-forge", "--prefix"]);
+        process::show(conda.arg(dir.join("prefix")).arg(format!("libtorch={CONDA_RELEASE}=cpu_generic*")))
+    })?;
+    Ok(dir.join("prefix"))
+}
+
+/// The shared libtorch of the matrix: the one that the user's settings name, or
+/// else one with CUDA that a build would find, or else the pinned wheel.
+pub fn shared() -> Result<Install> {
+    let env = Env::process();
+    let mut named = env.flag("LIBTORCH_USE_PYTORCH")? == Some(true);
+    for setting in ["LIBTORCH", "LIBTORCH_LIB"] {
+        named |= env.text(setting)?.is_some();
+    }
+    match torch::locate(&env) {
+        found if named => Ok(found?),
+        Ok(install) if install.backends.contains(&Backend::Cuda) => Ok(install),
+        _ => read(&wheel(PINNED_WHEEL)?),
+    }
+}
+
+/// The static install, or why it cannot be had here.
+pub fn archives() -> Result<std::result::Result<PathBuf, String>> {
+    let (dir, script) = (cache()?.join("static-libtorch-2.6.0"), checkout().join("ci/static-libtorch"));
+    let check = process::capture(Command::new(&script).arg("--check"))?;
+    if !check.status.success() {
+        let reason = process::tail(&check.stderr);
+        return Ok(Err(format!(
+            "{}; on Debian 12, run: ci/static-libtorch {}",
+            reason.trim_start_matches("error: "),
+            dir.display()
+        )));
+    }
+    if !dir.join("complete").exists() {
+        eprintln!(
+            "building static libtorch from Debian's source, once: about 40 minutes on two cores, and 1.2 GB in {}",
+            dir.display()
+        );
+        eprintln!("(to run only the shared cells instead: cargo link-tests shared/)");
+    }
+    process::show(Command::new(script).arg(&dir))?;
+    Ok(Ok(dir))
+}
+
+/// The static install in `real`, with a stand-in for `libtorch_cuda.a` added.
+pub fn stand_in(real: &Path) -> Result<PathBuf> {
+    let source = workspace::fixture("c/stand_in_cuda.cpp");
+    cached(&format!("work/stand-in-{}", fingerprint(&(fs::read(&source)?, real))), |dir| {
+        workspace::link_entries(&real.join("lib"), &dir.join("lib"))?;
+        for part in ["include", "share"] {
+            std::os::unix::fs::symlink(real.join(part), dir.join(part))?;
+        }
+        let object = dir.join("stand_in_cuda.o");
+        process::stdout(cxx(&read(real)?).arg("-c").arg(&source).arg("-o").arg(&object))?;
+        process::stdout(Command::new("ar").arg("rcs").arg(dir.join("lib/libtorch_cuda.a")).arg(object)).map(drop)
+    })
+}
+
+/// The folder of `preload.so` and `probe.so` for an install. Neither links a tensor library.
+pub fn preloaded_probe(install: &Install) -> Result<PathBuf> {
+    let [preload, probe, header] = ["c/preload.c", "probe/cxx/facts.cpp", "probe/cxx/fact.hpp"].map(workspace::fixture);
+    let key =
+        fingerprint(&(fs::read(&preload)?, fs::read(&probe)?, fs::read(header)?, &install.lib_dir, install.label()));
+    cached(&format!("work/probe-{key}"), |dir| {
+        process::stdout(
+            Command::new("cc").args(["-shared", "-fPIC", "-o"]).arg(dir.join("preload.so")).arg(preload).arg("-ldl"),
+        )?;
+        process::stdout(cxx(install).arg("-shared").arg(probe).arg("-o").arg(dir.join("probe.so"))).map(drop)
+    })
+}
+
+/// A TorchScript file, written by the pinned wheel.
+pub fn model() -> Result<PathBuf> {
+    let script = workspace::fixture("common/model.py");
+    let dir = cached(&format!("work/model-{}", fingerprint(&fs::read(&script)?)), |dir| {
+        let mut python = Command::new("python3");
+        process::stdout(python.arg("-B").arg(script).arg(dir.join("model.pt")).env("PYTHONPATH", wheel(PINNED_WHEEL)?))
+            .map(drop)
+    })?;
+    Ok(dir.join("model.pt"))
+}
+
+fn cxx(install: &Install) -> Command {
+    let (settings, mut command) = (install.cxx_settings(), Command::new("c++"));
+    command.args([format!("-std=c++{}", settings.standard), "-fPIC".into(), "-O1".into(), "-DNDEBUG".into()]);
+    command.args(settings.defines.iter().map(|define| format!("-D{define}")));
+    for dir in settings.include_dirs {
+        command.arg("-I").arg(dir);
+    }
+    command
+}
+
+fn fingerprint(inputs: &impl std::hash::Hash) -> String {
+    use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+    format!("{:016x}", BuildHasherDefault::<DefaultHasher>::new().hash_one(inputs))
+}
