@@ -130,7 +130,8 @@ void require_registered(tl_device_type kind) {
                  "install a libtorch that has " + backend + ", set LIBTORCH to it, and build again");
   }
   if (kind == TL_DEVICE_META && *built.static_groups && !std::strstr(built.static_groups, "meta")) {
-    fail_backend(TL_ERROR_BACKEND_NOT_REGISTERED, "meta is installed, but was not linked: TENSORLINK_STATIC_KEEP left it out",
+    fail_backend(TL_ERROR_BACKEND_NOT_REGISTERED,
+                 "meta is installed, but was not linked: TENSORLINK_STATIC_KEEP left it out",
                  "add meta to TENSORLINK_STATIC_KEEP, and build again");
   }
   if (!(built.linked >> kind & 1) && kind != TL_DEVICE_META) {

@@ -109,12 +109,23 @@ impl Report {
     }
 
     pub fn json(&self) -> String {
-        let install = |(library, install): &(Library, Install)| json!({
+        let install = |(library, install): &(Library, Install)| {
+            json!({
                 "library": library.word(),
                 "version": install.label(),
                 "string_abi": if install.cxx11_abi { "C++11" } else { "pre-C++11" },
                 "cxx_standard": install.cxx_settings().standard,
                 "path": install.root().to_string_lossy(),
+            })
+        };
+        let cell = |Outcome { cell, verdict, time, repeat }: &Outcome| {
+            json!({
+                "name": cell.name(),
+                "control": cell.control.is_some(),
+                "verdict": verdict.word().to_lowercase(),
+                "detail": verdict.detail(),
+                "seconds": time.as_secs_f64(),
+                "repeat": repeat,
             })
         };
         let report = json!({

@@ -48,7 +48,11 @@ if spec and spec.origin:
         env.watch_var(name);
     }
     let answer = output(env.command(python).args(["-B", "-c", SCRIPT, package]))?;
-    String::from_utf8_lossy(&answer).split('\0').nth(1).map(PathBuf::from).ok_or_else(|| format!("has no package {package}"))
+    String::from_utf8_lossy(&answer)
+        .split('\0')
+        .nth(1)
+        .map(PathBuf::from)
+        .ok_or_else(|| format!("has no package {package}"))
 }
 
 /// The folders that pkg-config gives for a package.

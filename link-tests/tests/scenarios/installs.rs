@@ -11,7 +11,8 @@ fn another_libtorch_first_on_the_library_path_does_not_load() {
 
     // The control: without a pin the other copy wins, or the program does not start.
     let mut bare = Project::new(&wheel()).set("TENSORLINK_RUNTIME_PATH", "system").build("direct");
-    let seen = Observation::of(bare.env("LD_LIBRARY_PATH", std::env::join_paths([impostors, wheel().join("lib")]).unwrap()));
+    let seen =
+        Observation::of(bare.env("LD_LIBRARY_PATH", std::env::join_paths([impostors, wheel().join("lib")]).unwrap()));
     assert!(seen.and_then(|seen| seen.expect(&[("path", text(&library))])).is_err());
 }
 
@@ -19,12 +20,20 @@ fn another_libtorch_first_on_the_library_path_does_not_load() {
 fn a_missing_library_is_named_with_the_one_that_needs_it() {
     let dir = tempfile::tempdir().unwrap();
     let torch = linked_copy(dir.path());
-    Project::new(&torch).assert_refused(&["is missing", "libcusparse.so", &format!("by {}/lib/libtorch_cuda.so", torch.display())]);
+    Project::new(&torch).assert_refused(&[
+        "is missing",
+        "libcusparse.so",
+        &format!("by {}/lib/libtorch_cuda.so", torch.display()),
+    ]);
 }
 
 #[test]
 fn headers_of_another_install_are_refused() {
-    Project::new(&wheel()).set("LIBTORCH_INCLUDE", conda()).assert_refused(&["different installs", text(&conda()), text(&wheel())]);
+    Project::new(&wheel()).set("LIBTORCH_INCLUDE", conda()).assert_refused(&[
+        "different installs",
+        text(&conda()),
+        text(&wheel()),
+    ]);
 
     // Only the library's own content can tell here.
     let dir = tempfile::tempdir().unwrap();
@@ -37,14 +46,18 @@ fn headers_of_another_install_are_refused() {
 fn condas_newer_libstdcxx_is_pinned_for_dependents_cxx_too() {
     let project = Project::new(&conda());
     assert_facts(&mut project.build("cxx-dependent"), &[("version", "2.13.0"), ("type", "CPUDoubleType")]);
-    let program = tensorlink_inspect::SharedObject::open(project.slot.target_dir().join("release/cxx-dependent")).unwrap();
+    let program =
+        tensorlink_inspect::SharedObject::open(project.slot.target_dir().join("release/cxx-dependent")).unwrap();
     assert!(!program.needed().iter().any(|needed| needed.contains("omp")), "{:?}", program.needed());
 }
 
 #[test]
 fn the_old_string_abi_reaches_dependents_cxx() {
     let old = provision::wheel(provision::OLD_ABI_WHEEL).unwrap();
-    assert_facts(&mut Project::new(&old).build("cxx-dependent"), &[("version", provision::OLD_ABI_WHEEL), ("type", "CPUDoubleType")]);
+    assert_facts(
+        &mut Project::new(&old).build("cxx-dependent"),
+        &[("version", provision::OLD_ABI_WHEEL), ("type", "CPUDoubleType")],
+    );
     Project::new(&old).set("LIBTORCH_CXX11_ABI", "1").assert_refused(&["pre-C++11"]);
 }
 

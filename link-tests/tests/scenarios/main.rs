@@ -15,7 +15,8 @@ use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-const HAS_CUDA: [(&str, &str); 4] = [("guard.cuda", "true"), ("hooks.cuda", "true"), ("kernels.cuda", "true"), ("sum", "11 22 33")];
+const HAS_CUDA: [(&str, &str); 4] =
+    [("guard.cuda", "true"), ("hooks.cuda", "true"), ("kernels.cuda", "true"), ("sum", "11 22 33")];
 
 /// The `torch` folder of the pinned CUDA wheel.
 fn wheel() -> PathBuf {

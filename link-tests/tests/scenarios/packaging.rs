@@ -7,7 +7,9 @@ use std::fs;
 /// Copies the files that git would commit, and commits them in a new repository.
 pub fn copy_checkout(to: &Path) {
     let git = |dir: &Path, args: &[&str]| process::stdout(Command::new("git").current_dir(dir).args(args)).unwrap();
-    for file in git(&checkout(), &["ls-files", "-z", "--cached", "--others", "--exclude-standard"]).split_terminator('\0') {
+    for file in
+        git(&checkout(), &["ls-files", "-z", "--cached", "--others", "--exclude-standard"]).split_terminator('\0')
+    {
         if checkout().join(file).exists() {
             fs::create_dir_all(to.join(file).parent().unwrap()).unwrap();
             fs::copy(checkout().join(file), to.join(file)).unwrap();
@@ -15,19 +17,43 @@ pub fn copy_checkout(to: &Path) {
     }
     git(to, &["init", "--quiet"]);
     git(to, &["add", "--all"]);
-    git(to, &["-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false", "commit", "--quiet", "-m", "Copy"]);
+    git(
+        to,
+        &[
+            "-c",
+            "user.name=test",
+            "-c",
+            "user.email=test@example.com",
+            "-c",
+            "commit.gpgsign=false",
+            "commit",
+            "--quiet",
+            "-m",
+            "Copy",
+        ],
+    );
 }
 
 /// Installs a program with these dependencies, deletes its target folder, and runs it.
 fn install_and_run(dir: &Path, dependencies: &str) {
     let app = dir.join("app");
     fs::create_dir_all(app.join("src")).unwrap();
-    fs::write(app.join("Cargo.toml"), format!("[package]\nname = \"app\"\nedition = \"2024\"\n[dependencies]\n{dependencies}")).unwrap();
+    fs::write(
+        app.join("Cargo.toml"),
+        format!("[package]\nname = \"app\"\nedition = \"2024\"\n[dependencies]\n{dependencies}"),
+    )
+    .unwrap();
     fs::write(app.join("src/main.rs"), "mod observe;\nfn main() { observe::observe() }").unwrap();
     fs::copy(fixture("common/observe.rs"), app.join("src/observe.rs")).unwrap();
 
     let mut cargo = Project::new(&wheel()).cargo("install");
-    process::stdout(cargo.current_dir(&app).env_remove("CARGO_TARGET_DIR").args(["--path", ".", "--root", "../installed"])).unwrap();
+    process::stdout(cargo.current_dir(&app).env_remove("CARGO_TARGET_DIR").args([
+        "--path",
+        ".",
+        "--root",
+        "../installed",
+    ]))
+    .unwrap();
     fs::remove_dir_all(app.join("target")).unwrap();
     assert_facts(&mut alone(&dir.join("installed/bin/app")), &HAS_CUDA);
 }
@@ -36,7 +62,10 @@ fn install_and_run(dir: &Path, dependencies: &str) {
 fn installed_from_the_packages() {
     let dir = tempfile::tempdir().unwrap();
     let mut cargo = Project::new(&wheel()).cargo("package");
-    cargo.current_dir(checkout()).args(["--workspace", "--allow-dirty", "--no-verify"]).env("CARGO_TARGET_DIR", dir.path());
+    cargo
+        .current_dir(checkout())
+        .args(["--workspace", "--allow-dirty", "--no-verify"])
+        .env("CARGO_TARGET_DIR", dir.path());
     process::stdout(&mut cargo).unwrap();
 
     let mut manifest = String::from("tensorlink-sys = \"0\"\n[patch.crates-io]\n");

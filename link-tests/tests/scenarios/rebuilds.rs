@@ -13,7 +13,11 @@ fn a_second_build_does_nothing_even_from_an_editor() {
     project.build("direct");
     assert!(!rebuilds(&project));
     let editors_path = format!("{}:/editor/bin", std::env::var("PATH").unwrap());
-    let project = project.set("PATH", editors_path).set("VIRTUAL_ENV", "/editor/venv").set("LD_LIBRARY_PATH", "/editor/lib").set("PWD", "/");
+    let project = project
+        .set("PATH", editors_path)
+        .set("VIRTUAL_ENV", "/editor/venv")
+        .set("LD_LIBRARY_PATH", "/editor/lib")
+        .set("PWD", "/");
     assert!(!rebuilds(&project));
     assert!(rebuilds(&project.set("TENSORLINK_BACKENDS", "cpu")));
 }
@@ -40,7 +44,8 @@ fn a_cached_shim_is_not_compiled_again() {
     fs::write(&compiler, format!("#!/bin/sh\necho \"$@\" >> '{}'\nexec g++ \"$@\"\n", log.display())).unwrap();
     fs::set_permissions(&compiler, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
     let build = |mode| {
-        let project = Project::new(&conda()).set("CXX", &compiler).set("TENSORLINK_CACHE_DIR", dir.path().join("cache"));
+        let project =
+            Project::new(&conda()).set("CXX", &compiler).set("TENSORLINK_CACHE_DIR", dir.path().join("cache"));
         assert!(rebuilds(&project.set("TENSORLINK_RUNTIME_PATH", mode)));
     };
     build("absolute");

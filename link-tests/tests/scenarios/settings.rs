@@ -6,7 +6,11 @@ use std::os::unix::fs::PermissionsExt;
 
 #[test]
 fn requiring_cuda_of_a_cpu_build_fails() {
-    Project::new(&conda()).set("TENSORLINK_REQUIRE", "cuda").assert_refused(&["CUDA is required", "CPU-only", "2.13.0+cpu"]);
+    Project::new(&conda()).set("TENSORLINK_REQUIRE", "cuda").assert_refused(&[
+        "CUDA is required",
+        "CPU-only",
+        "2.13.0+cpu",
+    ]);
 }
 
 #[test]
@@ -50,7 +54,15 @@ fn docs_rs_documents_a_dependent_with_no_library() {
     let project = Project::new(Path::new("/no/such/libtorch"));
     project.assert_refused(&["/no/such/libtorch does not exist"]);
     let project = project.set("DOCS_RS", "1");
-    process::stdout(project.cargo("doc").args(["--release", "--no-deps", "-p", "cxx-dependent", "-p", "tensorlink-sys"])).unwrap();
+    process::stdout(project.cargo("doc").args([
+        "--release",
+        "--no-deps",
+        "-p",
+        "cxx-dependent",
+        "-p",
+        "tensorlink-sys",
+    ]))
+    .unwrap();
     assert!(project.slot.target_dir().join("doc/tensorlink_sys/torch/fn.tl_tensor_add.html").exists());
 }
 
@@ -59,7 +71,8 @@ fn crt_static_is_refused_before_linking() {
     let host = link_tests::compile::Toolchain::find().unwrap().host;
     let archives = provision::archives().unwrap().unwrap();
     for (libtorch, only_shared) in [(wheel(), "libtorch_cpu.so"), (archives, "libcudart.so.12")] {
-        let project = Project::new(&libtorch).set("CARGO_BUILD_TARGET", &host).set("RUSTFLAGS", "-Ctarget-feature=+crt-static");
+        let project =
+            Project::new(&libtorch).set("CARGO_BUILD_TARGET", &host).set("RUSTFLAGS", "-Ctarget-feature=+crt-static");
         project.assert_refused(&["+crt-static", "only shared", only_shared]);
     }
 }

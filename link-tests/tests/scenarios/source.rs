@@ -32,7 +32,9 @@ fn a_build_from_source_is_logged_resumed_and_cached() {
         cargo.current_dir(link_tests::workspace::checkout()).args(["--quiet", "--release", "-p", "tensorlink-build"]);
         cargo.args(["--features", "source", "--example", "build_libtorch"]).env("LIBTORCH_CMAKE_ARGS", options);
         cargo.env("LIBTORCH_SOURCE", dir.path().join("source")).env("TENSORLINK_CACHE_DIR", dir.path().join("cache"));
-        process::stdout(cargo.env("NUM_JOBS", "3")).map(|prefix| PathBuf::from(prefix.trim())).map_err(|error| error.to_string())
+        process::stdout(cargo.env("NUM_JOBS", "3"))
+            .map(|prefix| PathBuf::from(prefix.trim()))
+            .map_err(|error| error.to_string())
     };
     let assert_fails = |options, parts: &[&str]| {
         let message = build(options).unwrap_err();
@@ -50,7 +52,11 @@ fn a_build_from_source_is_logged_resumed_and_cached() {
     write("aten/aten.c", "int aten;");
     let prefix = build("FLAVOUR='a b'").unwrap();
     let log = || fs::read_to_string(prefix.join("build.log")).unwrap();
-    assert!(log().contains("aten.c.o") && !log().contains("c10.c.o") && log().contains("\"--parallel\" \"3\""), "{}", log());
+    assert!(
+        log().contains("aten.c.o") && !log().contains("c10.c.o") && log().contains("\"--parallel\" \"3\""),
+        "{}",
+        log()
+    );
     let settings = fs::read_to_string(prefix.join("settings")).unwrap();
     assert!(settings.starts_with("a b|Release|OFF|") && settings.contains("Unsupported proxy"), "{settings}");
     assert!(prefix.join("lib/libtorch_cpu.a").exists());

@@ -45,7 +45,7 @@ fn bitcode_members_are_kept_whole_under_lld() {
     let tree = Tree::new();
     let needs = "void dep(void); __attribute__((constructor)) static void start(void) { dep(); }";
     let members = [("same.o", &announces("one")[..]), ("same.o", &announces("two")), ("needs.o", needs)];
-    let archive = tree.archive("libbitcode.a", "qcS", &["clang", "-flto=thin", "-O2"], &members);
+    let archive = tree.archive("libbitcode.a", "qc", &["clang", "-flto=thin", "-O2"], &members);
     let dependency = tree.library("libdep.so", "#include <stdio.h>\nvoid dep(void) { puts(\"dep\"); }", &[]);
     let env = tree.env(&[]);
     let plan = Link::new("demo").keep_archive(archive).dependency(dependency).plan(&env).unwrap();

@@ -1,0 +1,85 @@
+use crate::measure::{self, best_of, row};
+use link_tests::axes::{Control, Library, Section, Task};
+use link_tests::cell::Cell;
+use link_tests::compile::{self, Toolchain};
+use link_tests::workspace::{Slot, reset_dir};
+use link_tests::{Result, process, provision};
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::PathBuf;
+use std::process::Command;
+use tensorlink_build::Env;
+use tensorlink_build::torch::{Install, Recipe};
+
+pub fn all() -> Result<()> {
+    let install = provision::read(&provision::archives()??)?;
+    let plan = best_of(5, || measure::code(|| Recipe::from_env(&Env::from_iter([("LIBTORCH", install.root())]))))?;
+    let mut nm = Command::new("sh");
+    nm.args(["-c", "nm --no-sort \"$0\" >/dev/null 2>&1"]).arg(install.lib_dir.join("libtorch_cpu.a"));
+    let nm = best_of(2, || measure::command(&nm))?;
+    row("Read the archives and plan, CPU time", "s", plan.cpu_seconds, "`nm`", nm.cpu_seconds);
+    row("Its private memory", "MB", plan.megabytes, "`nm`", nm.megabytes);
+
+    // One program, which runs a convolution, a matrix product and a softmax, linked in three ways.
+    let cell = Cell { task: Some(Task::Inference), strip: true, ..Cell::new(Library::Static, Section::Task) };
+    let whole = Cell { control: Some(Control::Whole), ..cell };
+    let links = [
+        Link::new(&cell, "all", &install)?,
+        Link::new(&cell, "inference", &install)?,
+        Link::new(&whole, "all", &install)?,
+    ];
+    // In turns, so that a slow minute of the machine falls on all three alike.
+    let mut seconds = [f64::MAX; 3];
+    for _ in 0..9 {
+        for (link, best) in links.iter().zip(&mut seconds) {
+            *best = best.min(measure::command(&Command::new(&link.script))?.seconds);
+        }
+    }
+    for (index, groups) in ["all", "inference"].into_iter().enumerate() {
+        row(
+            &format!("Stripped size with `{groups}`"),
+            "MB",
+            links[index].megabytes()?,
+            "`--whole-archive`",
+            links[2].megabytes()?,
+        );
+        row(&format!("Link time with `{groups}`"), "s", seconds[index], "`--whole-archive`", seconds[2]);
+    }
+    links.iter().try_for_each(|link| reset_dir(&link.build_dir))
+}
+
+/// A finished build whose last step can be run again.
+struct Link {
+    script: PathBuf,
+    build_dir: PathBuf,
+    _slot: Slot,
+}
+
+impl Link {
+    fn new(cell: &Cell, groups: &str, install: &Install) -> Result<Self> {
+        let (slot, toolchain) = (Slot::acquire()?, Toolchain::find()?);
+        let build_dir = slot.target_dir().join(&toolchain.host);
+        reset_dir(&build_dir)?;
+        let [recorder, script, program] = ["record", "link", "program"].map(|name| build_dir.join(name));
+        let record = "#!/bin/bash\nhere=$(dirname \"$0\")\n\
+                      { echo '#!/bin/bash'; printf '%q ' env \"PATH=$PATH\" cc \"$@\" -o \"$here/program\"; } >\"$here/link\"\n\
+                      chmod +x \"$here/link\"\nexec cc \"$@\"\n";
+        fs::write(&recorder, record)?;
+        fs::set_permissions(&recorder, fs::Permissions::from_mode(0o755))?;
+        let mut cargo = compile::cargo(cell, install, &slot, &toolchain)?;
+        cargo
+            .env("TENSORLINK_STATIC_KEEP", groups)
+            .args(["-Csave-temps", "-Clinker-flavor=gcc"])
+            .arg(format!("-Clinker={}", recorder.display()));
+        process::stdout(&mut cargo)?;
+        process::stdout(&mut Command::new(&script))?;
+        let seen = link_tests::judge::Observation::of(Command::new(program).env("LD_LIBRARY_PATH", &install.lib_dir))?;
+        seen.expect(&[("convolution", "8 12 20 24")])?;
+        Ok(Self { script, build_dir, _slot: slot })
+    }
+
+    fn megabytes(&self) -> Result<f64> {
+        let bytes = self.build_dir.join("program").metadata()?.len();
+        Ok(bytes as f64 / 1e6)
+    }
+}

@@ -1,0 +1,22 @@
+//! Measures the project's targets, each beside a peer in the same run.
+//!
+//! Run it with `cargo bench --bench targets --profile dev [-- build|locate|start|static]`:
+//! build scripts are not optimised, so the code that they run must not be here either.
+
+mod archives;
+mod measure;
+mod shared;
+
+type Part = fn() -> link_tests::Result<()>;
+
+const PARTS: [(&str, Part); 4] =
+    [("locate", shared::locate), ("start", shared::start), ("static", archives::all), ("build", shared::build)];
+
+fn main() -> link_tests::Result<()> {
+    let wanted: Vec<_> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
+    println!("| Measure | This | Peer | Ratio |\n|---|---|---|---|");
+    PARTS
+        .iter()
+        .filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|word| word == name))
+        .try_for_each(|(_, part)| part())
+}

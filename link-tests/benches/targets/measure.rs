@@ -1,0 +1,78 @@
+use link_tests::{Result, process};
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::process::Command;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::time::Instant;
+
+#[derive(Clone, Copy)]
+pub struct Cost {
+    pub seconds: f64,
+    pub cpu_seconds: f64,
+    /// For a command, the largest resident size of any one process. For our own code, the peak of the heap.
+    pub megabytes: f64,
+}
+
+pub fn row(measure: &str, unit: &str, ours: f64, peer_name: &str, peer: f64) {
+    println!("| {measure} | {ours:.2} {unit} | {peer:.2} {unit} ({peer_name}) | {:.3} |", ours / peer);
+}
+
+/// The quickest of some runs. The others were disturbed, or read from a cold disk.
+pub fn best_of(runs: usize, mut run: impl FnMut() -> Result<Cost>) -> Result<Cost> {
+    let costs = (0..runs).map(|_| run()).collect::<Result<Vec<_>>>()?;
+    Ok(costs.into_iter().min_by(|a, b| a.seconds.total_cmp(&b.seconds)).ok_or("nothing ran")?)
+}
+
+/// Runs a command under GNU time.
+pub fn command(command: &Command) -> Result<Cost> {
+    let log = tempfile::NamedTempFile::new()?;
+    let mut timed = Command::new("/usr/bin/time");
+    timed.args(["-f", "%e %U %S %M", "-o"]).arg(log.path()).arg(command.get_program()).args(command.get_args());
+    for (name, value) in command.get_envs() {
+        match value {
+            Some(value) => timed.env(name, value),
+            None => timed.env_remove(name),
+        };
+    }
+    process::stdout(timed.current_dir(command.get_current_dir().unwrap_or("/".as_ref())))?;
+    let numbers = std::fs::read_to_string(log.path())?
+        .split_whitespace()
+        .map(str::parse)
+        .collect::<std::result::Result<Vec<f64>, _>>()?;
+    Ok(Cost { seconds: numbers[0], cpu_seconds: numbers[1] + numbers[2], megabytes: numbers[3] * 1024. / 1e6 })
+}
+
+/// Runs code on this thread.
+pub fn code<T>(run: impl FnOnce() -> tensorlink_build::Result<T>) -> Result<Cost> {
+    let cpu = || -> Result<f64> {
+        let schedule = std::fs::read_to_string("/proc/thread-self/schedstat")?;
+        Ok(schedule.split(' ').next().unwrap_or_default().parse::<f64>()? / 1e9)
+    };
+    let (start, cpu_before, heap_before) = (Instant::now(), cpu()?, HEAP.load(Relaxed));
+    PEAK.store(heap_before, Relaxed);
+    run()?;
+    let megabytes = (PEAK.load(Relaxed) - heap_before) as f64 / 1e6;
+    Ok(Cost { seconds: start.elapsed().as_secs_f64(), cpu_seconds: cpu()? - cpu_before, megabytes })
+}
+
+static HEAP: AtomicUsize = AtomicUsize::new(0);
+static PEAK: AtomicUsize = AtomicUsize::new(0);
+
+struct Counting;
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+// SAFETY: every call goes to the system's allocator unchanged.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        PEAK.fetch_max(HEAP.fetch_add(layout.size(), Relaxed) + layout.size(), Relaxed);
+        // SAFETY: the caller's promise.
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        HEAP.fetch_sub(layout.size(), Relaxed);
+        // SAFETY: the caller's promise.
+        unsafe { System.dealloc(pointer, layout) }
+    }
+}

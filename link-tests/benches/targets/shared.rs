@@ -1,0 +1,75 @@
+use crate::measure::{self, best_of, row};
+use link_tests::workspace::{Slot, checkout};
+use link_tests::{Result, process, provision};
+use std::fs;
+use std::process::Command;
+use tensorlink_build::Env;
+use tensorlink_build::torch::Recipe;
+
+/// Finding the wheel through Python and planning its link, against the import by which torch-sys finds it.
+pub fn locate() -> Result<()> {
+    let wheel = provision::wheel(provision::PINNED_WHEEL)?;
+    let env = || {
+        Env::from_iter(
+            std::env::vars_os()
+                .filter(|(name, _)| name == "PATH" || name == "HOME")
+                .chain([("PYTHONPATH".into(), wheel.clone().into())]),
+        )
+    };
+    let ours = best_of(5, || measure::code(|| Recipe::from_env(&env())))?;
+    let bytecode = tempfile::tempdir()?;
+    let mut python = Command::new("python3");
+    python.args(["-c", "import torch"]).env("PYTHONPATH", &wheel).env("PYTHONPYCACHEPREFIX", bytecode.path());
+    row(
+        "Find libtorch and plan the link",
+        "s",
+        ours.seconds,
+        "`import torch`",
+        best_of(3, || measure::command(&python))?.seconds,
+    );
+    Ok(())
+}
+
+/// What `TENSORLINK_BACKENDS=cpu` saves at start.
+pub fn start() -> Result<()> {
+    let (slot, wheel) = (Slot::acquire()?, provision::wheel(provision::PINNED_WHEEL)?);
+    let cost = |backends| {
+        process::stdout(
+            slot.cargo("build")?
+                .args(["--release", "-p", "silent"])
+                .env("LIBTORCH", &wheel)
+                .env("TENSORLINK_BACKENDS", backends),
+        )?;
+        best_of(7, || measure::command(&Command::new(slot.target_dir().join("release/silent"))))
+    };
+    let (cpu, all) = (cost("cpu")?, cost("all")?);
+    row("Start with `TENSORLINK_BACKENDS=cpu`", "s", cpu.seconds, "with CUDA", all.seconds);
+    row("Its resident memory", "MB", cpu.megabytes, "with CUDA", all.megabytes);
+    Ok(())
+}
+
+/// A clean release build of a dependent, with no cache.
+pub fn build() -> Result<()> {
+    let (slot, wheel) = (Slot::acquire()?, provision::wheel(provision::PINNED_WHEEL)?);
+    let cost = |dependency: &str, main: &str| {
+        let dir = tempfile::tempdir()?;
+        fs::create_dir(dir.path().join("src"))?;
+        fs::write(
+            dir.path().join("Cargo.toml"),
+            format!("[package]\nname = \"app\"\nedition = \"2024\"\n[dependencies]\n{dependency}\n"),
+        )?;
+        fs::write(dir.path().join("src/main.rs"), main)?;
+        process::stdout(slot.cargo("fetch")?.current_dir(dir.path()))?;
+        let mut cargo = slot.cargo("build")?;
+        cargo.arg("--release").current_dir(dir.path()).env("LIBTORCH", wheel.join("torch"));
+        measure::command(cargo.env_remove("TENSORLINK_CACHE_DIR").env_remove("CARGO_TARGET_DIR"))
+    };
+    let ours = cost(
+        &format!("tensorlink-sys = {{ path = {:?} }}", checkout()),
+        "fn main() { tensorlink_sys::torch::report().unwrap(); }",
+    )?;
+    let tch = cost("tch = \"=0.27.0\"", "fn main() { tch::Cuda::is_available(); }")?;
+    row("Clean release build, CPU time", "s", ours.cpu_seconds, "tch 0.27", tch.cpu_seconds);
+    row("Its largest process", "MB", ours.megabytes, "tch 0.27", tch.megabytes);
+    Ok(())
+}
