@@ -122,6 +122,12 @@ void require_registered(tl_device_type kind) {
   }
   const tl_backend_status status = registration(kind);
   const std::string backend = title(kind);
+  // Cargo goes by times, so it misses an install that was replaced by files with older ones.
+  const std::string library = std::string(built.lib_dir) + "/libtorch_" + device_type_name(kind) + ".so";
+  if (!status.installed && !*built.static_groups && access(library.c_str(), F_OK) == 0) {
+    fail_backend(TL_ERROR_BACKEND_NOT_REGISTERED, backend + " was added to the install after this program was built",
+                 "run `cargo clean -p tensorlink-sys`, with --release if you use that, and build again");
+  }
   if (!status.installed) {
     const bool cpu_only = built.installed == 1u << TL_DEVICE_CPU;
     fail_backend(TL_ERROR_BACKEND_NOT_INSTALLED,

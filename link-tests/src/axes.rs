@@ -63,6 +63,10 @@ axis!(
         Inference = "inference",
         /// A TorchScript file, with `inference,jit`.
         TorchScript = "torchscript",
+        /// A computation that needs just this group, while those of the other two fail.
+        Autograd = "autograd",
+        Quantized = "quantized",
+        Sparse = "sparse",
         /// The whole registry, compared with that of a `--whole-archive` link.
         Registry = "registry",
     }
@@ -105,7 +109,15 @@ impl Task {
         match self {
             Self::Inference => "inference",
             Self::TorchScript => "inference,jit",
+            Self::Autograd => "inference,autograd",
+            Self::Quantized => "inference,quantized",
+            Self::Sparse => "inference,sparse",
             Self::Registry => "all",
         }
+    }
+
+    /// The probe's feature that has its code.
+    pub fn feature(self) -> &'static str {
+        if matches!(self, Self::Autograd | Self::Quantized | Self::Sparse) { "groups" } else { self.word() }
     }
 }

@@ -71,7 +71,7 @@ pub fn cargo(cell: &Cell, install: &Install, slot: &Slot, toolchain: &Toolchain)
         .args(["--release", "--message-format", "json-render-diagnostics", "--target", &toolchain.host, "-p"])
         .args(package(cell));
     if let Some(task) = cell.task {
-        cargo.args(["--features", task.word()]).env("TENSORLINK_STATIC_KEEP", task.groups());
+        cargo.args(["--features", task.feature()]).env("TENSORLINK_STATIC_KEEP", task.groups());
     } else if cell.is_static() && cell.consumer != Consumer::Silent {
         cargo.args(["--features", "probe"]);
     }

@@ -81,7 +81,7 @@ fn promised(cell: &Cell, install: &Install) -> Vec<&'static str> {
     }
     if cell.is_static() {
         keys.extend(["op.mul", "op.empty"]);
-        keys.extend((cell.task != Some(Task::Inference)).then_some("op.len"));
+        keys.extend(matches!(cell.task, None | Some(Task::TorchScript | Task::Registry)).then_some("op.len"));
     }
     keys
 }
@@ -118,6 +118,10 @@ pub fn judge(cell: &Cell, install: &Install, built: &Built, seen: &Observation) 
             );
         }
         Some(Task::TorchScript) => expected.push(("torchscript", "27 0")),
+        Some(task @ (Task::Autograd | Task::Quantized | Task::Sparse)) => {
+            let sums = [("autograd", "12"), ("quantized", "1"), ("sparse", "22")];
+            expected.extend(sums.map(|(group, sum)| (group, if group == task.word() { sum } else { "fails" })));
+        }
         Some(Task::Registry) | None => {}
     }
     expected.extend(

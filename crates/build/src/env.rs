@@ -33,6 +33,11 @@ impl Env {
     /// A setting, without the spaces and quotes around it; an empty one is unset.
     /// `<TARGET>_<name>`, as in `AARCH64_UNKNOWN_LINUX_GNU_LIBTORCH`, comes first.
     pub fn text(&self, name: &str) -> Result<Option<String>> {
+        Ok(self.setting(name)?.map(|(_, value)| value))
+    }
+
+    /// The variable that gives a setting, and its value.
+    fn setting(&self, name: &str) -> Result<Option<(String, String)>> {
         let prefix = self.given("TARGET").map(|target| target.to_uppercase().replace(['-', '.'], "_"));
         for name in prefix.map(|prefix| format!("{prefix}_{name}")).into_iter().chain([name.to_owned()]) {
             self.watch_var(&name);
@@ -42,7 +47,7 @@ impl Env {
             })?;
             match text::unquote(value) {
                 "" => {}
-                value => return Ok(Some(value.to_owned())),
+                value => return Ok(Some((name, value.to_owned()))),
             }
         }
         Ok(None)
@@ -50,7 +55,7 @@ impl Env {
 
     /// A setting that is on or off.
     pub fn flag(&self, name: &str) -> Result<Option<bool>> {
-        let Some(value) = self.text(name)? else { return Ok(None) };
+        let Some((name, value)) = self.setting(name)? else { return Ok(None) };
         match value.to_lowercase().as_str() {
             "1" | "true" | "on" | "yes" | "y" => Ok(Some(true)),
             "0" | "false" | "off" | "no" | "n" => Ok(Some(false)),
@@ -76,7 +81,7 @@ impl Env {
 
     /// `NAME=value` for a message; for a relative path, also what it is relative to.
     pub(crate) fn describe(&self, name: &str) -> String {
-        let value = self.text(name).ok().flatten().unwrap_or_default();
+        let (name, value) = self.setting(name).ok().flatten().unwrap_or_else(|| (name.to_owned(), String::new()));
         let relative = !value.trim_start_matches('@').starts_with(['/', '~']);
         match self.working_dir().filter(|_| relative) {
             Some(dir) => format!("{name}={value} (relative to {}, where cargo was started)", dir.display()),
@@ -135,6 +140,11 @@ impl Env {
     /// Makes a change of this file or folder run the build script again.
     pub fn watch_file(&self, path: impl AsRef<Path>) {
         self.read_files.borrow_mut().insert(path.as_ref().to_owned());
+    }
+
+    /// Stops watching the files below a folder that this very build writes to.
+    pub(crate) fn unwatch_below(&self, dir: &Path) {
+        self.read_files.borrow_mut().retain(|path| !path.starts_with(dir));
     }
 
     pub(crate) fn watched(&self) -> (BTreeSet<String>, BTreeSet<PathBuf>) {

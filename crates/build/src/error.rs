@@ -9,12 +9,13 @@ pub type Result<T> = std::result::Result<T, Error>;
 pub struct Error {
     cause: String,
     lines: Vec<(&'static str, String)>,
+    unfit: bool,
 }
 
 impl Error {
     /// An error with its one-line cause.
     pub fn new(cause: impl Display) -> Self {
-        Self { cause: cause.to_string(), lines: Vec::new() }
+        Self { cause: cause.to_string(), lines: Vec::new(), unfit: false }
     }
 
     /// Adds a line of evidence.
@@ -33,6 +34,15 @@ impl Error {
         let at = self.lines.iter().position(|(label, _)| *label == "help").unwrap_or(self.lines.len());
         self.lines.insert(at, ("from", setting.to_string()));
         self
+    }
+
+    /// Marks an install as sound, but not meant for this build, so that a search may go on past it.
+    pub(crate) fn unfit(self) -> Self {
+        Self { unfit: true, ..self }
+    }
+
+    pub(crate) fn is_unfit(&self) -> bool {
+        self.unfit
     }
 
     /// The one-line cause.

@@ -22,13 +22,15 @@ pub struct CxxSettings {
 impl CxxSettings {
     /// Sets up `build` for C++ that includes the install's headers.
     pub fn configure<'a>(&self, build: &'a mut cc::Build) -> &'a mut cc::Build {
+        // As system headers, they raise no warnings in the caller's build.
+        self.configure_with("-isystem", build)
+    }
+
+    fn configure_with<'a>(&self, include_flag: &str, build: &'a mut cc::Build) -> &'a mut cc::Build {
         build.cpp(true).std(&format!("c++{}", self.standard));
-        for dir in &self.include_dirs {
-            // As system headers, they raise no warnings. But naming /usr/include
-            // so would move it ahead of the C++ library's own headers.
-            if dir != Path::new("/usr/include") {
-                build.flag("-isystem").flag(dir);
-            }
+        // Naming /usr/include would move it ahead of the C++ library's own headers.
+        for dir in self.include_dirs.iter().filter(|dir| *dir != Path::new("/usr/include")) {
+            build.flag(include_flag).flag(dir);
         }
         for define in &self.defines {
             build.flag(format!("-D{define}"));
@@ -110,7 +112,8 @@ impl Shim {
         build.target(&triple).host(env.given("HOST").unwrap_or(&triple)).out_dir(dir);
         build.opt_level(2).debug(false).pic(true).inherit_rustflags(false).define("NDEBUG", None);
         build.cargo_metadata(false).cargo_warnings(false);
-        self.settings.configure(&mut build);
+        // With -I they come before another install's headers in CPATH or CXXFLAGS.
+        self.settings.configure_with("-I", &mut build);
         Ok(build)
     }
 

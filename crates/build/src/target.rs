@@ -30,6 +30,7 @@ impl Target {
         }
         Err(Error::new(format_args!("{} is for {arch}, but the target is {}", path.display(), self.arch))
             .with("target", &self.triple)
-            .help(format_args!("use a build of the library for {}", self.arch)))
+            .help(format_args!("use a build of the library for {}", self.arch))
+            .unfit())
     }
 }

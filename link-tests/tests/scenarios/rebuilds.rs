@@ -31,9 +31,14 @@ fn a_backend_that_is_added_to_the_install_is_linked_by_the_next_build() {
     added.iter().for_each(|file| fs::remove_file(torch.join(file)).unwrap());
     let project = Project::new(&torch);
     assert_facts(&mut project.build("direct"), &[("kernels.cuda", "false")]);
+    let mut wants_cuda = project.build("wants-cuda");
 
     // The files keep their old times, as they do when a package manager puts them there.
     added.iter().for_each(|file| symlink(wheel().join(file), torch.join(file)).unwrap());
+    let stale = process::capture(&mut wants_cuda).unwrap();
+    assert!(
+        String::from_utf8_lossy(&stale.stderr).contains("CUDA was added to the install after this program was built")
+    );
     assert_facts(&mut project.build("direct"), &HAS_CUDA);
 }
 

@@ -17,7 +17,9 @@ pub(super) fn check(pool: &Pool, linked: &Closure) -> Result<()> {
                 (0..pool.units.len())
                     .any(|unit| linked.has(unit) && pool.units[unit].symbols.undefined.contains(&first.name))
             };
-            let is_ambiguous = || a.member.archive != b.member.archive && first.content != other.content && is_used();
+            // Content is read before relocation, so two wrappers of different functions look the same.
+            let differs = first.content != other.content || a.symbols.undefined != b.symbols.undefined;
+            let is_ambiguous = || a.member.archive != b.member.archive && differs && is_used();
             if (a_linked && b_linked) || is_ambiguous() {
                 let name = String::from_utf8_lossy(first.name);
                 return Err(Error::new(format_args!("two members define {name} differently"))

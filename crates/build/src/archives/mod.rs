@@ -60,9 +60,9 @@ pub(crate) fn plan(env: &Env, request: &Request, dirs: &[PathBuf], warnings: &mu
 
     let mut registrars = registrar::find(&pool)?;
     if let Some(groups) = &request.groups {
-        for (registrar, _) in &mut registrars {
+        for (registrar, unit) in &mut registrars {
             registrar.group = (groups.group_of)(registrar);
-            registrar.kept = groups.wanted.contains(&registrar.group);
+            registrar.kept = groups.wanted.contains(&registrar.group) || pool.units[*unit].is_opaque();
         }
     }
     let mut certain = Closure::default();
@@ -71,7 +71,7 @@ pub(crate) fn plan(env: &Env, request: &Request, dirs: &[PathBuf], warnings: &mu
     let mut possible = certain.clone();
     possible.extend(&pool, 0..own_units);
 
-    let (suppliers, unmet) = find_suppliers(&candidates, &mut pool, &mut possible, warnings)?;
+    let (suppliers, unmet) = find_suppliers(&scanned, &candidates, &mut pool, &mut possible, warnings)?;
     certain.extend(&pool, []);
     conflict::check(&pool, &certain)?;
     if let Some((name, unit)) = certain.open.iter().find(|(name, _)| unmet.binary_search(name).is_ok()) {
@@ -94,6 +94,7 @@ pub(crate) fn plan(env: &Env, request: &Request, dirs: &[PathBuf], warnings: &mu
 
 /// Takes libraries until none has more to give. Gives them, and the sorted names that nothing defines.
 fn find_suppliers<'a>(
+    scanned: &[Archive],
     candidates: &'a Candidates,
     pool: &mut Pool<'a>,
     linked: &mut Closure<'a>,
@@ -104,12 +105,17 @@ fn find_suppliers<'a>(
     let is_opaque = pool.units.iter().any(pool::Unit::is_opaque);
     // What bitcode needs cannot be read, so it gets all that the install names, and nothing is called missing.
     let mut assumed = candidates.tier(0)?.iter().filter(|_| is_opaque);
+    // What it defines is in its archive's index, and must not be sought elsewhere.
+    for archive in scanned.iter().filter(|_| is_opaque) {
+        let defined = third_party::indexed(archive, &open);
+        open.retain(|name| defined.binary_search(name).is_err());
+    }
     let mut checked_weak = false;
     let mut tier = 0;
     while tier <= SYSTEM_TIER {
         let next = match assumed.next() {
             Some(library) => Some((library, library.supplies(&open))),
-            None if open.is_empty() || (is_opaque && tier == SYSTEM_TIER) => break,
+            None if open.is_empty() => break,
             None => third_party::best(candidates.tier(tier)?, &open),
         };
         let Some((library, supplied)) = next else {

@@ -29,6 +29,9 @@ const BUILT_IN: [&[u8]; 11] = [
     b"_etext",
 ];
 
+/// Reserved names that do come from a library: libatomic, LLVM's OpenMP and the CUDA runtime.
+const RUNTIME_LIBRARIES: [&[u8]; 3] = [b"__atomic_", b"__kmpc_", b"__cuda"];
+
 /// A library that may supply symbols.
 pub(super) enum Library {
     Shared(Rc<SharedObject>),
@@ -47,16 +50,18 @@ impl Library {
     pub fn supplies<'a>(&self, names: &[&'a [u8]]) -> Vec<&'a [u8]> {
         match self {
             Self::Shared(object) => object.defined_among(names).unwrap_or_default(),
-            Self::Archive(archive) => {
-                let index = archive.index().unwrap_or_default();
-                let mut found: Vec<_> =
-                    index.iter().filter_map(|name| Some(names[names.binary_search(name).ok()?])).collect();
-                found.sort_unstable();
-                found.dedup();
-                found
-            }
+            Self::Archive(archive) => indexed(archive, names),
         }
     }
+}
+
+/// Those of sorted `names` that are in an archive's index.
+pub(super) fn indexed<'a>(archive: &Archive, names: &[&'a [u8]]) -> Vec<&'a [u8]> {
+    let index = archive.index().unwrap_or_default();
+    let mut found: Vec<_> = index.iter().filter_map(|name| Some(names[names.binary_search(name).ok()?])).collect();
+    found.sort_unstable();
+    found.dedup();
+    found
 }
 
 /// Where suppliers are looked for. A later tier is opened only if the earlier ones leave a symbol open.
@@ -126,7 +131,8 @@ impl<'a> Candidates<'a> {
 
 /// Whether an open reference needs no library of its own.
 pub(super) fn is_built_in(name: &[u8]) -> bool {
-    BUILT_IN.iter().any(|prefix| name.starts_with(prefix))
+    let has_any = |prefixes: &[&[u8]]| prefixes.iter().any(|prefix| name.starts_with(prefix));
+    has_any(&BUILT_IN) && !has_any(&RUNTIME_LIBRARIES)
 }
 
 /// The library that defines the most of `names`, with those. So protobuf is taken, and not protobuf-lite as well.

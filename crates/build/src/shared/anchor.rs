@@ -16,7 +16,9 @@ pub(super) fn choose(libraries: &[Rc<SharedObject>], graph: &Graph) -> Result<Ve
     for library in libraries {
         let c_library = graph.position("libc.so.6").map(|index| &graph.loaded[index].object);
         let lenders = libraries.iter().chain(c_library);
-        let mut candidates = [library].into_iter().chain(lenders).map(|owner| own_function(owner, graph, &anchors));
+        // A C name may be of a library that was linked in, such as MKL, which the program or another build may have elsewhere.
+        let owners = [library].into_iter().chain(lenders).flat_map(|owner| [(owner, "_ZN"), (owner, "")]);
+        let mut candidates = owners.map(|(owner, prefix)| own_function(owner, prefix, graph, &anchors));
         let anchor = candidates.find_map(Result::transpose).transpose()?;
         anchors.push(anchor.ok_or_else(|| {
             Error::new(format_args!("{} cannot be kept in the link", library.path().display()))
@@ -27,10 +29,12 @@ pub(super) fn choose(libraries: &[Rc<SharedObject>], graph: &Graph) -> Result<Ve
 }
 
 /// A strong function that `owner` alone defines, in one version only, so that a pin may leave the version out.
-fn own_function(owner: &SharedObject, graph: &Graph, taken: &[String]) -> Result<Option<String>> {
+fn own_function(owner: &SharedObject, prefix: &str, graph: &Graph, taken: &[String]) -> Result<Option<String>> {
     let others = || graph.loaded.iter().map(|loaded| &*loaded.object).filter(|other| other.path() != owner.path());
     Ok(owner.find_export(|export| {
-        let name = std::str::from_utf8(export.name).ok().filter(|name| export.strong_function && is_plain(name))?;
+        let name = std::str::from_utf8(export.name)
+            .ok()
+            .filter(|name| export.strong_function && name.starts_with(prefix) && is_plain(name))?;
         let unique = !taken.iter().any(|taken| taken == name)
             && others().all(|other| matches!(other.defines(export.name), Ok(false)));
         let has_older = || owner.find_export(|other| (other.superseded && other.name == export.name).then_some(()));
@@ -40,7 +44,10 @@ fn own_function(owner: &SharedObject, graph: &Graph, taken: &[String]) -> Result
 
 /// Whether a name is an identifier that the toolchain's own objects and archives will not define.
 fn is_plain(name: &str) -> bool {
-    let reserved = (name.starts_with('_') && !name.starts_with("_Z")) || name == "main" || name.starts_with("rust_");
+    let reserved = (name.starts_with('_') && !name.starts_with("_Z"))
+        || name.starts_with("_ZNSt")
+        || name == "main"
+        || name.starts_with("rust_");
     !reserved
         && name.starts_with(|c: char| !c.is_ascii_digit())
         && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')

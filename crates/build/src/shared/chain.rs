@@ -39,7 +39,9 @@ pub(super) fn complete(env: &Env, loader: &mut Loader, roots: &[Rc<SharedObject>
             graph.missing.iter().find(|missing| missing.needed_by.is_some() && !DRIVERS.contains(&&*missing.name));
         let found = if let Some(missing) = absent {
             let found = find(env, loader, dirs, &missing.name, None)?;
-            found.filter(|_| is_new(&missing.name)).ok_or_else(|| missing_library(&graph, missing, dirs))?
+            found
+                .filter(|_| is_new(&missing.name) && !C_LIBRARY.contains(&&*missing.name))
+                .ok_or_else(|| missing_library(&graph, missing, dirs))?
         } else if let Some(missing) = graph.missing_versions().first() {
             let replaceable =
                 missing.provider >= pinned && is_new(&missing.name) && !C_LIBRARY.contains(&&*missing.name);

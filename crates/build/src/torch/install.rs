@@ -166,7 +166,8 @@ fn is_static(env: &Env, lib_dir: &Path) -> Result<bool> {
             let (asked, found) = if wanted { ("static", "shared libraries") } else { ("shared", "static archives") };
             Err(Error::new(format_args!("LIBTORCH_STATIC asks for a {asked} link, but this libtorch has only {found}"))
                 .with("missing", library_file(lib_dir, "torch_cpu", wanted).display())
-                .help(format_args!("unset LIBTORCH_STATIC, or set LIBTORCH to a {asked} build")))
+                .help(format_args!("unset LIBTORCH_STATIC, or set LIBTORCH to a {asked} build"))
+                .unfit())
         }
         wanted => Ok(wanted.unwrap_or(!has(false))),
     }

@@ -1,6 +1,6 @@
 //! Finds the libraries and the headers from whatever folder near them a user names.
 
-use crate::files;
+use crate::{Version, files};
 use std::path::{Path, PathBuf};
 use tensorlink_inspect::Arch;
 
@@ -16,10 +16,13 @@ fn candidates(hint: &Path, arch: Arch) -> Vec<PathBuf> {
             .map(|below| hint.join(below)),
     );
     for lib in [hint.join("lib"), hint.join("lib64"), hint.to_owned()] {
-        let pythons = files::entries(&lib).into_iter().filter(|dir| files::name(dir).starts_with("python3"));
+        let mut pythons = files::entries(&lib);
+        pythons.retain(|dir| files::name(dir).starts_with("python3"));
+        // The newest first: an environment that was made again keeps its earlier Python's folder.
+        pythons.sort_by_key(|dir| std::cmp::Reverse(Version::parse(&files::name(dir)["python".len()..])));
         dirs.extend(
             pythons
-                .rev()
+                .iter()
                 .flat_map(|python| ["site", "dist"].map(|kind| python.join(format!("{kind}-packages/torch/lib")))),
         );
     }

@@ -21,7 +21,7 @@ pub(super) struct Choice {
 pub(super) fn choose(env: &Env) -> Result<Choice> {
     let target = Target::from_env(env)?;
     // Read here, so that a bad value is an error and not a reason to pass over each install.
-    env.flag(vars::LIBTORCH_STATIC)?;
+    let wants_static = env.flag(vars::LIBTORCH_STATIC)? == Some(true);
     let headers = env.path(vars::LIBTORCH_INCLUDE)?;
     if let Some(choice) = explicit(env, &target, headers.as_deref())? {
         return Ok(choice);
@@ -35,7 +35,10 @@ pub(super) fn choose(env: &Env) -> Result<Choice> {
     }
     let error =
         search.tried.into_iter().fold(Error::new("libtorch was not found"), |error, line| error.with("tried", line));
-    Err(error.help("run `python3 -m pip install torch`, or set LIBTORCH to the folder of an install"))
+    Err(error.help(match wants_static {
+        true => "set LIBTORCH to an install with archives, or build one with the feature `source`",
+        false => "run `python3 -m pip install torch`, or set LIBTORCH to the folder of an install",
+    }))
 }
 
 /// The install that is built from `LIBTORCH_SOURCE`, if that is set. It outranks every other setting.
@@ -62,7 +65,10 @@ pub(super) fn from_source(env: &Env) -> Result<Option<Choice>> {
 pub(super) fn detected(env: &Env) -> Result<Vec<Install>> {
     let target = Target::from_env(env)?;
     let mut search = Search::new(env, &target, None)?;
-    PLACES.iter().try_for_each(|place| place(&mut search))?;
+    for place in PLACES {
+        // What is wrong in one place is no reason to keep quiet about another.
+        let _ = place(&mut search);
+    }
     Ok(search.found)
 }
 
@@ -155,13 +161,24 @@ struct Search<'a> {
     /// The installs among those.
     rejected: Vec<String>,
     seen: Vec<PathBuf>,
+    /// What is wrong with the last place's install, unless it is only not meant for this build.
+    damage: Option<Error>,
 }
 
 impl<'a> Search<'a> {
     fn new(env: &'a Env, target: &'a Target, headers: Option<&Path>) -> Result<Self> {
         let include_dir = headers.map(|hint| named_headers(env, target, vars::LIBTORCH_INCLUDE, hint)).transpose()?;
         let tried = vec!["LIBTORCH, LIBTORCH_LIB, LIBTORCH_USE_PYTORCH: not set".to_owned()];
-        Ok(Self { env, target, include_dir, found: Vec::new(), tried, rejected: Vec::new(), seen: Vec::new() })
+        Ok(Self {
+            env,
+            target,
+            include_dir,
+            found: Vec::new(),
+            tried,
+            rejected: Vec::new(),
+            seen: Vec::new(),
+            damage: None,
+        })
     }
 
     fn pkg_config(&mut self) -> Result<()> {
@@ -179,8 +196,16 @@ impl<'a> Search<'a> {
         let prefix = self.env.path(variable)?;
         let dir =
             prefix.as_ref().map(|prefix| layout::lib_dir(prefix, self.target.arch).unwrap_or_else(|_| prefix.clone()));
+        // Installing torch adds scripts there, and the next build must then take it.
+        if let Some(bin) = prefix
+            .map(|prefix| prefix.join("bin"))
+            .filter(|bin| bin.is_dir() && !dir.as_deref().is_some_and(layout::has_library))
+        {
+            self.env.watch_file(bin);
+        }
         self.look_in(variable, dir.as_slice(), None);
-        Ok(())
+        // Cargo hides a warning from most users, so a broken torch in the active environment stops the build.
+        self.damage.take().map_or(Ok(()), |error| Err(error.via(self.env.describe(variable))))
     }
 
     fn python(&mut self) -> Result<()> {
@@ -210,6 +235,7 @@ impl<'a> Search<'a> {
 
     /// Reads the install in each of `lib_dirs` that has one, and notes what came of it.
     fn look_in(&mut self, source: &str, lib_dirs: &[PathBuf], include_dir: Option<PathBuf>) {
+        self.damage = None;
         let installs: Vec<_> = lib_dirs.iter().filter(|dir| layout::has_library(dir)).collect();
         if lib_dirs.is_empty() {
             self.tried.push(format!("{source}: names no folder"));
@@ -234,6 +260,7 @@ impl<'a> Search<'a> {
                     if self.found.is_empty() {
                         self.rejected.push(format!("passed over the libtorch from {source}: {}", error.cause()));
                     }
+                    self.damage = Some(error).filter(|error| !error.is_unfit());
                 }
             }
         }

@@ -49,10 +49,14 @@ impl Recipe {
         let backends: Vec<_> = install.backends.iter().copied().filter(is_wanted).collect();
         let link = layout::library_dirs(&install.lib_dir).into_iter().fold(Link::new(NAME), Link::search_dir);
         let (link, static_groups) = match install.is_static {
-            true => (static_link(link, &install, is_wanted, &groups), groups),
+            true => (static_link(link, &install, is_wanted, &groups)?, groups),
             false => (shared_link(link, &install, &backends)?, Vec::new()),
         };
-        Ok(Self { plan: link.plan(env)?, install, backends, static_groups, warnings })
+        let plan = link.plan(env)?;
+        if install.source == vars::LIBTORCH_SOURCE {
+            env.unwatch_below(install.root());
+        }
+        Ok(Self { plan, install, backends, static_groups, warnings })
     }
 
     /// Emits the plan, the warnings, and what [`Dependency`] reads.
@@ -90,9 +94,30 @@ fn shared_link(mut link: Link, install: &Install, backends: &[Backend]) -> Resul
     Ok(link.alias("torch"))
 }
 
-fn static_link(link: Link, install: &Install, is_wanted: impl Fn(&Backend) -> bool, groups: &[&'static str]) -> Link {
+fn static_link(
+    link: Link,
+    install: &Install,
+    is_wanted: impl Fn(&Backend) -> bool,
+    groups: &[&'static str],
+) -> Result<Link> {
     let listed = Listed::read(&install.lib_dir);
     let owner = |name: &str| Backend::ALL.into_iter().find(|backend| backend.libraries().contains(&name));
+    for kernels in Backend::ALL.into_iter().filter(&is_wanted).filter_map(|backend| backend.libraries().first()) {
+        let (archive, shared) = (install.library(kernels), install.library(kernels).with_extension("so"));
+        if !archive.is_file() && (shared.exists() || listed.whole.iter().any(|name| name == kernels)) {
+            let evidence = if shared.exists() {
+                format!("only {}", shared.display())
+            } else {
+                "its name in TorchConfig.cmake".into()
+            };
+            return Err(Error::new(format_args!(
+                "{} is missing, so a static link would lose that backend",
+                archive.display()
+            ))
+            .with("found", evidence)
+            .help("use an install that has it, or set TENSORLINK_BACKENDS=cpu to do without"));
+        }
+    }
     // The package links libc10 plainly, and does not know of a backend that was added after it was written.
     let of_backends = Backend::ALL.iter().rev().flat_map(|backend| backend.libraries()).copied();
     let mut names: Vec<&str> = Vec::new();
@@ -107,7 +132,8 @@ fn static_link(link: Link, install: &Install, is_wanted: impl Fn(&Backend) -> bo
     let others = listed.plain.iter().filter(|name| owner(name).is_none() && !names.contains(&name.as_str()));
     let link =
         others.filter_map(|name| cmake_files::find(name, &install.lib_dir, install.arch)).fold(link, Link::dependency);
-    names.iter().map(|name| install.library(name)).fold(link, Link::keep_archive).keep_groups(groups::group_of, groups)
+    let link = names.iter().map(|name| install.library(name)).fold(link, Link::keep_archive);
+    Ok(link.keep_groups(groups::group_of, groups))
 }
 
 /// Cargo compares times, and package managers keep those of files. So folders are

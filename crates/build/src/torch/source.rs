@@ -44,7 +44,10 @@ pub fn build_source(env: &Env) -> Result<Option<PathBuf>> {
     let base = Cache::from_env(env)?.dir().map_or_else(|| env.out_dir(), Ok)?;
     let prefix = base.join(format!("libtorch-{}", digest(key.as_bytes())));
     files::create_dir(&prefix)?;
-    env.watch_file(&tree);
+    files::entries(&tree)
+        .iter()
+        .filter(|entry| !files::name(entry).starts_with('.'))
+        .for_each(|entry| env.watch_file(entry));
     let _lock = lock(&prefix.join("lock"))?;
 
     let mut config = cmake::Config::new(&tree);

@@ -144,6 +144,13 @@ fn static_or_shared_follows_the_setting_and_the_files() {
     fs::remove_file(tree.path("torch/lib/libtorch_cpu.so")).unwrap();
     assert!(is_static("").unwrap());
     assert_error(is_static("0"), &["asks for a shared link", "only static archives"]);
+
+    tree.library("torch/lib/libtorch_cuda.so", "", &[]);
+    assert_error(recipe(&tree, &[]), &["libtorch_cuda.a is missing", "libtorch_cuda.so"]);
+    fs::remove_file(tree.path("torch/lib/libtorch_cuda.so")).unwrap();
+    tree.write("torch/share/cmake/Torch/TorchConfig.cmake", "append_wholearchive_lib_if_found(torch_cuda)");
+    assert_error(recipe(&tree, &[]), &["libtorch_cuda.a is missing", "TorchConfig.cmake"]);
+    assert_eq!(recipe(&tree, &[("TENSORLINK_BACKENDS", "cpu")]).unwrap().plan.registrars().len(), 1);
 }
 
 #[test]

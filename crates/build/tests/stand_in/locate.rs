@@ -14,6 +14,7 @@ fn install_program(tree: &Tree, name: &str) {
 fn any_folder_near_an_install_names_it() {
     let tree = Tree::new();
     let (zip, wheel) = (tree.libtorch("unzipped/libtorch", "2.13.0", false), tree.libtorch(WHEEL, "2.15.0", false));
+    tree.libtorch("venv/lib/python3.9/site-packages/torch", "2.4.1", false);
     let near_zip = ["", "/", "/lib", "/include", "/lib/libtorch_cpu.so", "/.."]
         .map(|rest| (format!("unzipped/libtorch{rest}"), &zip));
     let near_wheel = ["venv", "venv/lib/python3.12", "venv/lib/python3.12/site-packages", WHEEL]
@@ -103,14 +104,21 @@ fn not_found_lists_each_place_and_the_fix() {
 #[test]
 fn a_detected_install_that_is_unusable_is_passed_over_aloud() {
     let tree = Tree::new();
-    tree.libtorch("conda", "2.13.0", false);
-    fs::remove_dir_all(tree.path("conda/include")).unwrap();
-    let env = tree.env(&[("CONDA_PREFIX", "conda")]);
-    assert_error(locate(&env), &["CONDA_PREFIX", "has no headers"]);
+    tree.libtorch("broken", "2.13.0", false);
+    fs::remove_dir_all(tree.path("broken/include")).unwrap();
+    let env = tree.env(&[("LD_LIBRARY_PATH", &tree.text("broken/lib"))]);
+    assert_error(locate(&env), &["not found", "LD_LIBRARY_PATH", "has no headers"]);
     tree.libtorch("sysroot/usr", "2.13.0", false);
     let recipe = Recipe::from_env(&env).unwrap();
     assert_eq!(recipe.install.root(), tree.path("sysroot/usr"));
-    assert!(recipe.warnings[0].contains("passed over the libtorch from CONDA_PREFIX"));
+    assert!(recipe.warnings[0].contains("passed over the libtorch from LD_LIBRARY_PATH"));
+
+    // The active environment is as good as named, unless its torch is only of the wrong kind.
+    assert_error(locate(&tree.env(&[("CONDA_PREFIX", "broken")])), &["has no headers", "CONDA_PREFIX=broken"]);
+    assert_error(
+        locate(&tree.env(&[("CONDA_PREFIX", "broken"), ("LIBTORCH_STATIC", "1")])),
+        &["not found", "with archives"],
+    );
 }
 
 #[test]
