@@ -183,7 +183,7 @@ impl LinkPlan {
             return Ok(Vec::new());
         }
         let (registrars, group) = (format!("{}_registrars", self.name), format!("{}_archives", self.name));
-        files::write(&dir.join(format!("lib{group}.a")), self.statics.group_script()?)?;
+        self.statics.write_group(env, &dir.join(format!("lib{group}.a")), &dir.join("rest.a"))?;
         self.statics.write_registrars(env, &dir.join(format!("lib{registrars}.a")))?;
         Ok(vec![Input::WholeArchive(registrars), Input::Archive(group)])
     }

@@ -41,6 +41,10 @@ pub(crate) struct StaticPlan {
     /// The shared libraries that they need.
     pub shared: Vec<PathBuf>,
     pub registrars: Vec<Registrar>,
+    /// For each member of the scanned archives, whether it goes into the archive that is linked whole.
+    forced: Vec<bool>,
+    /// Whether the other members are copied too, so that the linker need not read the scanned archives.
+    copies_rest: bool,
 }
 
 pub(crate) fn plan(env: &Env, request: &Request, dirs: &[PathBuf], warnings: &mut Vec<String>) -> Result<StaticPlan> {
@@ -83,6 +87,17 @@ pub(crate) fn plan(env: &Env, request: &Request, dirs: &[PathBuf], warnings: &mu
 
     let mut plan =
         StaticPlan { scanned: Rc::clone(&scanned), archives: request.scanned.clone(), ..StaticPlan::default() };
+    // A linker reads the symbols of every member that it searches, copied or not. When the registrars lead to most
+    // of the code, that would be slower than linking everything whole; so the few other members are set apart.
+    let size = |linked| {
+        (0..own_units)
+            .filter(|unit| certain.has(*unit) == linked)
+            .map(|unit| pool.units[unit].member.data.len())
+            .sum::<usize>()
+    };
+    plan.copies_rest = size(false) < (size(true) / 4).min(write::MAX_INDEXED_SIZE);
+    let is_kept = |unit| registrars.iter().any(|(registrar, own)| *own == unit && registrar.kept);
+    plan.forced = (0..own_units).map(|unit| if plan.copies_rest { certain.has(unit) } else { is_kept(unit) }).collect();
     plan.registrars = registrars.into_iter().map(|(registrar, _)| registrar).collect();
     for library in suppliers {
         env.watch_file(library.path());

@@ -8,29 +8,51 @@ use crate::{Env, Error, Result, files};
 use std::fmt::Write as _;
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use tensorlink_inspect::archive::Member;
+
+/// An archive's index has 32-bit offsets. This leaves room for the index itself.
+pub(super) const MAX_INDEXED_SIZE: usize = 1 << 30;
 
 impl StaticPlan {
-    /// Writes an archive of the kept registrars, to be linked whole.
+    /// Writes the archive of the kept registrars, to be linked whole.
     ///
     /// They are copied because many have no strong symbol by which to pull them,
     /// and a thin archive cannot point into another archive.
     pub(crate) fn write_registrars(&self, env: &Env, path: &Path) -> Result<()> {
-        let kept = || self.registrars.iter().filter(|registrar| registrar.kept);
-        let mut key: String = self.scanned.iter().flat_map(|archive| archive.files()).map(files::stamp).collect();
-        key.extend(kept().map(|registrar| format!("{:?} {}\n", registrar.archive, registrar.position)));
-        let members = self.scanned.iter().flat_map(|archive| archive.members());
-        let members = members
-            .filter(|member| kept().any(|kept| kept.position == member.position && kept.archive == member.archive));
-        let members: Vec<_> = members.map(|member| (member.name, member.data)).collect();
-        Cache::from_env(env)?
-            .provide(&key, path, |path| write_archive(path, &members).map_err(Error::io("write", path)))
+        self.write_members(env, path, true)
     }
 
-    /// A linker script that searches all the archives as one group, where they lie.
-    pub(crate) fn group_script(&self) -> Result<String> {
+    /// Writes a linker script that searches all other members as one group. `rest` is for a copy of them.
+    pub(crate) fn write_group(&self, env: &Env, path: &Path, rest: &Path) -> Result<()> {
+        let mut archives: Vec<_> = self.archives.iter().map(PathBuf::as_path).collect();
+        if self.copies_rest {
+            self.write_members(env, rest, false)?;
+            archives.splice(..self.scanned.len(), [rest]);
+        }
+        files::write(path, Self::group_script(&archives)?)
+    }
+
+    fn write_members(&self, env: &Env, path: &Path, forced: bool) -> Result<()> {
+        let mut key: String = self.scanned.iter().flat_map(|archive| archive.files()).map(files::stamp).collect();
+        key.extend(self.forced.iter().map(|is_forced| if *is_forced == forced { '+' } else { '-' }));
+        key += if forced { " whole" } else { " indexed" };
+        let members = self.scanned.iter().flat_map(|archive| archive.members()).zip(&self.forced);
+        let members: Vec<_> =
+            members.filter(|(_, is_forced)| **is_forced == forced).map(|(member, _)| member).collect();
+        Cache::from_env(env)?.provide(&key, path, |path| {
+            let mut symbols = Vec::new();
+            // A whole link uses no index.
+            for (index, member) in members.iter().enumerate().filter(|_| !forced) {
+                member.object()?.inspect(|object| object.each_defined_name(|name| symbols.push((name, index))));
+            }
+            write_archive(path, &members, &symbols).map_err(Error::io("write", path))
+        })
+    }
+
+    fn group_script(archives: &[&Path]) -> Result<String> {
         let mut script = String::from("GROUP(\n");
-        for path in &self.archives {
+        for path in archives {
             let text = path_text(path)?;
             if text.contains('"') {
                 return Err(Error::new("a linker script cannot name a path with a double quote")
@@ -55,23 +77,40 @@ impl StaticPlan {
     }
 }
 
-/// An archive in GNU's format. It has no symbol index, which a whole link does not use.
-fn write_archive(path: &Path, members: &[(&str, &[u8])]) -> io::Result<()> {
+/// An archive in GNU's format, whose index has these symbols, each with its member.
+fn write_archive(path: &Path, members: &[Member], symbols: &[(&[u8], usize)]) -> io::Result<()> {
+    const MAGIC: &[u8] = b"!<arch>\n";
+    let entry_size = |length: usize| 60 + length.next_multiple_of(2);
+    // Each name starts with a number, because LTO needs the members of an archive to differ in name.
+    let names: Vec<_> =
+        members.iter().enumerate().map(|(index, member)| format!("{index}-{}/\n", one_line(member.name))).collect();
+    let name_table = names.concat();
+
+    let index_length = 4 + symbols.iter().map(|(name, _)| 4 + name.len() + 1).sum::<usize>();
+    let mut offsets = vec![MAGIC.len() + entry_size(index_length) + entry_size(name_table.len())];
+    members.iter().for_each(|member| offsets.push(offsets[offsets.len() - 1] + entry_size(member.data.len())));
+    let mut index = (symbols.len() as u32).to_be_bytes().to_vec();
+    symbols.iter().for_each(|(_, member)| index.extend_from_slice(&(offsets[*member] as u32).to_be_bytes()));
+    for (name, _) in symbols {
+        index.extend_from_slice(name);
+        index.push(0);
+    }
+
     let mut file = BufWriter::new(File::create(path)?);
-    file.write_all(b"!<arch>\n")?;
+    file.write_all(MAGIC)?;
     let mut entry = |name: &str, data: &[u8]| {
         writeln!(file, "{name:<16}{:<12}{:<6}{:<6}{:<8}{:<10}`", 0, 0, 0, 644, data.len())?;
         file.write_all(data)?;
         file.write_all(&b"\n"[..data.len() % 2])
     };
-    // Each name starts with a number, because LTO needs the members of an archive to differ in name.
-    let names: Vec<_> =
-        members.iter().enumerate().map(|(index, (name, _))| format!("{index}-{}/\n", one_line(name))).collect();
-    entry("//", names.concat().as_bytes())?;
-    let mut offset = 0;
-    for (name, (_, data)) in names.iter().zip(members) {
-        entry(&format!("/{offset}"), data)?;
-        offset += name.len();
+    if !members.is_empty() {
+        entry("/", &index)?;
+        entry("//", name_table.as_bytes())?;
+    }
+    let mut name_offset = 0;
+    for (name, member) in names.iter().zip(members) {
+        entry(&format!("/{name_offset}"), member.data)?;
+        name_offset += name.len();
     }
     file.flush()
 }

@@ -138,3 +138,24 @@ fn groups_choose_among_registrars_for_rust_c_and_cmake_alike() {
     tree.run("cmake", &["--build", "build"]);
     assert_eq!(output(&tree.path("build/app")).unwrap(), ["core"]);
 }
+
+#[test]
+fn a_member_that_only_the_program_calls_is_found_when_the_registrars_are_most_of_the_code() {
+    let tree = Tree::new();
+    let large = announces("large") + "const char ballast[100000] = {1};";
+    let members = [
+        ("unused.o", "void absent(void); void unused(void) { absent(); }"),
+        ("large.o", &large),
+        ("odd.o", "__attribute__((weak)) int called(void) { return 7; }"),
+    ];
+    let env = tree.env(&[]);
+    let plan = Link::new("demo").keep_archive(tree.archive("liball.a", "qc", CC, &members)).plan(&env).unwrap();
+    let main = "unsafe extern \"C\" { safe fn called() -> i32; } fn main() { println!(\"{}\", called()); }";
+    for linker in LINKERS {
+        assert_eq!(
+            output(&tree.link(&plan, &env, main, &[&format!("-Clink-arg=-fuse-ld={linker}")])).unwrap(),
+            ["7", "large"]
+        );
+    }
+    assert!(!fs::read_to_string(tree.path("out/demo-link/libdemo_archives.a")).unwrap().contains("liball.a"));
+}

@@ -1,6 +1,6 @@
 //! Tells an initializer that registers something from one that only sets up its own file.
 
-use super::ObjectFile;
+use super::object_file::{Field, ObjectFile, sift};
 use crate::Result;
 use object::read::elf::{Rel, Rela, SectionHeader, Sym};
 use object::{SectionIndex, SymbolIndex, elf};
@@ -71,16 +71,23 @@ impl<'a> ObjectFile<'a> {
     }
 
     fn referred_symbols(&self, target: SectionIndex) -> object::Result<Vec<SymbolIndex>> {
-        let (endian, data, table) = (self.endian, self.member.data, self.sections.iter().as_slice());
+        let (endian, data) = (self.endian, self.member.data);
         if self.sections.section(target)?.sh_type(endian) == elf::SHT_NOBITS {
             return Ok(Vec::new());
         }
-        // Compilers put a section's relocations right after it, so the search starts there.
-        let (before, after) = table.split_at(target.0);
-        for section in after.iter().chain(before) {
-            if section.sh_info.get(endian) as usize != target.0 {
-                continue;
-            }
+        let is_about_target = |section: &&elf::SectionHeader64<_>| {
+            matches!(section.sh_type(endian), elf::SHT_RELA | elf::SHT_REL)
+                && section.sh_info(endian) as usize == target.0
+        };
+        // Compilers put a section's relocations right after it, so that place is tried first.
+        let next = self.sections.section(SectionIndex(target.0 + 1)).ok().filter(is_about_target);
+        let anywhere = || {
+            sift(&self.sections, endian, Field::Info, target.0 as u8)
+                .into_iter()
+                .map(|(_, section)| section)
+                .find(is_about_target)
+        };
+        if let Some(section) = next.or_else(anywhere) {
             if let Some((entries, _)) = section.rela(endian, data)? {
                 return Ok(entries.iter().filter_map(|entry| entry.symbol(endian, false)).collect());
             }

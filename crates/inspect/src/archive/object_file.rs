@@ -8,8 +8,10 @@ use crate::Result;
 use object::read::elf::{FileHeader, SectionHeader, SectionTable, Sym, SymbolTable};
 use object::{Endianness, SectionIndex, SymbolIndex, elf};
 use std::ffi::CStr;
+use std::mem::offset_of;
 
 pub(super) type Header = elf::FileHeader64<Endianness>;
+type Section = elf::SectionHeader64<Endianness>;
 
 /// A relocatable ELF file in an archive.
 #[derive(Debug)]
@@ -45,24 +47,60 @@ pub struct Symbols<'a> {
     pub is_gcc_lto: bool,
 }
 
+/// A field of a section header.
+#[derive(Clone, Copy)]
+pub(super) enum Field {
+    Type,
+    Flags,
+    Info,
+    EntrySize,
+}
+
+/// The sections in whose `field` the lowest byte is `value`. Looking at that
+/// one byte in place is many times faster than decoding each header.
+pub(super) fn sift<'a>(
+    sections: &SectionTable<'a, Header>,
+    endian: Endianness,
+    field: Field,
+    value: u8,
+) -> Vec<(SectionIndex, &'a Section)> {
+    let (offset, size) = match field {
+        Field::Type => (offset_of!(Section, sh_type), 4),
+        Field::Flags => (offset_of!(Section, sh_flags), 8),
+        Field::Info => (offset_of!(Section, sh_info), 4),
+        Field::EntrySize => (offset_of!(Section, sh_entsize), 8),
+    };
+    const STEP: usize = size_of::<Section>();
+    let table = sections.iter().as_slice();
+    let bytes = object::pod::bytes_of_slice(table);
+    let (mut at, end, mut found) =
+        (offset + if endian == Endianness::Big { size - 1 } else { 0 }, bytes.len(), Vec::new());
+    while at < end {
+        if bytes[at] == value {
+            found.push((SectionIndex(at / STEP), &table[at / STEP]));
+        }
+        at += STEP;
+    }
+    found
+}
+
 impl<'a> ObjectFile<'a> {
     pub(super) fn parse(member: Member<'a>) -> Result<Self> {
         let read = || {
             let header = Header::parse(member.data)?;
             let endian = header.endian()?;
             let sections = header.sections(endian, member.data)?;
-            let (mut symtab, mut initializers) = (None, Vec::new());
-            for (index, section) in sections.iter().as_slice().iter().enumerate() {
-                match section.sh_type.get(endian) {
-                    elf::SHT_SYMTAB => symtab = Some((SectionIndex(index), section)),
-                    elf::SHT_INIT_ARRAY | elf::SHT_PREINIT_ARRAY => initializers.push(SectionIndex(index)),
-                    // Older compilers list initializers in plain data, told apart only by its name.
-                    elf::SHT_PROGBITS if section.sh_flags.get(endian).0 & 7 == (elf::SHF_WRITE | elf::SHF_ALLOC).0 => {
-                        if sections.section_name(endian, section)?.starts_with(b".ctors") {
-                            initializers.push(SectionIndex(index));
-                        }
-                    }
-                    _ => {}
+            let of_type = |kind: elf::SectionType| {
+                let likely = sift(&sections, endian, Field::Type, kind.0 as u8).into_iter();
+                likely.filter(move |(_, section)| section.sh_type(endian) == kind)
+            };
+            let symtab = of_type(elf::SHT_SYMTAB).next();
+            let arrays = of_type(elf::SHT_INIT_ARRAY).chain(of_type(elf::SHT_PREINIT_ARRAY));
+            let mut initializers: Vec<_> = arrays.map(|(index, _)| index).collect();
+            // Older compilers list initializers in plain data, told apart only by its name.
+            for (index, section) in sift(&sections, endian, Field::Flags, (elf::SHF_WRITE | elf::SHF_ALLOC).0 as u8) {
+                if sections.section_name(endian, section)?.starts_with(b".ctors") {
+                    initializers.push(index);
                 }
             }
             let (symbols, names) = match symtab {
@@ -139,17 +177,11 @@ impl<'a> ObjectFile<'a> {
         let file = file.find(".cpp.").map_or(file, |end| &file[..end + 4]);
         let ending = format!("/{file}\0");
         let finder = memchr::memmem::Finder::new(&ending);
-        let (table, mut index) = (self.sections.iter().as_slice(), 0);
-        while index < table.len() {
-            if table[index].sh_entsize.get(self.endian) == 1 {
-                let strings = table[index].data(self.endian, self.member.data).ok()?;
-                if let Some(at) = finder.find(strings) {
-                    let start = memchr::memrchr(0, &strings[..at]).map_or(0, |nul| nul + 1);
-                    return std::str::from_utf8(&strings[start..at + ending.len() - 1]).ok();
-                }
-            }
-            index += 1;
-        }
-        None
+        sift(&self.sections, self.endian, Field::EntrySize, 1).into_iter().find_map(|(_, section)| {
+            let strings = section.data(self.endian, self.member.data).ok()?;
+            let at = finder.find(strings)?;
+            let start = memchr::memrchr(0, &strings[..at]).map_or(0, |nul| nul + 1);
+            std::str::from_utf8(&strings[start..at + ending.len() - 1]).ok()
+        })
     }
 }
