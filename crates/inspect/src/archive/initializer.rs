@@ -52,12 +52,9 @@ impl<'a> ObjectFile<'a> {
                 let section = self.symbols.symbol_section(self.endian, symbol, index)?;
                 let name = self.name(symbol);
                 match section {
+                    _ if !symbol.is_local() && (HARMLESS.contains(&name) || names.contains(&name)) => {}
                     // Even a symbol that this file defines counts: others may refer to it weakly, or by dlsym.
-                    _ if !symbol.is_local() => {
-                        if names.len() < MAX_EVIDENCE && !HARMLESS.contains(&name) && !names.contains(&name) {
-                            names.push(name);
-                        }
-                    }
+                    _ if !symbol.is_local() => names.extend((names.len() < MAX_EVIDENCE).then_some(name)),
                     Some(section) if seen.get(section.0) == Some(&false) => {
                         seen[section.0] = true;
                         sections.push(section);
