@@ -33,6 +33,6 @@ fn without_anchors_cuda_is_lost() {
 
 #[test]
 fn without_registrars_the_guards_are_lost() {
-    let mutation = ("crates/build/src/link.rs", "Input::WholeArchive(registrars), ", "");
+    let mutation = ("crates/build/src/archives/mod.rs", "groups.wanted.contains(&registrar.group)", "false");
     assert_red("no-registrars", mutation, &["static/product/O3-off-lld"], "guard.cpu is false");
 }

@@ -207,11 +207,13 @@ fn agreed_version(
     if let Some(other) = stated.iter().flatten().find(|stated| stated.series() != headers.series()) {
         return Err(mismatch(other));
     }
-    // Files beside a library prove nothing when it was copied over another. It has its version
-    // as a string, though a compiler may turn so short a one into code; the flags are too long for that.
-    if let Some(main) = main.filter(|_| by_soname.is_none()) {
-        let traces =
-            [Some(format!("{}.{}.", headers.major, headers.minor)), metadata::build_string(include_dir, "CXX_FLAGS")];
+    // Files beside a library prove nothing when it was copied over another, so its own strings are searched too.
+    // The compiler flags are always among them, but only some headers record those. The version is so short that
+    // it can be turned into code, as in the 2.7 wheel; so its absence counts only where nothing else speaks.
+    let flags = metadata::build_string(include_dir, "CXX_FLAGS");
+    let is_telling = flags.is_some() || stated.iter().all(Option::is_none);
+    if let Some(main) = main.filter(|_| by_soname.is_none() && is_telling) {
+        let traces = [Some(format!("{}.{}.", headers.major, headers.minor)), flags];
         let mut found = traces.iter().flatten().map(|trace| main.has_constant(trace.as_bytes()));
         if found.all(|found| matches!(found, Ok(false))) {
             return Err(mismatch(&format_args!("{} has no trace of that version", files::name(main.path()))));

@@ -113,6 +113,12 @@ fn headers_and_libraries_of_different_installs_are_refused() {
     );
     tree.headers("torch/include", "2.14.0");
     assert_error(recipe(&tree, &[]), &["different installs", "2.14.0", "no trace"]);
+
+    // The library need not hold its version as a string, so the package's word counts, unless the headers record more.
+    tree.write("torch/build-version", "2.14.0+cpu");
+    assert_eq!(recipe(&tree, &[]).unwrap().install.label(), "2.14.0+cpu");
+    tree.write("torch/include/caffe2/core/macros.h", "  {\"CXX_FLAGS\", \"-O2 -DNOT_IN_THE_LIBRARY\"}, \\\n");
+    assert_error(recipe(&tree, &[]), &["different installs", "no trace"]);
 }
 
 #[test]
