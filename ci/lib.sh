@@ -45,9 +45,10 @@ isolate() {
 
 # Cargo keeps a build for each place that the checkout has been in. This keeps the cache within its limit.
 prune() {
-  local dir
-  for dir in "$cache"/{target,shims,work}; do
-    if [[ -d $dir ]] && (($(du -sm "$dir" | cut -f1) > 3000)); then rm -rf "$dir"; fi
+  local entry dir
+  for entry in target:2000 shims:6000 work:2500; do
+    dir=$cache/${entry%:*}
+    if [[ -d $dir ]] && (($(du -sm "$dir" | cut -f1) > ${entry#*:})); then rm -rf "$dir"; fi
   done
 }
 
