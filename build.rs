@@ -1,5 +1,7 @@
 //! Locates libtorch, plans its link, compiles the shim and tells cargo.
 
+#[path = "build/api.rs"]
+mod api;
 #[cfg(feature = "bindgen")]
 #[path = "build/bindings.rs"]
 mod bindings;
@@ -22,7 +24,8 @@ fn main() -> ExitCode {
 
         if cfg!(feature = "torch") && !env.is_docs_rs()? {
             let recipe = Recipe::from_env(env)?;
-            shim::compile(env, cargo, &recipe, &csrc, &recipe.plan.cxx_anchors())?;
+            let core = shim::core(&recipe, &csrc, &recipe.plan.cxx_anchors());
+            api::add_units(core, &recipe.install)?.compile(env, cargo)?;
             recipe.emit(env, cargo)?;
             cargo.push("rustc-cfg", "torch_linked");
         }

@@ -1,36 +1,70 @@
 //! The bindings, from the C headers. `ci/bindings` commits what this makes.
 
+use bindgen::callbacks::{DeriveTrait, ImplementsTrait, ParseCallbacks};
 use std::path::Path;
 use tensorlink_build::{Env, Error, Result};
 
+const EXTERN: &str = "unsafe extern \"C\" {\n";
 const LINK: &str = "#[cfg_attr(torch_linked, link(name = \"tensorlink_torch\", kind = \"static\"))]\n";
 
-/// Writes `torch-bindings.rs` to `OUT_DIR`.
+/// Each file of bindings, with the headers whose declarations it has.
+const PARTS: [(&str, &str); 8] = [
+    ("core", "backend|base|cuda|device|tensor"),
+    ("tensors", "describe|dlpack|dtype|generator|memory|mode|stream|warning"),
+    ("values", "file|value"),
+    ("ops", "op"),
+    ("autograd", "autograd"),
+    ("jit", "jit"),
+    ("aoti", "aoti"),
+    ("accelerators", "accelerator"),
+];
+
+/// Writes the files of `src/torch/bindings` to `torch-bindings` in `OUT_DIR`.
 pub fn generate(env: &Env, csrc: &Path) -> Result<()> {
-    let header = csrc.join("include/tensorlink/torch.h");
+    let dir = env.out_dir()?.join("torch-bindings");
+    for (part, headers) in PARTS {
+        let source = bindings(csrc, headers)?.replace(EXTERN, &format!("{LINK}{EXTERN}"));
+        let source = format!("// Generated from csrc/include by ci/bindings. Do not edit.\n\n{source}");
+        std::fs::create_dir_all(&dir)
+            .and_then(|()| std::fs::write(dir.join(part).with_extension("rs"), source))
+            .map_err(|error| Error::new(format_args!("cannot write to {}", dir.display())).with("reason", error))?;
+    }
+    Ok(())
+}
+
+fn bindings(csrc: &Path, headers: &str) -> Result<String> {
     let builder = || {
         bindgen::builder()
-            .header(header.to_string_lossy())
+            .header(csrc.join("include/tensorlink/torch.h").to_string_lossy())
             .clang_args(["-std=c11", "-ffreestanding", "-fparse-all-comments"])
-            .allowlist_item("(tl|TL)_.*")
+            .allowlist_file(format!(r".*/tensorlink/torch/({headers})\.h"))
+            .allowlist_recursively(false)
+            .parse_callbacks(Box::new(PlainData))
             .default_macro_constant_type(bindgen::MacroTypeVariation::Signed)
             .derive_default(true)
             .derive_eq(true)
+            .no_partialeq("tl_(memory|dlpack|dlpack_versioned|function)")
             .layout_tests(false)
             .merge_extern_blocks(true)
             .use_core()
             .disable_header_comment()
             .formatter(bindgen::Formatter::Prettyplease)
     };
-    let bindings = generate_quietly(builder).map_err(|reason| {
+    generate_quietly(builder).map_err(|reason| {
         Error::new("the feature `bindgen` cannot make the bindings")
             .with("reason", reason)
             .help("install libclang (on Debian: apt install libclang-dev), or turn the feature off")
-    })?;
-    let source = bindings.replace("unsafe extern \"C\" {\n", &format!("{LINK}unsafe extern \"C\" {{\n"));
-    let path = env.out_dir()?.join("torch-bindings.rs");
-    std::fs::write(&path, format!("// Generated from csrc/include by ci/bindings. Do not edit.\n\n{source}"))
-        .map_err(|error| Error::new(format_args!("cannot write {}", path.display())).with("reason", error))
+    })
+}
+
+/// Tells bindgen that the types of the other files have every trait that it would derive.
+#[derive(Debug)]
+struct PlainData;
+
+impl ParseCallbacks for PlainData {
+    fn blocklisted_type_implements_trait(&self, _: &str, _: DeriveTrait) -> Option<ImplementsTrait> {
+        Some(ImplementsTrait::Yes)
+    }
 }
 
 /// bindgen panics when libclang is missing.

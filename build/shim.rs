@@ -1,18 +1,13 @@
-//! The shim: its committed units, and one generated from the install.
+//! The core of the shim: one committed unit, and one generated from the install.
 
 use std::fmt::Write;
 use std::path::Path;
+use tensorlink_build::Shim;
 use tensorlink_build::torch::{Backend, Recipe};
-use tensorlink_build::{Directives, Env, Result};
 
-/// Compiles the shim, with `anchors` in the unit that every other one refers to.
-pub fn compile(env: &Env, cargo: &mut Directives, recipe: &Recipe, csrc: &Path, anchors: &str) -> Result<()> {
-    recipe
-        .install
-        .shim("tensorlink_torch", csrc)
-        .unit("torch/core.cpp")
-        .generated(facts(recipe) + anchors)
-        .compile(env, cargo)
+/// The part that every link has, with `anchors` in the unit that all others refer to.
+pub fn core(recipe: &Recipe, csrc: &Path, anchors: &str) -> Shim {
+    recipe.install.shim("tensorlink_torch", csrc).unit("torch/core.cpp").generated(facts(recipe) + anchors)
 }
 
 /// The definition of what `csrc/torch/built.hpp` declares.

@@ -38,7 +38,7 @@ tools=$cache/tools oldest_rust=$cache/rust-$rust_version static_libtorch=$cache/
 
 # Drops the caller's settings, and keeps build products in the cache.
 isolate() {
-  unset "${!LIBTORCH@}" RUSTFLAGS DOCS_RS TENSORLINK_{RUNTIME_PATH,REQUIRE,BACKENDS,STATIC_KEEP}
+  unset "${!LIBTORCH@}" RUSTFLAGS DOCS_RS TENSORLINK_{RUNTIME_PATH,REQUIRE,BACKENDS,STATIC_KEEP,EXTRA_LIBS}
   export CARGO_TARGET_DIR=$cache/target TENSORLINK_CACHE_DIR=$cache/shims CARGO_INCREMENTAL=0 CARGO_PROFILE_DEV_DEBUG=0
   cd "$checkout" || exit
 }

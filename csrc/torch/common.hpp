@@ -5,34 +5,82 @@
 #include "../include/tensorlink/torch.h"
 
 #include <c10/core/Device.h>
+#include <c10/util/Exception.h>
 #include <torch/version.h>
 
+#include <atomic>
+#include <exception>
 #include <string>
+#include <string_view>
 #include <utility>
 
 #define TL_TORCH_AT_LEAST(major, minor) (TORCH_VERSION_MAJOR * 100 + TORCH_VERSION_MINOR >= (major)*100 + (minor))
 
 namespace tl {
 
-// An error that the shim itself finds. Unlike libtorch's, it takes no backtrace.
-struct Failure {
+// An error that the shim itself finds. Autograd's engine carries only a std::exception between threads.
+struct Failure : std::exception {
+  Failure(tl_error_code kind, std::string message, std::string trace = {})
+      : kind(kind), message(std::move(message)), trace(std::move(trace)) {}
+  const char *what() const noexcept override { return message.c_str(); }
+
   tl_error_code kind;
   std::string message;
+  std::string trace;
 };
 
 [[noreturn]] void fail(tl_error_code kind, std::string message);
 
-// Turns the exception that is being handled into an owned error.
-tl_error *current_error() noexcept;
+// Fails because `what` needs libtorch `release`.
+[[noreturn]] void fail_too_old(const std::string &what, const char *release);
 
-// Runs the body of an exported function.
-template <class Body> tl_error *guarded(Body &&body) noexcept {
+// Turns the exception that is being handled into an owned error. `subject` is the operator that was called, if known.
+tl_error *current_error(const char *subject = "") noexcept;
+
+// Runs the body of an exported function that only reads a field.
+template <class Body> tl_error *caught(Body &&body) noexcept {
   try {
     body();
     return nullptr;
   } catch (...) {
     return current_error();
   }
+}
+
+#if TL_TORCH_AT_LEAST(2, 0)
+namespace warnings = c10::WarningUtils;
+#else
+namespace warnings = c10::Warning;
+#endif
+
+// Where warnings go; null leaves them to libtorch.
+extern std::atomic<c10::WarningHandler *> warning_handler;
+
+// libtorch has one handler for each thread, so each call installs ours for as long as it runs.
+class WarningScope {
+public:
+  WarningScope() {
+    if (c10::WarningHandler *handler = warning_handler.load(std::memory_order_acquire)) {
+      earlier_ = warnings::get_warning_handler();
+      warnings::set_warning_handler(handler);
+    }
+  }
+  WarningScope(const WarningScope &) = delete;
+  WarningScope &operator=(const WarningScope &) = delete;
+  ~WarningScope() {
+    if (earlier_ != nullptr) {
+      warnings::set_warning_handler(earlier_);
+    }
+  }
+
+private:
+  c10::WarningHandler *earlier_ = nullptr;
+};
+
+// Runs the body of any other exported function.
+template <class Body> tl_error *guarded(Body &&body) noexcept {
+  const WarningScope scope;
+  return caught(body);
 }
 
 [[noreturn]] void fail_null(const char *name);
@@ -55,7 +103,41 @@ template <class T, class Body> tl_error *returning(T *out, Body &&body) noexcept
   });
 }
 
+// The same for a body that only reads a field.
+template <class T, class Body> tl_error *reading(T *out, Body &&body) noexcept {
+  return caught([&] {
+    T &result = TL_DEREF(out);
+    result = body();
+  });
+}
+
+// An argument that is an array, which may be null if it is empty.
+template <class T> T *array(T *pointer, size_t count, const char *name) {
+  return count == 0 ? pointer : &deref(pointer, name);
+}
+
+#define TL_ARRAY(pointer, count) ::tl::array(pointer, count, #pointer)
+
+inline bool contains(std::string_view text, std::string_view part) { return text.find(part) != text.npos; }
+
+// The text between `before` and the next of the characters `ends`; empty if `before` is not there.
+std::string text_after(std::string_view text, std::string_view before, std::string_view ends);
+
 tl_string *new_string(std::string text);
+
+bool is_static();
+
+// Whether this is a static link without that group of registrars.
+bool lacks_group(const char *group);
+
+// Fails, naming the group, if it lacks.
+void require_group(const char *group);
+
+// The lacking group that the name of an operator or dispatch key in `text` points to; or null.
+const char *lacking_group_in(const std::string &text);
+
+// The last lines of a message on a lacking group.
+std::string group_advice(const char *group);
 
 c10::Device to_device(tl_device device);
 tl_device from_device(c10::Device device);

@@ -1,8 +1,9 @@
-// The core of the shim as one unit: libtorch's headers take most of the time to
-// compile, and this way they are read once.
+// Each file of this folder is one unit of the shim. libtorch's headers take most
+// of the time to compile, so a unit includes its parts, and reads those once.
 
-#include "backend.cpp"
-#include "cuda.cpp"
-#include "device.cpp"
-#include "error.cpp"
-#include "tensor.cpp"
+#include "core/backend.cpp"
+#include "core/cuda.cpp"
+#include "core/device.cpp"
+#include "core/error.cpp"
+#include "core/groups.cpp"
+#include "core/tensor.cpp"

@@ -8,20 +8,22 @@
 
 namespace tl {
 
+// Takes over the handle's reference.
+inline at::Tensor adopt(const tl_tensor *handle) {
+  using Pointer = c10::intrusive_ptr<c10::TensorImpl, c10::UndefinedTensorImpl>;
+  return at::Tensor(Pointer::reclaim(reinterpret_cast<c10::TensorImpl *>(const_cast<tl_tensor *>(handle))));
+}
+
 // An at::Tensor for a borrowed handle, which leaves the reference count alone.
 class Borrowed {
 public:
-  Borrowed(const tl_tensor *handle, const char *name)
-      : tensor_(
-            Pointer::reclaim(reinterpret_cast<c10::TensorImpl *>(const_cast<tl_tensor *>(not_null(handle, name))))) {}
+  Borrowed(const tl_tensor *handle, const char *name) : tensor_(adopt(not_null(handle, name))) {}
   Borrowed(const Borrowed &) = delete;
   Borrowed &operator=(const Borrowed &) = delete;
   ~Borrowed() { tensor_.unsafeReleaseTensorImpl(); }
 
   const at::Tensor &operator*() const { return tensor_; }
   const at::Tensor *operator->() const { return &tensor_; }
-
-  using Pointer = c10::intrusive_ptr<c10::TensorImpl, c10::UndefinedTensorImpl>;
 
 private:
   static const tl_tensor *not_null(const tl_tensor *handle, const char *name) {
@@ -38,5 +40,29 @@ private:
 
 // Hands the caller this reference.
 inline tl_tensor *release(at::Tensor tensor) { return reinterpret_cast<tl_tensor *>(tensor.unsafeReleaseTensorImpl()); }
+
+// The same, with null for an undefined tensor.
+inline tl_tensor *release_or_null(at::Tensor tensor) { return tensor.defined() ? release(std::move(tensor)) : nullptr; }
+
+inline bool is_dtype(int64_t dtype) { return dtype >= 0 && dtype < int64_t(c10::ScalarType::Undefined); }
+
+c10::ScalarType to_dtype(int64_t dtype);
+
+// The same, and refuses a quantized one.
+c10::ScalarType to_plain_dtype(int64_t dtype);
+
+c10::IntArrayRef to_sizes(const int64_t *sizes, size_t dim);
+
+// Refuses sizes that are negative or overflow.
+size_t byte_count(c10::IntArrayRef sizes, c10::ScalarType dtype);
+
+// Fails unless such a tensor has `length` bytes.
+void check_length(c10::IntArrayRef sizes, c10::ScalarType dtype, size_t length);
+
+// A new CPU tensor with a copy of row-major data.
+at::Tensor copy_in(const void *data, size_t length, c10::ScalarType dtype, c10::IntArrayRef sizes);
+
+// Copies the elements, which have `length` bytes, in row-major order.
+void copy_out(const at::Tensor &tensor, void *data, size_t length);
 
 } // namespace tl

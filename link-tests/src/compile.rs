@@ -3,7 +3,7 @@
 use crate::axes::*;
 use crate::cell::Cell;
 use crate::workspace::{Slot, fixture, reset_dir};
-use crate::{Result, process, provision};
+use crate::{Result, process, python};
 use serde_json::Value;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -157,7 +157,7 @@ pub fn build(cell: &Cell, install: &Install, slot: &Slot, toolchain: &Toolchain)
         link_origin_folder(cell, install, &built, &run_dir.join("torch/lib"))?;
     }
     if cell.task == Some(Task::TorchScript) {
-        fs::copy(provision::model()?, run_dir.join("model.pt"))?;
+        fs::copy(python::model()?, run_dir.join("model.pt"))?;
     }
     Ok(built)
 }

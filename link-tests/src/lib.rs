@@ -9,6 +9,7 @@ pub mod matrix;
 mod pairwise;
 pub mod process;
 pub mod provision;
+pub mod python;
 pub mod report;
 pub mod runner;
 pub mod workspace;

@@ -5,7 +5,7 @@ use link_tests::axes::Library;
 use link_tests::cell::{Cell, Verdict};
 use link_tests::report::Report;
 use link_tests::runner::Runner;
-use link_tests::{Result, matrix, provision};
+use link_tests::{Result, matrix, provision, python};
 use std::io::{IsTerminal, Write};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;

@@ -43,14 +43,20 @@ pub fn wheel(version: &str) -> Result<PathBuf> {
             "fetching torch {version} for CUDA with pip: about 3 GB to download, and 5.3 GB in {}",
             dir.display()
         );
-        let mut pip = Command::new("python3");
-        pip.args(["-m", "pip", "install", "--no-cache-dir", "--no-compile", "--quiet", "--target"]).arg(dir);
+        let mut pip = pip(dir);
         if version != PINNED_WHEEL {
             // Only the pinned one is ever imported, and every release has a wheel for this Python.
             pip.args(["--python-version", "3.11", "--only-binary", ":all:"]);
         }
         process::show(pip.arg(format!("torch=={version}")))
     })
+}
+
+/// The command that installs packages into a folder.
+pub fn pip(dir: &Path) -> Command {
+    let mut pip = Command::new("python3");
+    pip.args(["-m", "pip", "install", "--no-cache-dir", "--no-compile", "--quiet", "--target"]).arg(dir);
+    pip
 }
 
 /// conda-forge's CPU libtorch.
@@ -130,18 +136,8 @@ pub fn preloaded_probe(install: &Install) -> Result<PathBuf> {
     })
 }
 
-/// A TorchScript file, written by the pinned wheel.
-pub fn model() -> Result<PathBuf> {
-    let script = workspace::fixture("common/model.py");
-    let dir = cached(&format!("work/model-{}", fingerprint(&fs::read(&script)?)), |dir| {
-        let mut python = Command::new("python3");
-        process::stdout(python.arg("-B").arg(script).arg(dir.join("model.pt")).env("PYTHONPATH", wheel(PINNED_WHEEL)?))
-            .map(drop)
-    })?;
-    Ok(dir.join("model.pt"))
-}
-
-fn cxx(install: &Install) -> Command {
+/// A C++ compiler, set up for an install's headers.
+pub fn cxx(install: &Install) -> Command {
     let (settings, mut command) = (install.cxx_settings(), Command::new("c++"));
     command.args([format!("-std=c++{}", settings.standard), "-fPIC".into(), "-O1".into(), "-DNDEBUG".into()]);
     command.args(settings.defines.iter().map(|define| format!("-D{define}")));
@@ -151,7 +147,7 @@ fn cxx(install: &Install) -> Command {
     command
 }
 
-fn fingerprint(inputs: &impl std::hash::Hash) -> String {
+pub fn fingerprint(inputs: &impl std::hash::Hash) -> String {
     use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
     format!("{:016x}", BuildHasherDefault::<DefaultHasher>::new().hash_one(inputs))
 }

@@ -35,13 +35,18 @@ impl Error {
         unsafe { tl_error_kind(self.0.as_ptr()) }
     }
 
+    /// Gives the error back to the C ABI, as a custom function's callback does.
+    pub fn into_raw(self) -> *mut tl_error {
+        std::mem::ManuallyDrop::new(self).0.as_ptr()
+    }
+
     /// The cause, and where it is known the fix.
     pub fn message(&self) -> String {
         // SAFETY: the error, which owns the text, lives as long as `self`.
         unsafe { copy_text(tl_error_message(self.0.as_ptr())) }
     }
 
-    /// libtorch's C++ backtrace; empty if there is none.
+    /// libtorch's C++ backtrace, or TorchScript's; empty if there is none.
     pub fn backtrace(&self) -> String {
         // SAFETY: the error, which owns the text, lives as long as `self`.
         unsafe { copy_text(tl_error_backtrace(self.0.as_ptr())) }

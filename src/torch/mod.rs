@@ -18,13 +18,35 @@
 
 mod error;
 mod report;
+#[cfg(any(feature = "ops", feature = "jit", feature = "aoti"))]
+mod value;
 
 #[allow(non_camel_case_types, missing_docs)]
 mod bindings {
-    #[cfg(not(feature = "bindgen"))]
-    include!("bindings.rs");
-    #[cfg(feature = "bindgen")]
-    include!(concat!(env!("OUT_DIR"), "/torch-bindings.rs"));
+    macro_rules! part {
+        ($file:literal) => {
+            #[cfg(not(feature = "bindgen"))]
+            include!(concat!("bindings/", $file));
+            #[cfg(feature = "bindgen")]
+            include!(concat!(env!("OUT_DIR"), "/torch-bindings/", $file));
+        };
+    }
+
+    part!("core.rs");
+    #[cfg(feature = "tensors")]
+    part!("tensors.rs");
+    #[cfg(any(feature = "ops", feature = "jit", feature = "aoti"))]
+    part!("values.rs");
+    #[cfg(feature = "ops")]
+    part!("ops.rs");
+    #[cfg(feature = "autograd")]
+    part!("autograd.rs");
+    #[cfg(feature = "jit")]
+    part!("jit.rs");
+    #[cfg(feature = "aoti")]
+    part!("aoti.rs");
+    #[cfg(feature = "accelerators")]
+    part!("accelerators.rs");
 }
 
 #[cfg(torch_linked)]

@@ -49,7 +49,7 @@ fn each_cuda_call_agrees_with_the_report() {
             check(tl_cuda_synchronize(-1)),
             get(|out| tl_device_current(TL_DEVICE_CUDA, out)).map(drop),
             get(|out| tl_device_guard_new(cuda, out)).map(|guard| tl_device_guard_free(guard)),
-            tensor::Tensor::floats(&[1.], &[1]).to(cuda).map(drop),
+            Tensor::floats(&[1.], &[1]).to(cuda).map(drop),
         ];
         for result in on_cuda {
             let Err(error) = result else {

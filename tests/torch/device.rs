@@ -1,4 +1,5 @@
 use crate::*;
+use std::ffi::CStr;
 use std::ffi::CString;
 
 fn text(device: tl_device) -> Result<String, Error> {

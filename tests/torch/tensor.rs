@@ -1,42 +1,11 @@
 use crate::*;
+use std::ffi::CStr;
 use std::ptr::{null, null_mut};
 
-pub struct Tensor(*mut tl_tensor);
-
 impl Tensor {
-    fn new(bytes: &[u8], dtype: tl_dtype, sizes: &[i64]) -> Result<Self, Error> {
-        get(|out| unsafe {
-            tl_tensor_from_data(bytes.as_ptr().cast(), bytes.len(), dtype, sizes.as_ptr(), sizes.len(), out)
-        })
-        .map(Self)
-    }
-
-    pub fn floats(values: &[f32], sizes: &[i64]) -> Self {
-        Self::new(&bytes(values), TL_DTYPE_FLOAT32, sizes).unwrap()
-    }
-
-    pub fn to(&self, device: tl_device) -> Result<Self, Error> {
-        get(|out| unsafe { tl_tensor_to_device(self.0, device, out) }).map(Self)
-    }
-
     fn add(&self, other: &Self) -> Result<Self, Error> {
         get(|out| unsafe { tl_tensor_add(self.0, other.0, out) }).map(Self)
     }
-
-    fn read(&self, capacity: usize) -> Result<Vec<u8>, Error> {
-        let mut data = vec![0; capacity];
-        unsafe { check(tl_tensor_copy_data(self.0, data.as_mut_ptr().cast(), capacity)) }.map(|()| data)
-    }
-}
-
-impl Drop for Tensor {
-    fn drop(&mut self) {
-        unsafe { tl_tensor_free(self.0) }
-    }
-}
-
-fn bytes(values: &[f32]) -> Vec<u8> {
-    values.iter().flat_map(|value| value.to_ne_bytes()).collect()
 }
 
 #[test]

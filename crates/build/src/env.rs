@@ -73,6 +73,33 @@ impl Env {
         text::read_list(&file).map_err(|error| error.via(self.describe(name)))
     }
 
+    /// A setting that lists paths as `PATH` does, or names as `@path` a file with one on each line.
+    /// In such a file, relative paths start at its folder.
+    pub(crate) fn paths(&self, name: &str) -> Result<Vec<PathBuf>> {
+        let value = self.text(name)?.unwrap_or_default();
+        let Some(file) = value.strip_prefix('@') else {
+            let whole = self.path(name)?.filter(|path| path.exists());
+            let parts = value.split([':', ';', ',', '\n']).map(|part| text::unquote(part).trim_matches(['"', '\'']));
+            return match whole {
+                Some(path) => Ok(vec![path]),
+                None => parts.filter(|part| !part.is_empty()).map(|part| self.absolute(name, part)).collect(),
+            };
+        };
+        let file = self.absolute(name, text::unquote(file))?;
+        self.watch_file(&file);
+        let resolve = |text: &str| match text::unquote(text) {
+            text if Path::new(text).starts_with("~") => self.absolute(name, text),
+            text => Ok(tidy(&file.with_file_name("").join(text))),
+        };
+        let on_line = |line: &String| {
+            let whole = resolve(line)?;
+            // A name may hold what otherwise starts a comment or ends an item.
+            let item = line.split(" #").next().and_then(|item| item.split("\t#").next()).unwrap_or(line);
+            if whole.exists() { Ok(whole) } else { resolve(item.trim_end().trim_end_matches([',', ';'])) }
+        };
+        text::read_lines(&file).map_err(|error| error.via(self.describe(name)))?.iter().map(on_line).collect()
+    }
+
     /// A setting that is a path. `~` is the home folder, and a relative path
     /// starts at the folder in which cargo was started. Links are not resolved.
     pub fn path(&self, name: &str) -> Result<Option<PathBuf>> {

@@ -71,6 +71,12 @@ impl Link {
         self
     }
 
+    /// The same, for an archive to which `keep_groups` does not apply.
+    pub(crate) fn keep_ungrouped_archive(mut self, path: &Path) -> Self {
+        self.archives.ungrouped.push(path.to_owned());
+        self.keep_archive(path)
+    }
+
     /// Adds an archive or a shared library that is linked as usual, if the kept archives need its symbols.
     pub fn dependency(mut self, path: impl Into<PathBuf>) -> Self {
         self.archives.dependencies.push(path.into());
@@ -107,8 +113,12 @@ impl Link {
             return Err(Error::new(format_args!("{} is not an absolute path", path.display())));
         }
         let mut warnings = Vec::new();
-        let statics = archives::plan(env, &self.archives, &self.search_dirs, &mut warnings)?;
-        let kept = [&self.kept[..], &statics.shared].concat();
+        let mut request = self.archives.clone();
+        request.dependencies.extend(self.kept.iter().cloned());
+        let statics = archives::plan(env, &request, &self.search_dirs, &mut warnings)?;
+        let is_new =
+            |path: &&PathBuf| self.kept.iter().all(|kept| kept.canonicalize().ok() != path.canonicalize().ok());
+        let kept: Vec<_> = self.kept.iter().chain(statics.shared.iter().filter(is_new)).cloned().collect();
         if Target::from_env(env)?.crt_static && !kept.is_empty() {
             let error =
                 Error::new("+crt-static makes a program that cannot load libraries, but these exist only shared");

@@ -6,6 +6,8 @@ use crate::{Directives, Env, Error, Result, files};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 /// What C++ must be compiled with to fit an install.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -64,7 +66,7 @@ impl Shim {
         self
     }
 
-    /// Adds source text that differs from build to build. Its object is not cached.
+    /// Adds source text that the build script made. Its object is cached too.
     pub fn generated(mut self, source: String) -> Self {
         self.generated.push(source);
         self
@@ -80,19 +82,20 @@ impl Shim {
         let version = self.check_compiler(&tool, &dir)?;
 
         let (cache, key) = (Cache::from_env(env)?, self.key(env, &tool, &version)?);
-        let source_key = |unit: &Path| format!("{key}{:?}", unit.strip_prefix(&self.source_dir));
-        for (index, unit) in self.units.iter().enumerate() {
-            let object = dir.join(format!("unit{index}.o"));
-            cache
-                .provide(&source_key(unit), &object, |object| self.compile_one(&tool, &version, unit, object, &dir))?;
-            build.object(object);
-        }
+        let mut jobs = Vec::new();
         for (index, text) in self.generated.iter().enumerate() {
             let source = dir.join(format!("generated{index}.cpp"));
             files::write(&source, text)?;
-            self.compile_one(&tool, &version, &source, &source.with_extension("o"), &dir)?;
-            build.object(source.with_extension("o"));
+            jobs.push((format!("{key}{text}"), source));
         }
+        let name = |unit: &Path| format!("{key}{:?}", unit.strip_prefix(&self.source_dir));
+        jobs.extend(self.units.iter().map(|unit| (name(unit), unit.clone())));
+        let object = |index| dir.join(format!("unit{index}.o"));
+        in_parallel(env, jobs.len(), |index| {
+            let (key, source) = &jobs[index];
+            cache.provide(key, &object(index), |object| self.compile_one(&tool, &version, source, object, &dir))
+        })?;
+        build.objects((0..jobs.len()).map(object));
         build.try_compile(&self.name).map_err(|error| {
             Error::new("cannot make the shim's archive").with("reason", error).help("install binutils, or set AR")
         })?;
@@ -173,6 +176,22 @@ impl Shim {
             .with("log", log.display())
             .help("use a supported release with all its headers, or another compiler through CXX"))
     }
+}
+
+/// Runs `count` jobs on as many threads as cargo allows, and starts none after a failure.
+fn in_parallel(env: &Env, count: usize, job: impl Fn(usize) -> Result<()> + Sync) -> Result<()> {
+    // Each compiler takes most of a gigabyte.
+    const MAX_THREADS: usize = 4;
+    let threads = env.given("NUM_JOBS").and_then(|jobs| jobs.parse().ok()).unwrap_or(1).clamp(1, MAX_THREADS);
+    let (next, failure) = (AtomicUsize::new(0), OnceLock::new());
+    let work = || {
+        let indices = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+        if let Err(error) = indices.take_while(|index| *index < count && failure.get().is_none()).try_for_each(&job) {
+            let _ = failure.set(error);
+        }
+    };
+    std::thread::scope(|scope| (0..threads).for_each(|_| drop(scope.spawn(work))));
+    failure.into_inner().map_or(Ok(()), Err)
 }
 
 /// A command without its environment, which changes from build to build and may hold secrets.

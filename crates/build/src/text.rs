@@ -8,9 +8,13 @@ use std::path::Path;
 /// The largest list file or file of package metadata that is read.
 const MAX_FILE_SIZE: u64 = 1 << 20;
 
+fn is_blank(c: char) -> bool {
+    c.is_whitespace() || c == '\u{feff}'
+}
+
 /// Drops the spaces, byte-order mark and quotes around a value.
 pub(crate) fn unquote(value: &str) -> &str {
-    let value = value.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
+    let value = value.trim_matches(is_blank);
     let quotes = [('"', '"'), ('\'', '\''), ('“', '”'), ('‘', '’')];
     let inner = quotes.iter().find_map(|&(open, close)| value.strip_prefix(open)?.strip_suffix(close));
     inner.map_or(value, str::trim)
@@ -48,20 +52,22 @@ pub(crate) fn read(path: &Path) -> Result<String> {
     Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
 }
 
-/// The words of a list file, which may have `#` comments and a `# tensorlink-list 1` line.
-pub(crate) fn read_list(path: &Path) -> Result<Vec<String>> {
-    let mut list = String::new();
-    for line in read(path)?.lines() {
-        let (items, comment) = line.split_once('#').unwrap_or((line, ""));
-        if let Some(format) =
-            comment.trim().strip_prefix("tensorlink-list").map(str::trim).filter(|format| *format != "1")
-        {
-            return Err(Error::new(format_args!("{} is a list of format {format}", path.display()))
-                .help("this release reads format 1: update tensorlink-sys"));
-        }
-        list.extend([items, "\n"]);
+/// The lines of a list file, but for blank ones and comments. One comment may be `# tensorlink-list 1`.
+pub(crate) fn read_lines(path: &Path) -> Result<Vec<String>> {
+    let text = read(path)?;
+    let formats = text.lines().filter_map(|line| line.split_once('#')?.1.trim().strip_prefix("tensorlink-list"));
+    if let Some(format) = formats.map(str::trim).find(|format| *format != "1") {
+        return Err(Error::new(format_args!("{} is a list of format {format}", path.display()))
+            .help("this release reads format 1: update tensorlink-sys"));
     }
-    Ok(words(&list))
+    let lines = text.lines().map(|line| line.trim_matches(is_blank));
+    Ok(lines.filter(|line| !line.is_empty() && !line.starts_with('#')).map(str::to_owned).collect())
+}
+
+/// The words of a list file.
+pub(crate) fn read_list(path: &Path) -> Result<Vec<String>> {
+    let lines = read_lines(path)?;
+    Ok(words(&lines.iter().filter_map(|line| line.split('#').next()).collect::<Vec<_>>().join("\n")))
 }
 
 /// A path as text that fits on one line of a cargo directive or a report.

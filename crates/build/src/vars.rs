@@ -14,6 +14,7 @@ pub const RUNTIME_PATH: &str = "TENSORLINK_RUNTIME_PATH";
 pub const REQUIRE: &str = "TENSORLINK_REQUIRE";
 pub const BACKENDS: &str = "TENSORLINK_BACKENDS";
 pub const STATIC_KEEP: &str = "TENSORLINK_STATIC_KEEP";
+pub const EXTRA_LIBS: &str = "TENSORLINK_EXTRA_LIBS";
 pub const SYSROOT: &str = "TENSORLINK_SYSROOT";
 pub const CACHE_DIR: &str = "TENSORLINK_CACHE_DIR";
 

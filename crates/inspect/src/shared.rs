@@ -184,6 +184,16 @@ impl SharedObject {
         })
     }
 
+    /// The symbols that it needs from other files. Weak ones are not needed.
+    pub fn imports(&self) -> Result<Vec<&[u8]>> {
+        self.parse(|endian, sections| {
+            let symbols = sections.symbols(endian, self.bytes(), elf::SHT_DYNSYM)?;
+            let needed =
+                symbols.iter().filter(|symbol| symbol.st_bind() == elf::STB_GLOBAL && symbol.is_undefined(endian));
+            needed.map(|symbol| symbols.symbol_name(endian, symbol)).collect()
+        })
+    }
+
     /// Whether it exports a symbol of this name, in any version.
     pub fn defines(&self, name: &[u8]) -> Result<bool> {
         Ok(!self.defined_among(&[name])?.is_empty())

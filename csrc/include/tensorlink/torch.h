@@ -6,14 +6,30 @@
 //   which accepts null.
 // - No function lets a C++ exception out.
 // - Nothing is ever removed or changed: a new signature is a new function.
+// - A function is defined only if the cargo feature of its header is on.
 
 #ifndef TENSORLINK_TORCH_H
 #define TENSORLINK_TORCH_H
 
+#include "torch/accelerator.h"
+#include "torch/aoti.h"
+#include "torch/autograd.h"
 #include "torch/backend.h"
 #include "torch/base.h"
 #include "torch/cuda.h"
+#include "torch/describe.h"
 #include "torch/device.h"
+#include "torch/dlpack.h"
+#include "torch/dtype.h"
+#include "torch/file.h"
+#include "torch/generator.h"
+#include "torch/jit.h"
+#include "torch/memory.h"
+#include "torch/mode.h"
+#include "torch/op.h"
+#include "torch/stream.h"
 #include "torch/tensor.h"
+#include "torch/value.h"
+#include "torch/warning.h"
 
 #endif

@@ -28,6 +28,8 @@ pub(crate) struct Groups {
 pub(crate) struct Request {
     /// The archives whose registrars count.
     pub scanned: Vec<PathBuf>,
+    /// Those of them that keep every registrar, whatever its group.
+    pub ungrouped: Vec<PathBuf>,
     /// Libraries that those may need.
     pub dependencies: Vec<PathBuf>,
     pub groups: Option<Groups>,
@@ -64,7 +66,8 @@ pub(crate) fn plan(env: &Env, request: &Request, dirs: &[PathBuf], warnings: &mu
 
     let mut registrars = registrar::find(&pool)?;
     if let Some(groups) = &request.groups {
-        for (registrar, unit) in &mut registrars {
+        for (registrar, unit) in registrars.iter_mut().filter(|(found, _)| !request.ungrouped.contains(&found.archive))
+        {
             registrar.group = (groups.group_of)(registrar);
             registrar.kept = groups.wanted.contains(&registrar.group) || pool.units[*unit].is_opaque();
         }

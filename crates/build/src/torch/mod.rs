@@ -3,6 +3,7 @@
 mod backend;
 mod cmake_files;
 mod dependency;
+mod extras;
 mod groups;
 mod install;
 mod layout;

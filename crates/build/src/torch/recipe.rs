@@ -1,6 +1,7 @@
 //! What to link of an install, given the user's settings.
 
 use super::cmake_files::{self, Listed};
+use super::extras::Extras;
 use super::install::{NEWEST, missing_part};
 use super::{Backend, Dependency, Install, backend, groups, layout, locate};
 use crate::{Directives, Env, Error, Link, LinkPlan, Result, vars};
@@ -30,7 +31,7 @@ impl Recipe {
     /// nothing, unless it first has to build `LIBTORCH_SOURCE`.
     pub fn from_env(env: &Env) -> Result<Self> {
         let (required, wanted) = (Backend::list(env, vars::REQUIRE)?, Backend::list(env, vars::BACKENDS)?);
-        let groups = groups::wanted(env)?;
+        let (groups, extras) = (groups::wanted(env)?, Extras::from_env(env)?);
         let locate::Choice { install, mut warnings } =
             locate::from_source(env)?.map_or_else(|| locate::choose(env), Ok)?;
         watch(env, &install);
@@ -52,7 +53,8 @@ impl Recipe {
             true => (static_link(link, &install, is_wanted, &groups)?, groups),
             false => (shared_link(link, &install, &backends)?, Vec::new()),
         };
-        let plan = link.plan(env)?;
+        let plan = extras.add_to(link, &install)?.plan(env)?;
+        extras.check_symbols(&plan, &install)?;
         if install.source == vars::LIBTORCH_SOURCE {
             env.unwatch_below(install.root());
         }

@@ -27,6 +27,8 @@ typedef int32_t tl_error_code;
 #define TL_ERROR_BACKEND_NOT_INSTALLED 8
 #define TL_ERROR_BACKEND_NOT_REGISTERED 9
 #define TL_ERROR_BACKEND_NOT_USABLE 10
+#define TL_ERROR_NOT_FOUND 11
+#define TL_ERROR_FILE 12
 
 /// Why a call failed. Free it with `tl_error_free`.
 typedef struct tl_error tl_error;
@@ -37,7 +39,7 @@ TL_API tl_error_code tl_error_kind(const tl_error *error) TL_NOEXCEPT;
 /// The error's message, which the error owns; empty for null.
 TL_API const char *tl_error_message(const tl_error *error) TL_NOEXCEPT;
 
-/// libtorch's C++ backtrace, which the error owns; empty if there is none.
+/// libtorch's C++ backtrace, or TorchScript's, which the error owns; empty if there is none.
 TL_API const char *tl_error_backtrace(const tl_error *error) TL_NOEXCEPT;
 
 /// Frees an error.

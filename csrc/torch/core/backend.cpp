@@ -1,7 +1,7 @@
 // Installed, registered and usable: three facts about a backend, kept apart.
 
-#include "built.hpp"
-#include "common.hpp"
+#include "../built.hpp"
+#include "../common.hpp"
 
 #include <ATen/core/dispatch/Dispatcher.h>
 #include <ATen/detail/CUDAHooksInterface.h>
@@ -19,7 +19,6 @@
 
 #include <atomic>
 #include <climits>
-#include <cstring>
 #include <map>
 
 namespace caffe2 {
@@ -124,7 +123,7 @@ void require_registered(tl_device_type kind) {
   const std::string backend = title(kind);
   // Cargo goes by times, so it misses an install that was replaced by files with older ones.
   const std::string library = std::string(built.lib_dir) + "/libtorch_" + device_type_name(kind) + ".so";
-  if (!status.installed && !*built.static_groups && access(library.c_str(), F_OK) == 0) {
+  if (!status.installed && !is_static() && access(library.c_str(), F_OK) == 0) {
     fail_backend(TL_ERROR_BACKEND_NOT_REGISTERED, backend + " was added to the install after this program was built",
                  "run `cargo clean -p tensorlink-sys`, with --release if you use that, and build again");
   }
@@ -135,7 +134,7 @@ void require_registered(tl_device_type kind) {
                      " build",
                  "install a libtorch that has " + backend + ", set LIBTORCH to it, and build again");
   }
-  if (kind == TL_DEVICE_META && *built.static_groups && !std::strstr(built.static_groups, "meta")) {
+  if (kind == TL_DEVICE_META && lacks_group("meta")) {
     fail_backend(TL_ERROR_BACKEND_NOT_REGISTERED,
                  "meta is installed, but was not linked: TENSORLINK_STATIC_KEEP left it out",
                  "add meta to TENSORLINK_STATIC_KEEP, and build again");

@@ -11,6 +11,8 @@ pub const TL_ERROR_UNSUPPORTED: i32 = 7;
 pub const TL_ERROR_BACKEND_NOT_INSTALLED: i32 = 8;
 pub const TL_ERROR_BACKEND_NOT_REGISTERED: i32 = 9;
 pub const TL_ERROR_BACKEND_NOT_USABLE: i32 = 10;
+pub const TL_ERROR_NOT_FOUND: i32 = 11;
+pub const TL_ERROR_FILE: i32 = 12;
 pub const TL_DEVICE_CPU: i32 = 0;
 pub const TL_DEVICE_CUDA: i32 = 1;
 pub const TL_DEVICE_VULKAN: i32 = 10;
@@ -62,6 +64,14 @@ pub struct tl_device {
 pub struct tl_device_guard {
     _unused: [u8; 0],
 }
+/// The type of a tensor's elements: one of the `TL_DTYPE_` constants, which are libtorch's own numbers.
+pub type tl_dtype = i32;
+/// One reference to a tensor; the pointer is libtorch's `TensorImpl *`. Free it with `tl_tensor_free`.
+#[repr(C)]
+#[derive(Debug)]
+pub struct tl_tensor {
+    _unused: [u8; 0],
+}
 /// What is known of one device type.
 #[repr(C)]
 #[derive(Debug, Default, Copy, Clone, PartialEq, Eq)]
@@ -83,21 +93,13 @@ pub struct tl_backend_status {
     /// How many devices are usable.
     pub device_count: i32,
 }
-/// The type of a tensor's elements: one of the `TL_DTYPE_` constants, which are libtorch's own numbers.
-pub type tl_dtype = i32;
-/// One reference to a tensor; the pointer is libtorch's `TensorImpl *`. Free it with `tl_tensor_free`.
-#[repr(C)]
-#[derive(Debug)]
-pub struct tl_tensor {
-    _unused: [u8; 0],
-}
 #[cfg_attr(torch_linked, link(name = "tensorlink_torch", kind = "static"))]
 unsafe extern "C" {
     /// The error's kind; `TL_ERROR_NONE` for null.
     pub fn tl_error_kind(error: *const tl_error) -> tl_error_code;
     /// The error's message, which the error owns; empty for null.
     pub fn tl_error_message(error: *const tl_error) -> *const ::core::ffi::c_char;
-    /// libtorch's C++ backtrace, which the error owns; empty if there is none.
+    /// libtorch's C++ backtrace, or TorchScript's, which the error owns; empty if there is none.
     pub fn tl_error_backtrace(error: *const tl_error) -> *const ::core::ffi::c_char;
     /// Frees an error.
     pub fn tl_error_free(error: *mut tl_error);
@@ -133,52 +135,6 @@ unsafe extern "C" {
     ) -> *mut tl_error;
     /// Makes the earlier device current again, and frees the guard.
     pub fn tl_device_guard_free(guard: *mut tl_device_guard);
-    /// The release that the program was built against, such as `2.15.0`. Never freed.
-    pub fn tl_built_version() -> *const ::core::ffi::c_char;
-    /// Its variant, such as `cpu` or `cu132`. Never freed.
-    pub fn tl_built_variant() -> *const ::core::ffi::c_char;
-    /// The folder in which the build found its libraries. Never freed.
-    pub fn tl_built_lib_dir() -> *const ::core::ffi::c_char;
-    /** The groups of registrars that a static link has, with commas between them;
- empty for shared libraries. Never freed.*/
-    pub fn tl_built_static_groups() -> *const ::core::ffi::c_char;
-    /// The release that the loaded libtorch says it is. The caller owns the string.
-    pub fn tl_loaded_version(out: *mut *mut tl_string) -> *mut tl_error;
-    /// The file that holds the loaded libtorch's CPU code. The caller owns the string.
-    pub fn tl_loaded_path(out: *mut *mut tl_string) -> *mut tl_error;
-    /** Asks libtorch's registries about a device type. Only `usable` and
- `device_count` involve a driver.*/
-    pub fn tl_backend_query(
-        kind: tl_device_type,
-        out: *mut tl_backend_status,
-    ) -> *mut tl_error;
-    /** Fails unless the device type is registered, with `TL_ERROR_BACKEND_NOT_INSTALLED`
- or `TL_ERROR_BACKEND_NOT_REGISTERED`. It asks no driver.*/
-    pub fn tl_backend_require_registered(kind: tl_device_type) -> *mut tl_error;
-    /// The same, and fails with `TL_ERROR_BACKEND_NOT_USABLE` unless a device is there too.
-    pub fn tl_backend_require_usable(kind: tl_device_type) -> *mut tl_error;
-    /// How many CUDA devices are usable; 0 without CUDA or a driver.
-    pub fn tl_cuda_device_count(out: *mut i32) -> *mut tl_error;
-    /// Whether a CUDA device is usable.
-    pub fn tl_cuda_is_available(out: *mut bool) -> *mut tl_error;
-    /// `cuda:0` if it is usable, and the CPU otherwise.
-    pub fn tl_cuda_if_available(out: *mut tl_device) -> *mut tl_error;
-    /// Seeds the current CUDA device's generator. As in PyTorch, it does nothing where none is usable.
-    pub fn tl_cuda_manual_seed(seed: u64) -> *mut tl_error;
-    /// Seeds every CUDA device's generator. It does nothing where none is usable.
-    pub fn tl_cuda_manual_seed_all(seed: u64) -> *mut tl_error;
-    /// Waits for all work on a CUDA device; -1 is the current one.
-    pub fn tl_cuda_synchronize(index: i32) -> *mut tl_error;
-    /// Whether a CUDA device is usable and libtorch has cuDNN.
-    pub fn tl_cudnn_is_available(out: *mut bool) -> *mut tl_error;
-    /// Whether libtorch may use cuDNN.
-    pub fn tl_cudnn_enabled(out: *mut bool) -> *mut tl_error;
-    /// Allows or forbids cuDNN, for the whole process.
-    pub fn tl_cudnn_set_enabled(enabled: bool) -> *mut tl_error;
-    /// Whether cuDNN times its algorithms to choose among them.
-    pub fn tl_cudnn_benchmark(out: *mut bool) -> *mut tl_error;
-    /// Turns that timing on or off, for the whole process.
-    pub fn tl_cudnn_set_benchmark(benchmark: bool) -> *mut tl_error;
     /** Makes a CPU tensor with `dim` sizes from a copy of `data`, which is in row-major
  order and has exactly `length` bytes. The caller owns the tensor.*/
     pub fn tl_tensor_from_data(
@@ -228,4 +184,50 @@ unsafe extern "C" {
     ) -> *mut tl_error;
     /// Gives up this reference to the tensor.
     pub fn tl_tensor_free(tensor: *mut tl_tensor);
+    /// The release that the program was built against, such as `2.15.0`. Never freed.
+    pub fn tl_built_version() -> *const ::core::ffi::c_char;
+    /// Its variant, such as `cpu` or `cu132`. Never freed.
+    pub fn tl_built_variant() -> *const ::core::ffi::c_char;
+    /// The folder in which the build found its libraries. Never freed.
+    pub fn tl_built_lib_dir() -> *const ::core::ffi::c_char;
+    /** The groups of registrars that a static link has, with commas between them;
+ empty for shared libraries. Never freed.*/
+    pub fn tl_built_static_groups() -> *const ::core::ffi::c_char;
+    /// The release that the loaded libtorch says it is. The caller owns the string.
+    pub fn tl_loaded_version(out: *mut *mut tl_string) -> *mut tl_error;
+    /// The file that holds the loaded libtorch's CPU code. The caller owns the string.
+    pub fn tl_loaded_path(out: *mut *mut tl_string) -> *mut tl_error;
+    /** Asks libtorch's registries about a device type. Only `usable` and
+ `device_count` involve a driver.*/
+    pub fn tl_backend_query(
+        kind: tl_device_type,
+        out: *mut tl_backend_status,
+    ) -> *mut tl_error;
+    /** Fails unless the device type is registered, with `TL_ERROR_BACKEND_NOT_INSTALLED`
+ or `TL_ERROR_BACKEND_NOT_REGISTERED`. It asks no driver.*/
+    pub fn tl_backend_require_registered(kind: tl_device_type) -> *mut tl_error;
+    /// The same, and fails with `TL_ERROR_BACKEND_NOT_USABLE` unless a device is there too.
+    pub fn tl_backend_require_usable(kind: tl_device_type) -> *mut tl_error;
+    /// How many CUDA devices are usable; 0 without CUDA or a driver.
+    pub fn tl_cuda_device_count(out: *mut i32) -> *mut tl_error;
+    /// Whether a CUDA device is usable.
+    pub fn tl_cuda_is_available(out: *mut bool) -> *mut tl_error;
+    /// `cuda:0` if it is usable, and the CPU otherwise.
+    pub fn tl_cuda_if_available(out: *mut tl_device) -> *mut tl_error;
+    /// Seeds the current CUDA device's generator. As in PyTorch, it does nothing where none is usable.
+    pub fn tl_cuda_manual_seed(seed: u64) -> *mut tl_error;
+    /// Seeds every CUDA device's generator. It does nothing where none is usable.
+    pub fn tl_cuda_manual_seed_all(seed: u64) -> *mut tl_error;
+    /// Waits for all work on a CUDA device; -1 is the current one.
+    pub fn tl_cuda_synchronize(index: i32) -> *mut tl_error;
+    /// Whether a CUDA device is usable and libtorch has cuDNN.
+    pub fn tl_cudnn_is_available(out: *mut bool) -> *mut tl_error;
+    /// Whether libtorch may use cuDNN.
+    pub fn tl_cudnn_enabled(out: *mut bool) -> *mut tl_error;
+    /// Allows or forbids cuDNN, for the whole process.
+    pub fn tl_cudnn_set_enabled(enabled: bool) -> *mut tl_error;
+    /// Whether cuDNN times its algorithms to choose among them.
+    pub fn tl_cudnn_benchmark(out: *mut bool) -> *mut tl_error;
+    /// Turns that timing on or off, for the whole process.
+    pub fn tl_cudnn_set_benchmark(benchmark: bool) -> *mut tl_error;
 }

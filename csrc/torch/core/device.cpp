@@ -1,4 +1,4 @@
-#include "common.hpp"
+#include "../common.hpp"
 
 #include <c10/core/DeviceGuard.h>
 

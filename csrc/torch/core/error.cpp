@@ -1,4 +1,5 @@
-#include "common.hpp"
+#include "../built.hpp"
+#include "../common.hpp"
 
 #include <c10/util/Exception.h>
 
@@ -27,7 +28,7 @@ tl_error out_of_memory{TL_ERROR_OUT_OF_MEMORY, "out of memory"};
 
 tl_error_code kind_of(const c10::Error &error, const std::string &message) {
   // The CPU allocator throws a plain c10::Error.
-  if (dynamic_cast<const c10::OutOfMemoryError *>(&error) || message.find("can't allocate memory") != message.npos) {
+  if (dynamic_cast<const c10::OutOfMemoryError *>(&error) || contains(message, "can't allocate memory")) {
     return TL_ERROR_OUT_OF_MEMORY;
   }
   if (dynamic_cast<const c10::IndexError *>(&error)) {
@@ -42,19 +43,33 @@ tl_error_code kind_of(const c10::Error &error, const std::string &message) {
   return dynamic_cast<const c10::NotImplementedError *>(&error) ? TL_ERROR_NOT_IMPLEMENTED : TL_ERROR_OTHER;
 }
 
-tl_error *translate() {
+// libtorch's message on a missing kernel lists every kernel that there is. This gives its point instead.
+tl_error *describe(tl_error_code kind, std::string message, const char *subject) {
+  const std::string backend = text_after(message, "' with arguments from the '", "'");
+  if (!backend.empty() || contains(message, "DispatchStub: missing kernel")) {
+    kind = TL_ERROR_NOT_IMPLEMENTED;
+    message = backend.empty() ? std::string(*subject ? subject : "an operator") + " has no kernel for this device"
+                              : text_after(message, "Could not run '", "'") + " has no kernel for '" + backend + "'";
+    if (const char *group = lacking_group_in(message + subject)) {
+      kind = TL_ERROR_BACKEND_NOT_REGISTERED;
+      message += group_advice(group);
+    }
+  }
+  return new tl_error{kind, std::move(message), std::current_exception()};
+}
+
+tl_error *translate(const char *subject) {
   try {
     throw;
-  } catch (Failure &failure) {
-    return new tl_error{failure.kind, std::move(failure.message)};
+  } catch (const Failure &failure) {
+    return describe(failure.kind, failure.message, subject);
   } catch (const c10::Error &error) {
-    std::string message = error.what_without_backtrace();
-    const tl_error_code kind = kind_of(error, message);
-    return new tl_error{kind, std::move(message), std::current_exception()};
+    const std::string message = error.what_without_backtrace();
+    return describe(kind_of(error, message), message, subject);
   } catch (const std::bad_alloc &) {
     return &out_of_memory;
   } catch (const std::exception &error) {
-    return new tl_error{TL_ERROR_OTHER, error.what()};
+    return describe(TL_ERROR_OTHER, error.what(), subject);
   } catch (...) {
     return new tl_error{TL_ERROR_OTHER, "libtorch threw an exception of an unknown type"};
   }
@@ -69,21 +84,35 @@ std::string backtrace_of(const std::exception_ptr &cause) {
 #else
     return error.backtrace();
 #endif
+  } catch (const Failure &failure) {
+    return failure.trace;
   }
 }
 
 } // namespace
 
-void fail(tl_error_code kind, std::string message) { throw Failure{kind, std::move(message)}; }
+std::atomic<c10::WarningHandler *> warning_handler{nullptr};
+
+void fail(tl_error_code kind, std::string message) { throw Failure(kind, std::move(message)); }
+
+void fail_too_old(const std::string &what, const char *release) {
+  fail(TL_ERROR_UNSUPPORTED, what + " needs libtorch " + release + " or later, and this is " + built.version);
+}
 
 void fail_null(const char *name) { fail(TL_ERROR_VALUE, std::string("the argument `") + name + "` is null"); }
 
-tl_error *current_error() noexcept {
+tl_error *current_error(const char *subject) noexcept {
   try {
-    return translate();
+    return translate(subject);
   } catch (...) {
     return &out_of_memory;
   }
+}
+
+std::string text_after(std::string_view text, std::string_view before, std::string_view ends) {
+  const size_t at = text.find(before);
+  text.remove_prefix(at == text.npos ? text.size() : at + before.size());
+  return std::string(text.substr(0, text.find_first_of(ends)));
 }
 
 tl_string *new_string(std::string text) { return new tl_string{std::move(text)}; }

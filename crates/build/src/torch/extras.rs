@@ -1,0 +1,114 @@
+//! The operator libraries of `TENSORLINK_EXTRA_LIBS`.
+
+use super::Install;
+use crate::{Env, Error, Link, LinkPlan, Result, files, vars};
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use tensorlink_inspect::SharedObject;
+use tensorlink_inspect::loader::Loader;
+
+const MAX_COUNT: usize = 256;
+
+#[derive(Default)]
+pub(super) struct Extras {
+    shared: Vec<SharedObject>,
+    archives: Vec<PathBuf>,
+}
+
+impl Extras {
+    pub fn from_env(env: &Env) -> Result<Self> {
+        let paths = env.paths(vars::EXTRA_LIBS)?;
+        if paths.len() > MAX_COUNT {
+            return Err(Error::new(format_args!(
+                "{} names {} libraries, and the limit is {MAX_COUNT}",
+                vars::EXTRA_LIBS,
+                paths.len()
+            )));
+        }
+        let (mut extras, mut seen) = (Self::default(), Vec::new());
+        for path in paths {
+            let real = path.canonicalize().ok();
+            if !seen.contains(&real) {
+                extras.add(path).map_err(|error| error.via(env.describe(vars::EXTRA_LIBS)))?;
+                seen.push(real);
+            }
+        }
+        Ok(extras)
+    }
+
+    fn add(&mut self, path: PathBuf) -> Result<()> {
+        match &magic(&path)?[..] {
+            b"!<arch>\n" | b"!<thin>\n" => self.archives.push(path),
+            [0x7f, b'E', b'L', b'F', ..] => {
+                let library = SharedObject::open(path)?;
+                let name = |library: &SharedObject| library.soname().unwrap_or(files::name(library.path())).to_owned();
+                let is_twin = |other: &&SharedObject| name(other) == name(&library) || other.bytes() == library.bytes();
+                if let Some(twin) = self.shared.iter().find(is_twin) {
+                    return Err(Error::new("one operator library is named twice, which would abort the program")
+                        .with("first", twin.path().display())
+                        .with("second", library.path().display())
+                        .help("name one of them; if they only share their name, load the other with tl_library_load"));
+                }
+                self.shared.push(library);
+            }
+            _ => return Err(not_a_library(&path)),
+        }
+        Ok(())
+    }
+
+    pub fn add_to(&self, mut link: Link, install: &Install) -> Result<Link> {
+        for path in self.shared.iter().map(SharedObject::path) {
+            if install.is_static {
+                return Err(Error::new(format_args!("{} would bring a second libtorch", path.display()))
+                    .with("reason", "it is a shared library, and the program's libtorch is static")
+                    .with("library", install)
+                    .help(format_args!(
+                        "name an archive of the operators in {}, or link a shared libtorch",
+                        vars::EXTRA_LIBS
+                    )));
+            }
+            link = link.keep_shared(path).search_dir(path.with_file_name(""));
+        }
+        Ok(self.archives.iter().fold(link, |link, path| link.keep_ungrouped_archive(path)))
+    }
+
+    /// The linker sees only pins, so a library for another release would otherwise fail when the program starts.
+    pub fn check_symbols(&self, plan: &LinkPlan, install: &Install) -> Result<()> {
+        if self.shared.is_empty() {
+            return Ok(());
+        }
+        let kept = plan.pins().iter().map(|pin| pin.path().to_string_lossy().into_owned());
+        let graph = Loader::new(install.arch).resolve(&kept.chain(["libstdc++.so.6".to_owned()]).collect::<Vec<_>>());
+        for library in &self.shared {
+            let mut open = library.imports()?;
+            open.sort_unstable();
+            for other in &graph.loaded {
+                let defined = other.object.defined_among(&open)?;
+                open.retain(|name| defined.binary_search(name).is_err());
+            }
+            // A driver, which this machine need not have, may define any C name.
+            if let Some(name) = open.iter().find(|name| graph.missing.is_empty() || name.starts_with(b"_Z")) {
+                return Err(Error::new(format_args!("{} does not fit this libtorch", library.path().display()))
+                    .with("needs", format_args!("{}, which no linked library has", String::from_utf8_lossy(name)))
+                    .with("library", install)
+                    .help("use a build of it for this release, and one that does not need Python"));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The first bytes of a regular file.
+fn magic(path: &Path) -> Result<Vec<u8>> {
+    if !path.metadata().map_err(Error::io("read", path))?.is_file() {
+        return Err(not_a_library(path));
+    }
+    let mut bytes = Vec::new();
+    std::fs::File::open(path).and_then(|file| file.take(8).read_to_end(&mut bytes)).map_err(Error::io("read", path))?;
+    Ok(bytes)
+}
+
+fn not_a_library(path: &Path) -> Error {
+    Error::new(format_args!("{} is neither a shared library nor an archive", path.display()))
+        .help("name the .so or .a file that has the operators; a file that lists such paths goes after an @")
+}

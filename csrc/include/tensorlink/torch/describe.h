@@ -1,0 +1,54 @@
+#ifndef TENSORLINK_TORCH_DESCRIBE_H
+#define TENSORLINK_TORCH_DESCRIBE_H
+
+#include "tensor.h"
+
+/// How a tensor stores its elements: one of the `TL_LAYOUT_` constants, which are libtorch's own numbers.
+typedef int32_t tl_layout;
+
+#define TL_LAYOUT_STRIDED 0
+#define TL_LAYOUT_SPARSE_COO 1
+#define TL_LAYOUT_SPARSE_CSR 2
+#define TL_LAYOUT_MKLDNN 3
+#define TL_LAYOUT_SPARSE_CSC 4
+#define TL_LAYOUT_SPARSE_BSR 5
+#define TL_LAYOUT_SPARSE_BSC 6
+#define TL_LAYOUT_JAGGED 7
+
+/// The order of the dimensions in memory: one of the `TL_MEMORY_FORMAT_` constants, which are libtorch's own numbers.
+typedef int32_t tl_memory_format;
+
+#define TL_MEMORY_FORMAT_CONTIGUOUS 0
+#define TL_MEMORY_FORMAT_PRESERVE 1
+#define TL_MEMORY_FORMAT_CHANNELS_LAST 2
+#define TL_MEMORY_FORMAT_CHANNELS_LAST_3D 3
+
+/// Another reference to the same tensor, which the caller owns. It is the same pointer.
+TL_API tl_error *tl_tensor_retain(const tl_tensor *tensor, tl_tensor **out) TL_NOEXCEPT;
+
+/// The number of its dimensions.
+TL_API tl_error *tl_tensor_dim(const tl_tensor *tensor, size_t *out) TL_NOEXCEPT;
+
+/// Its `dim` strides, in elements. The tensor owns them, until it is resized or freed.
+TL_API tl_error *tl_tensor_strides(const tl_tensor *tensor, const int64_t **strides, size_t *dim) TL_NOEXCEPT;
+
+/// How many elements of its storage lie before its first one.
+TL_API tl_error *tl_tensor_storage_offset(const tl_tensor *tensor, int64_t *out) TL_NOEXCEPT;
+
+/// Its layout.
+TL_API tl_error *tl_tensor_layout(const tl_tensor *tensor, tl_layout *out) TL_NOEXCEPT;
+
+/// The memory format that its strides come nearest to.
+TL_API tl_error *tl_tensor_memory_format(const tl_tensor *tensor, tl_memory_format *out) TL_NOEXCEPT;
+
+/// Whether its elements lie without gaps in that format.
+TL_API tl_error *tl_tensor_is_contiguous(const tl_tensor *tensor, tl_memory_format format, bool *out) TL_NOEXCEPT;
+
+/// The address, on the tensor's device, of its first element; it may be null if there is none. A lazily
+/// conjugated or negated view is refused, since its memory does not hold its values.
+TL_API tl_error *tl_tensor_data(const tl_tensor *tensor, void **out) TL_NOEXCEPT;
+
+/// All its elements, its type and its sizes, as libtorch prints them. The caller owns the string.
+TL_API tl_error *tl_tensor_to_string(const tl_tensor *tensor, tl_string **out) TL_NOEXCEPT;
+
+#endif

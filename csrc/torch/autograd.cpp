@@ -1,0 +1,4 @@
+// The feature `autograd`.
+
+#include "autograd/function.cpp"
+#include "autograd/gradient.cpp"

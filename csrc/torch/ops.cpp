@@ -1,0 +1,135 @@
+// The feature `ops`.
+
+#include "ops/unboxed.hpp"
+#include "values/values.hpp"
+
+#include <ATen/core/dispatch/Dispatcher.h>
+
+#include <algorithm>
+#include <cstring>
+
+struct tl_op {
+  explicit tl_op(c10::OperatorHandle found) : handle(std::move(found)), schema(handle.schema()) {
+    for (const tl::unboxed::Entry &entry : c10::ArrayRef(tl::unboxed::entries, tl::unboxed::entry_count)) {
+      if (std::strcmp(entry.name, schema.name) == 0 && std::strcmp(entry.overload, schema.overload) == 0) {
+        unboxed = &entry;
+      }
+    }
+  }
+
+  c10::OperatorHandle handle;
+  tl::Schema schema;
+  const tl::unboxed::Entry *unboxed = nullptr;
+};
+
+namespace tl {
+namespace {
+
+std::vector<c10::OperatorName> defined_operators() {
+  auto &dispatcher = c10::Dispatcher::singleton();
+  auto names = dispatcher.getAllOpNames();
+  // A kernel can be registered for a name that nothing defines.
+  names.erase(
+      std::remove_if(names.begin(), names.end(), [&](const auto &name) { return !dispatcher.findSchema(name); }),
+      names.end());
+  return names;
+}
+
+c10::OperatorHandle find(const c10::OperatorName &wanted) {
+  if (const auto found = c10::Dispatcher::singleton().findSchema(wanted)) {
+    return *found;
+  }
+  if (!contains(wanted.name, "::")) {
+    fail(TL_ERROR_NOT_FOUND, "\"" + wanted.name + "\" has no namespace: write it as in aten::add");
+  }
+  std::string overloads;
+  for (const c10::OperatorName &op : defined_operators()) {
+    overloads += op.name == wanted.name ? ", \"" + op.overload_name + "\"" : "";
+  }
+  if (overloads.empty()) {
+    fail_unregistered(wanted.name);
+  }
+  fail(TL_ERROR_NOT_FOUND,
+       wanted.name + " has no overload \"" + wanted.overload_name + "\": use one of" + overloads.substr(1));
+}
+
+// False if the call must go the boxed way.
+[[gnu::always_inline]] inline bool call_unboxed(const tl_op &op, const tl_value *arguments, size_t count,
+                                                tl_value &result) {
+  const unboxed::Signature &signature = *op.unboxed->signature;
+  unboxed::Slot slots[unboxed::max_parameters];
+  for (size_t index = 0; index < signature.count; ++index) {
+    const bool is_given = index < count && arguments[index].tag != TL_VALUE_DEFAULT;
+    if (!signature.loads[index](is_given ? arguments[index] : op.schema.arguments[index].default_value, slots[index])) {
+      return false;
+    }
+  }
+  result.payload.tensor = signature.invoke(op.unboxed->function, slots);
+  result.tag = result.payload.tensor == nullptr ? TL_VALUE_NONE : TL_VALUE_TENSOR;
+  return true;
+}
+
+[[gnu::noinline]] void call_boxed(const tl_op *op, const tl_value *arguments, size_t count, tl_value *results,
+                                  size_t capacity) {
+  const Schema &schema = TL_DEREF(op).schema;
+  if (capacity < schema.result_count) {
+    fail(TL_ERROR_VALUE, c10::str(schema.name, " has ", schema.result_count, " results, but there is room for ",
+                                  capacity, "\n  schema:  ", schema.text));
+  }
+  TL_ARRAY(results, schema.result_count);
+  std::vector<c10::IValue> stack;
+  push_arguments(schema.original(), arguments, count, stack);
+  op->handle.callBoxed(&stack);
+  if (stack.size() != schema.result_count) {
+    fail(TL_ERROR_OTHER, c10::str("the kernel gave ", stack.size(), " results\n  schema:  ", schema.text));
+  }
+  c10::SmallVector<Result, 4> converted;
+  for (const c10::IValue &value : stack) {
+    converted.emplace_back(value);
+  }
+  std::transform(converted.begin(), converted.end(), results, [](Result &result) { return result.release(); });
+}
+
+} // namespace
+} // namespace tl
+
+tl_error *tl_op_find(const char *name, const char *overload, tl_op **out) noexcept {
+  return tl::returning(out, [&] {
+    const std::string whole = TL_TEXT(name);
+    return new tl_op(tl::find(
+        overload != nullptr ? c10::OperatorName(whole, TL_TEXT(overload))
+                            : c10::OperatorName(whole.substr(0, whole.find('.')), tl::text_after(whole, ".", ""))));
+  });
+}
+
+tl_error *tl_op_list(tl_value *out) noexcept {
+  return tl::returning(out, [] {
+    std::vector<std::string> names;
+    for (const c10::OperatorName &op : tl::defined_operators()) {
+      names.push_back(c10::str(op));
+    }
+    std::sort(names.begin(), names.end());
+    return tl::release(c10::IValue(names));
+  });
+}
+
+tl_error *tl_op_schema(const tl_op *op, const tl_schema **out) noexcept {
+  return tl::reading(out, [&] { return &TL_DEREF(op).schema; });
+}
+
+tl_error *tl_op_call(const tl_op *op, const tl_value *arguments, size_t count, tl_value *results,
+                     size_t capacity) noexcept {
+  const tl::WarningScope scope;
+  try {
+    const bool is_plain =
+        op && op->unboxed && count <= op->schema.argument_count && arguments && results && capacity > 0;
+    if (!is_plain || !tl::call_unboxed(*op, arguments, count, *results)) {
+      tl::call_boxed(op, arguments, count, results, capacity);
+    }
+    return nullptr;
+  } catch (...) {
+    return tl::current_error(op ? op->schema.name : "");
+  }
+}
+
+void tl_op_free(tl_op *op) noexcept { delete op; }

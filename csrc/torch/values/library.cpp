@@ -1,0 +1,182 @@
+// Operator libraries. One whose initializer fails ends the process, so all checks come before it is opened.
+
+#include "file.hpp"
+#include "values.hpp"
+
+#include <ATen/core/dispatch/Dispatcher.h>
+
+#include <dlfcn.h>
+#include <link.h>
+#include <sys/stat.h>
+
+#include <cstring>
+#include <mutex>
+#include <set>
+
+namespace tl {
+namespace {
+
+constexpr size_t chunk_size = 1 << 20;
+
+[[noreturn]] void fail_library(const Source &library, const std::string &cause, const std::string &help) {
+  fail(TL_ERROR_FILE, "cannot load " + library.name() + ": " + cause + "\n  help:    " + help);
+}
+
+// The loader maps a file without a look at its length, and the process dies at the first page that is not there.
+void check_whole(const Source &library) {
+  ElfW(Ehdr) header;
+  if (library.read(0, &header, sizeof header) != sizeof header || std::memcmp(header.e_ident, ELFMAG, SELFMAG) != 0) {
+    fail_library(library, "it is not a shared library", "name the .so file that has the operators");
+  }
+  for (size_t index = 0; header.e_phentsize == sizeof(ElfW(Phdr)) && index < header.e_phnum; ++index) {
+    ElfW(Phdr) segment;
+    if (library.read(header.e_phoff + index * sizeof segment, &segment, sizeof segment) != sizeof segment ||
+        segment.p_offset + segment.p_filesz > library.size()) {
+      fail_library(library, "it is truncated", "install it again");
+    }
+  }
+}
+
+std::vector<std::string> loaded_files() {
+  std::vector<std::string> paths;
+  const auto note = [](dl_phdr_info *info, size_t, void *list) {
+    return caught([&] { static_cast<std::vector<std::string> *>(list)->emplace_back(info->dlpi_name); }) ? 1 : 0;
+  };
+  dl_iterate_phdr(note, &paths);
+  return paths;
+}
+
+void check_no_copy(const Source &library) {
+  for (const std::string &path : loaded_files()) {
+    struct stat facts;
+    if (stat(path.c_str(), &facts) != 0 || size_t(facts.st_size) != library.size()) {
+      continue;
+    }
+    const Source other(path);
+    size_t position = 0;
+    while (position < library.size() && library.text(position, chunk_size) == other.text(position, chunk_size)) {
+      position += chunk_size;
+    }
+    if (position >= library.size()) {
+      fail_library(library, "a copy of it is already loaded from " + other.name(),
+                   "load each library from one path only");
+    }
+  }
+}
+
+// Gives `visit` each C string of the file, but for very long ones.
+template <class Visit> void each_string(const Source &library, Visit visit) {
+  std::string pending;
+  for (size_t position = 0; position < library.size(); position += chunk_size) {
+    pending += library.text(position, chunk_size);
+    size_t start = 0;
+    for (size_t end; (end = pending.find('\0', start)) != pending.npos; start = end + 1) {
+      if (end > start) {
+        visit(std::string_view(pending).substr(start, end - start));
+      }
+    }
+    pending.erase(0, pending.size() - start > chunk_size ? pending.size() : start);
+  }
+}
+
+// Another build of a loaded library shows in its schemas: `ns::op(...) -> ...`, or `op(...) -> ...` and `ns` apart.
+void check_no_redefinition(const Source &library) {
+  std::set<std::string, std::less<>> existing, spaces, named_spaces, heads;
+  for (const c10::OperatorName &op : c10::Dispatcher::singleton().getAllOpNames()) {
+    const std::string space = op.name.substr(0, op.name.find("::"));
+    // Any library that calls libtorch's own operators may hold their schemas.
+    if (space != "aten" && space != "prim" && c10::Dispatcher::singleton().findSchema(op)) {
+      spaces.insert(space);
+      existing.insert(c10::str(op));
+    }
+  }
+  each_string(library, [&](std::string_view text) {
+    if (spaces.count(text) > 0) {
+      named_spaces.emplace(text);
+    } else if (contains(text, ") -> ")) {
+      heads.emplace(text.substr(0, text.find('(')));
+    }
+  });
+  for (const std::string &op : existing) {
+    const size_t colons = op.find("::");
+    if (heads.count(op) > 0 ||
+        (named_spaces.count(op.substr(0, colons)) > 0 && heads.count(op.substr(colons + 2)) > 0)) {
+      fail_library(library, "it defines " + op + ", which a loaded library has defined",
+                   "load one build of each library only");
+    }
+  }
+}
+
+// Operator libraries need libtorch.so, which only lists the others and so is not linked. Few say where it is.
+void load_umbrella() {
+  tl_string *path = nullptr;
+  tl_error_free(tl_loaded_path(&path));
+  const std::unique_ptr<tl_string, decltype(&tl_string_free)> owner(path, tl_string_free);
+  std::string umbrella = tl_string_data(path);
+  if (const size_t at = umbrella.rfind("libtorch_cpu"); at != umbrella.npos) {
+    // If this fails, a library that needs it says so.
+    dlopen(umbrella.replace(at, std::strlen("libtorch_cpu"), "libtorch").c_str(), RTLD_NOW);
+  }
+}
+
+} // namespace
+
+void prepare_for_native_code(const char *what) {
+  if (is_static()) {
+    fail(TL_ERROR_UNSUPPORTED,
+         std::string(what) + " would bring a second libtorch into this program, whose own is static" +
+             "\n  help:    link a shared libtorch; or name an archive of operators in TENSORLINK_EXTRA_LIBS");
+  }
+  load_umbrella();
+}
+
+void fail_unregistered(const std::string &name) {
+  const std::string space = name.substr(0, name.find_first_of(":."));
+  const bool is_builtin = space == "aten" || space == "prim";
+  const char *group = is_builtin ? (lacks_group("jit") ? "jit" : nullptr) : lacking_group_in(name);
+  if (group != nullptr) {
+    fail(TL_ERROR_NOT_FOUND, name + " is not registered, or there is no such operator" + group_advice(group));
+  }
+  const auto ops = c10::Dispatcher::singleton().getAllOpNames();
+  const auto is_neighbour = [&](const c10::OperatorName &op) { return op.name.rfind(space + "::", 0) == 0; };
+  if (is_builtin || std::any_of(ops.begin(), ops.end(), is_neighbour)) {
+    fail(TL_ERROR_NOT_FOUND,
+         name + " is not among the operators of " + space + ", with libtorch " + tl_built_version());
+  }
+  fail(TL_ERROR_NOT_FOUND,
+       name + " is not registered: the operator library of " + space + " is missing" +
+           "\n  help:    load it with tl_library_load, or build with its path in TENSORLINK_EXTRA_LIBS");
+}
+
+void check_registered_in(const std::string &message) {
+  for (const char *before :
+       {"Unknown builtin op: ", "Could not find schema for ", "Unknown type name '__torch__.torch.classes."}) {
+    if (std::string name = text_after(message, before, " '\n"); !name.empty()) {
+      fail_unregistered(name.erase(name.find_last_not_of('.') + 1));
+    }
+  }
+}
+
+} // namespace tl
+
+tl_error *tl_library_load(const char *path) noexcept {
+  return tl::guarded([&] {
+    const tl::Source library(&TL_DEREF(path));
+    // Without a slash, the loader would search for the name, and take another file than the one that was checked.
+    const std::string file = std::string(tl::contains(path, "/") ? "" : "./") + path;
+    static std::mutex one_at_a_time;
+    const std::lock_guard lock(one_at_a_time);
+    tl::check_whole(library);
+    if (dlopen(file.c_str(), RTLD_NOW | RTLD_NOLOAD) != nullptr) {
+      return;
+    }
+    tl::prepare_for_native_code("an operator library");
+    tl::check_no_copy(library);
+    tl::check_no_redefinition(library);
+    if (dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL) == nullptr) {
+      tl::fail_library(library, dlerror(),
+                       c10::str("use a build of it for libtorch ", tl_built_version(), "+", tl_built_variant(),
+                                ", with all that it needs"));
+    }
+  });
+}

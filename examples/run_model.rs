@@ -1,0 +1,70 @@
+//! `run_model MODEL OUT.npy IN.npy...` runs a TorchScript file or a `.pt2` package on the CPU, and writes its
+//! first output. Loading either runs code from the file.
+
+#[path = "run_model/npy.rs"]
+mod npy;
+
+use std::ffi::{CString, OsString};
+use std::path::Path;
+use std::process::ExitCode;
+use std::ptr::{null, null_mut};
+use tensorlink_sys::torch::*;
+
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+fn main() -> ExitCode {
+    let arguments: Vec<OsString> = std::env::args_os().skip(1).collect();
+    let [model, output, inputs @ ..] = &arguments[..] else {
+        eprintln!("usage: run_model MODEL OUT.npy IN.npy...");
+        return ExitCode::from(2);
+    };
+    match run(model, output.as_ref(), inputs) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+/// The process ends after one run, so nothing is freed here.
+fn run(model: &OsString, output: &Path, inputs: &[OsString]) -> Result<()> {
+    let path = CString::new(model.as_encoded_bytes())?;
+    let inputs = inputs.iter().map(|input| npy::read(input.as_ref())).collect::<Result<Vec<_>>>()?;
+    let (mut kind, mut result) = (0, tl_value::NONE);
+    // SAFETY: every pointer is to a live local, and each length is that of its vector.
+    unsafe {
+        check(tl_model_identify(path.as_ptr(), &mut kind))?;
+        check(tl_mode_grad(false, &mut null_mut()))?;
+        if kind == TL_MODEL_AOTI {
+            let mut package = null_mut();
+            check(tl_package_load(path.as_ptr(), null(), &mut package))?;
+            check(tl_package_run(package, inputs.as_ptr(), inputs.len(), &mut result))?;
+        } else {
+            let mut module = null_mut();
+            let values: Vec<_> = inputs.iter().copied().map(tl_value::tensor).collect();
+            check(tl_module_load(path.as_ptr(), tl_device { kind: TL_DEVICE_CPU, index: -1 }, &mut module))?;
+            check(tl_module_set_training(module, false))?;
+            check(tl_module_call(module, c"forward".as_ptr(), values.as_ptr(), values.len(), &mut result))?;
+        }
+        npy::write(output, first_tensor(&result).ok_or("the model gave no tensor")?)
+    }
+}
+
+/// # Safety
+///
+/// `value` is a live result.
+unsafe fn first_tensor(value: &tl_value) -> Option<*mut tl_tensor> {
+    // SAFETY: the tag says which field counts, and what the span holds.
+    unsafe {
+        match value.tag {
+            TL_VALUE_TENSOR => Some(value.payload.tensor),
+            TL_VALUE_TENSOR_LIST => value.payload.span.as_slice().first().copied(),
+            TL_VALUE_LIST | TL_VALUE_TUPLE => value.payload.span.as_slice().iter().find_map(|item| first_tensor(item)),
+            TL_VALUE_DICT => {
+                value.payload.span.as_slice::<tl_entry>().iter().find_map(|item| first_tensor(&item.value))
+            }
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,57 @@
+//! The scripts of the folder `python`, which run on the pinned wheel, and what they write.
+
+use crate::provision::{self, cached, fingerprint};
+use crate::workspace::{cache, checkout};
+use crate::{Result, process};
+use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
+
+const PACKAGES: [&str; 5] =
+    ["expecttest==0.3.0", "numpy==2.4.6", "pillow==13.0.0", "pyyaml==6.0.5", "transformers==5.27.1"];
+/// These name torch as a dependency, and pip would fetch it again.
+const PACKAGES_ON_TORCH: [&str; 2] = ["timm==1.0.32", "torchvision==0.29.2"];
+
+/// The folder with the packages that the scripts need besides torch.
+pub fn packages() -> Result<PathBuf> {
+    cached(&format!("python-{}", fingerprint(&(PACKAGES, PACKAGES_ON_TORCH))), |dir| {
+        eprintln!("fetching NumPy, torchvision, timm and transformers with pip: 240 MB in {}", dir.display());
+        process::show(provision::pip(dir).arg("--no-warn-conflicts").args(PACKAGES))?;
+        process::show(provision::pip(dir).arg("--no-deps").args(PACKAGES_ON_TORCH))
+    })
+}
+
+/// torchvision's library of operators.
+pub fn torchvision() -> Result<PathBuf> {
+    Ok(packages()?.join("torchvision/_C_stable.so"))
+}
+
+fn source(name: &str) -> PathBuf {
+    checkout().join("link-tests/python").join(name)
+}
+
+/// The command that runs a script. All that Python, PyTorch and the model hub keep goes to the cache.
+pub fn script(name: &str) -> Result<Command> {
+    let mut python = Command::new("python3");
+    let path = std::env::join_paths([provision::wheel(provision::PINNED_WHEEL)?, packages()?])?;
+    python.arg(source(name)).env("PYTHONPATH", path).env("PYTHONPYCACHEPREFIX", cache()?.join("work/bytecode"));
+    python.env("TORCHINDUCTOR_CACHE_DIR", cache()?.join("work/inductor")).env_remove("CXX");
+    python.env_remove("PYTHONDONTWRITEBYTECODE").env("HF_HUB_CACHE", cache()?.join("models"));
+    Ok(python)
+}
+
+/// The folder that a script fills, once for each version of it.
+pub fn written_by(name: &str, arguments: &[&str]) -> Result<PathBuf> {
+    let key = fingerprint(&(fs::read(source(name))?, arguments, packages()?));
+    cached(&format!("work/written-{key}"), |dir| process::stdout(script(name)?.arg(dir).args(arguments)).map(drop))
+}
+
+/// A TorchScript file for the static cells.
+pub fn model() -> Result<PathBuf> {
+    Ok(written_by("model.py", &[])?.join("model.pt"))
+}
+
+/// The files that `tests/files` reads.
+pub fn files() -> Result<PathBuf> {
+    written_by("files.py", &[])
+}

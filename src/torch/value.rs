@@ -1,0 +1,115 @@
+//! Constructors for arguments. None of them owns what it points to, so that must outlive the call.
+
+use super::bindings::*;
+
+impl tl_value {
+    /// Python's `None`.
+    pub const NONE: Self = Self::int(0).tagged(TL_VALUE_NONE);
+    /// An omitted argument, which takes the schema's default.
+    pub const DEFAULT: Self = Self::int(0).tagged(TL_VALUE_DEFAULT);
+
+    const fn tagged(self, tag: tl_value_tag) -> Self {
+        Self { tag, ..self }
+    }
+
+    const fn span<T>(tag: tl_value_tag, items: &[T]) -> Self {
+        Self { tag, payload: tl_payload { span: tl_span { data: items.as_ptr().cast(), length: items.len() } } }
+    }
+
+    /// A `bool`.
+    pub const fn bool(boolean: bool) -> Self {
+        Self { tag: TL_VALUE_BOOL, payload: tl_payload { boolean } }
+    }
+
+    /// An integer; also a dtype, a layout or a memory format.
+    pub const fn int(integer: i64) -> Self {
+        Self { tag: TL_VALUE_INT, payload: tl_payload { integer } }
+    }
+
+    /// A `Scalar` that may lie beyond the signed range.
+    pub const fn uint(unsigned_integer: u64) -> Self {
+        Self { tag: TL_VALUE_UINT, payload: tl_payload { unsigned_integer } }
+    }
+
+    /// A `float`.
+    pub const fn double(real: f64) -> Self {
+        Self { tag: TL_VALUE_DOUBLE, payload: tl_payload { real } }
+    }
+
+    /// A complex number, from its real and imaginary parts.
+    pub const fn complex(complex_parts: [f64; 2]) -> Self {
+        Self { tag: TL_VALUE_COMPLEX, payload: tl_payload { complex_parts } }
+    }
+
+    /// A tensor.
+    pub const fn tensor(tensor: *mut tl_tensor) -> Self {
+        Self { tag: TL_VALUE_TENSOR, payload: tl_payload { tensor } }
+    }
+
+    /// A device.
+    pub const fn device(device: tl_device) -> Self {
+        Self { tag: TL_VALUE_DEVICE, payload: tl_payload { device } }
+    }
+
+    /// A generator.
+    pub const fn generator(generator: *mut tl_generator) -> Self {
+        Self { tag: TL_VALUE_GENERATOR, payload: tl_payload { generator } }
+    }
+
+    /// A stream.
+    pub const fn stream(stream: tl_stream) -> Self {
+        Self { tag: TL_VALUE_STREAM, payload: tl_payload { stream } }
+    }
+
+    /// A string.
+    pub const fn string(text: &str) -> Self {
+        Self::span(TL_VALUE_STRING, text.as_bytes())
+    }
+
+    /// A `bool[]`.
+    pub const fn bool_list(items: &[bool]) -> Self {
+        Self::span(TL_VALUE_BOOL_LIST, items)
+    }
+
+    /// An `int[]`.
+    pub const fn int_list(items: &[i64]) -> Self {
+        Self::span(TL_VALUE_INT_LIST, items)
+    }
+
+    /// A `float[]`.
+    pub const fn double_list(items: &[f64]) -> Self {
+        Self::span(TL_VALUE_DOUBLE_LIST, items)
+    }
+
+    /// A `Tensor[]`; or a `Tensor?[]`, with null for `None`.
+    pub const fn tensor_list(items: &[*mut tl_tensor]) -> Self {
+        Self::span(TL_VALUE_TENSOR_LIST, items)
+    }
+
+    /// A list of anything.
+    pub const fn list(items: &[Self]) -> Self {
+        Self::span(TL_VALUE_LIST, items)
+    }
+
+    /// A tuple.
+    pub const fn tuple(items: &[Self]) -> Self {
+        Self::span(TL_VALUE_TUPLE, items)
+    }
+
+    /// A dict.
+    pub const fn dict(items: &[tl_entry]) -> Self {
+        Self::span(TL_VALUE_DICT, items)
+    }
+}
+
+impl tl_span {
+    /// Its elements.
+    ///
+    /// # Safety
+    ///
+    /// `T` is the type that the value's tag says, and the elements outlive `'a`.
+    pub unsafe fn as_slice<'a, T>(self) -> &'a [T] {
+        // SAFETY: the caller's promise. Only an empty span may be null.
+        if self.length == 0 { &[] } else { unsafe { std::slice::from_raw_parts(self.data.cast(), self.length) } }
+    }
+}

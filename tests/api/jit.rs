@@ -1,0 +1,120 @@
+use crate::*;
+use proptest::prelude::*;
+use std::fs;
+
+#[test]
+fn nested_values_go_in_and_come_out_of_any_method() {
+    let module = Module::define(
+        c"def mix(self, pair: Tuple[Tensor, List[int]], table: Dict[str, List[Tensor]], scale: float = 0.5, \
+                  extra: Optional[str] = None):\n    \
+              return {'a': (pair[0] * scale, [pair[1], [len(table)]])}, table['k'], extra, [True], [scale]\n",
+    )
+    .unwrap();
+    let x = vector(&[2., 4.]);
+    let (pair, tensors) = ([x.value(), V::int_list(&[7, 8])], [x.0]);
+    let table = [tl_entry { key: V::string("k"), value: V::tensor_list(&tensors) }];
+    let result = module.call(c"mix", &[V::tuple(&pair), V::dict(&table), V::DEFAULT, V::string("é")]).unwrap();
+    assert_eq!(result.to_string(), "({'a': (<1 2>, [[7, 8], [1]])}, [<2 4>], 'é', [true], [0.5])");
+
+    assert_fails(module.call(c"mix", &[V::tuple(&pair[..1])]), TL_ERROR_TYPE, "`pair` (at index 0)");
+    assert_fails(module.call(c"forward", &[]), TL_ERROR_NOT_FOUND, "it has: mix");
+    assert_eq!(Owned::of(|out| unsafe { tl_module_methods(module.0, out) }).unwrap().strings(), ["mix"]);
+    let schema = get(|out| unsafe { tl_module_schema(module.0, c"mix".as_ptr(), out) }).unwrap();
+    let names: Vec<_> = arguments_of(unsafe { &*schema }).iter().map(|argument| text(argument.name)).collect();
+    assert_eq!(names, ["pair", "table", "scale", "extra"]);
+    unsafe { tl_schema_free(schema) };
+}
+
+#[test]
+fn a_value_that_holds_itself_is_refused() {
+    let module = Module::define(c"def take(self, x: Any):\n    return 1\n").unwrap();
+    let mut cycle = V::list(&[V::NONE]);
+    cycle.payload.span.data = (&raw const cycle).cast();
+    assert_fails(module.call(c"take", &[cycle]), TL_ERROR_VALUE, "nest more than 64 deep");
+}
+
+#[test]
+fn an_error_in_a_script_is_short_and_has_the_traceback_apart() {
+    let module = Module::define(AFFINE).unwrap();
+    let error = module.call(c"forward", &[vector(&[1.; 3]).value()]).err().unwrap();
+    assert!(error.message().starts_with("The size of tensor a (3)") && error.message().lines().count() == 1, "{error}");
+    assert!(error.backtrace().contains("x * self.weight"));
+    let raising = Module::define(c"def forward(self):\n    assert False, 'no: not so'\n").unwrap();
+    assert_eq!(raising.call(c"forward", &[]).err().unwrap().message(), "AssertionError: no: not so");
+    assert_fails(Module::define(c"def forward(self):\n    return y\n"), TL_ERROR_VALUE, "undefined value y");
+}
+
+#[test]
+fn parameters_buffers_training_and_device_are_the_modules_own() {
+    let module = Module::define(c"def forward(self):\n    return self.weight, self.training\n").unwrap();
+    unsafe {
+        assert_eq!(Owned::of(|out| tl_module_buffers(module.0, out)).unwrap().to_string(), "{'bias': <1 1>}");
+        call("aten::neg_", &[Owned::of(|out| tl_module_parameters(module.0, out)).unwrap().entry("weight").value()]);
+        for training in [false, true] {
+            check(tl_module_set_training(module.0, training)).unwrap();
+            check(tl_module_to_device(module.0, CPU)).unwrap();
+            assert_eq!(get(|out| tl_module_is_training(module.0, out)).unwrap(), training);
+            assert_eq!(module.call(c"forward", &[]).unwrap().to_string(), format!("(<-2 -3>, {training})"));
+        }
+        let absent = tl_device { kind: TL_DEVICE_VULKAN, index: -1 };
+        assert_fails(check(tl_module_to_device(module.0, absent)), TL_ERROR_BACKEND_NOT_INSTALLED, "vulkan");
+    }
+}
+
+#[test]
+fn a_saved_module_loads_again_and_a_failed_save_leaves_nothing() {
+    let (dir, module) = (tempfile::tempdir().unwrap(), Module::define(AFFINE).unwrap());
+    let save = |path| unsafe { check(tl_module_save(module.0, c_path(path).as_ptr())) };
+    let (path, lost) = (dir.path().join("my \"model\" é.pt"), dir.path().join("no/model.pt"));
+    fs::write(&path, "older").unwrap();
+    save(&path).unwrap();
+    assert_fails(save(&lost), TL_ERROR_NOT_FOUND, "cannot write");
+    assert_fails(save(dir.path()), TL_ERROR_FILE, "not a regular file");
+    assert_eq!(fs::read_dir(dir.path()).unwrap().count(), 1);
+    assert_eq!(get(|out| unsafe { tl_model_identify(c_path(&path).as_ptr(), out) }).unwrap(), TL_MODEL_TORCHSCRIPT);
+    for loaded in [Module::load(&path), Module::from_bytes(&module.to_bytes())] {
+        assert_eq!(loaded.unwrap().call(c"forward", &[vector(&[1., 2.]).value()]).unwrap().to_string(), "<3 7>");
+    }
+}
+
+#[test]
+fn a_file_that_is_no_module_says_what_it_is() {
+    let whole = Module::define(AFFINE).unwrap().to_bytes();
+    let cases: [(&[u8], _); 4] = [
+        (b"", "is empty"),
+        (b"<html>", "not a PyTorch model"),
+        (b"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
+        (&whole[..whole.len() / 2], "is truncated"),
+    ];
+    for (bytes, part) in cases {
+        assert_fails(Module::from_bytes(bytes), TL_ERROR_FILE, part);
+    }
+    assert_fails(Module::load("/nonexistent/model.pt".as_ref()), TL_ERROR_NOT_FOUND, "/nonexistent/model.pt");
+    let as_weights = get(|out| unsafe { tl_state_dict_from_bytes(whole.as_ptr().cast(), whole.len(), out) });
+    assert_fails(as_weights, TL_ERROR_FILE, "read it with tl_module_load");
+
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, &whole).unwrap();
+    let as_package = get(|out| unsafe { tl_package_load(c_path(file.path()).as_ptr(), null(), out) });
+    match is_at_least(2, 6) {
+        true => assert_fails(as_package, TL_ERROR_FILE, "read it with tl_module_load"),
+        false => assert_fails(as_package, TL_ERROR_UNSUPPORTED, "needs libtorch 2.6"),
+    }
+    assert_fails(
+        unsafe { check(tl_library_load(c_path(file.path()).as_ptr())) },
+        TL_ERROR_FILE,
+        "not a shared library",
+    );
+}
+
+proptest! {
+    #![proptest_config(seeded(100))]
+
+    #[test]
+    fn a_module_that_lost_its_end_or_a_part_is_an_error(start: prop::sample::Index, length in 1..3000usize) {
+        let mut bytes = Module::define(AFFINE).unwrap().to_bytes();
+        let start = start.index(bytes.len());
+        bytes.drain(start..bytes.len().min(start + length));
+        assert_fails(Module::from_bytes(&bytes), TL_ERROR_FILE, "the data");
+    }
+}
