@@ -36,6 +36,9 @@ rust_version=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' "$checkout/Cargo.toml")
 # shellcheck disable=SC2034 # The other scripts use these.
 tools=$cache/tools oldest_rust=$cache/rust-$rust_version static_libtorch=$cache/static-libtorch-2.6.0
 
+# shellcheck disable=SC2034
+all_features=ops,autograd,jit,aoti,accelerators
+
 # Drops the caller's settings, and keeps build products in the cache.
 isolate() {
   unset "${!LIBTORCH@}" RUSTFLAGS DOCS_RS TENSORLINK_{RUNTIME_PATH,REQUIRE,BACKENDS,STATIC_KEEP,EXTRA_LIBS}
@@ -52,7 +55,20 @@ prune() {
   done
 }
 
-# check_install DIR: the API's tests, and two cells with a control, on one shared libtorch.
+# check_features DIR: the tests of the additive features that need no Python, on one libtorch.
+check_features() {
+  LIBTORCH=$1 cargo test --quiet -p tensorlink-sys --features "$all_features" --test api
+}
+
+# check_leaks DIR: a short run of the leak test under valgrind.
+check_leaks() {
+  local runner
+  runner="target.'cfg(unix)'.runner = 'valgrind --quiet --error-exitcode=1 --undef-value-errors=no"
+  runner+=" --leak-check=full --show-leak-kinds=definite --errors-for-leak-kinds=definite'"
+  LIBTORCH=$1 LEAK_ROUNDS=100 cargo test --quiet --config "$runner" -p tensorlink-sys --features "$all_features" --test leaks
+}
+
+# check_install DIR: the core's tests, and two cells with a control, on one shared libtorch.
 check_install() {
   LIBTORCH=$1 cargo test --quiet -p tensorlink-sys --test torch &&
     cargo link-tests --no-skips --libtorch "$1" --exact "${@:2}" \

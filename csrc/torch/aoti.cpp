@@ -7,6 +7,7 @@
 
 #include <torch/csrc/inductor/aoti_package/model_package_loader.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <map>
 
@@ -20,6 +21,14 @@ namespace {
 // Compiled models read out of bounds on inputs of other sizes or dtypes, unless this variable asks them to check.
 // It is set before `main`, since setenv is not safe beside other threads.
 [[gnu::constructor]] void check_inputs_by_default() { setenv("AOTI_RUNTIME_CHECK_INPUTS", "1", 0); }
+
+// Those checks take any tensor for plain memory.
+void check_plain(const at::Tensor &input) {
+  if (input.layout() != c10::kStrided || input.is_nested()) {
+    tl::fail(TL_ERROR_VALUE, "a package takes only dense tensors, not " + input.toString());
+  }
+  tl::plain_data(input);
+}
 
 } // namespace
 
@@ -39,7 +48,18 @@ tl_error *tl_package_load(const char *path, const char *model, tl_package **out)
 
 tl_error *tl_package_run(const tl_package *package, tl_tensor *const *inputs, size_t count, tl_value *out) noexcept {
   return tl::returning(out, [&] {
-    return tl::release(c10::IValue(TL_DEREF(package).loader.run(tl::to_tensors(inputs, count, "inputs"))));
+    const std::vector<at::Tensor> given = tl::to_tensors(inputs, count, "inputs");
+    std::for_each(given.begin(), given.end(), check_plain);
+    try {
+      return tl::release(c10::IValue(TL_DEREF(package).loader.run(given)));
+    } catch (const std::runtime_error &error) {
+      const std::string message = error.what();
+      if (!tl::contains(message, "input_handles[") && !tl::contains(message, "expected inputs")) {
+        throw;
+      }
+      tl::fail(TL_ERROR_VALUE,
+               "the inputs are not those that the package was compiled for: " + message.substr(0, message.find('\n')));
+    }
   });
 }
 

@@ -13,10 +13,11 @@ from pathlib import Path
 from typing import Any
 
 import torch
-import wire
 from torch.testing._internal.common_methods_invocations import op_db
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves, tree_map_only
+
+import wire
 
 REQUIRED = 600
 DTYPES = [torch.float32, torch.int64, torch.complex64, torch.bfloat16, torch.bool]

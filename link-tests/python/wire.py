@@ -44,6 +44,8 @@ class Encoder:
         raise TypeError(f"cannot encode {type(value).__name__}")
 
     def dense(self, tensor: torch.Tensor) -> Any:
+        if tensor._is_zerotensor():
+            return call("aten::_efficientzerotensor", list(tensor.shape), self.encode(tensor.dtype))
         storage = tensor.untyped_storage()
         index = self.known.setdefault(storage._cdata, len(self.storages))
         if index == len(self.storages):
@@ -85,6 +87,8 @@ def plain(value: Any) -> Any:
     match value:
         case list() | tuple():
             return [plain(item) for item in value]
+        case torch.Tensor() if value._is_zerotensor():
+            return torch.zeros(value.shape, dtype=value.dtype)
         case torch.Tensor():
             return value.detach().to_dense().resolve_conj().resolve_neg()
     return value

@@ -63,13 +63,14 @@ fn package(cell: &Cell) -> &'static [&'static str] {
     }
 }
 
-/// The cargo command of a cell. More arguments for the last rustc can be appended.
-pub fn cargo(cell: &Cell, install: &Install, slot: &Slot, toolchain: &Toolchain) -> Result<Command> {
+/// The cargo command of a cell, with more `features` of its fixture. More arguments for the last rustc can be appended.
+pub fn cargo(cell: &Cell, features: &str, install: &Install, slot: &Slot, toolchain: &Toolchain) -> Result<Command> {
     let mut cargo = slot.cargo("rustc")?;
     // With --target, flags do not reach build scripts, whose dependencies so stay compiled.
     cargo
         .args(["--release", "--message-format", "json-render-diagnostics", "--target", &toolchain.host, "-p"])
-        .args(package(cell));
+        .args(package(cell))
+        .args(["--features", features]);
     if let Some(task) = cell.task {
         cargo.args(["--features", task.feature()]).env("TENSORLINK_STATIC_KEEP", task.groups());
     } else if cell.is_static() && cell.consumer != Consumer::Silent {
@@ -113,7 +114,7 @@ pub fn build(cell: &Cell, install: &Install, slot: &Slot, toolchain: &Toolchain)
     let (run_dir, build_dir) = (slot.run_dir(), slot.target_dir().join(&toolchain.host));
     reset_dir(&run_dir)?;
     reset_dir(&build_dir)?;
-    let messages = process::stdout(&mut cargo(cell, install, slot, toolchain)?)?;
+    let messages = process::stdout(&mut cargo(cell, "", install, slot, toolchain)?)?;
     let messages: Vec<Value> = messages.lines().filter_map(|line| serde_json::from_str(line).ok()).collect();
     let take = |file: &Path| -> Result<PathBuf> {
         let moved = run_dir.join(file.file_name().ok_or("an artifact has no name")?);

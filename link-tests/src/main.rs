@@ -49,7 +49,7 @@ struct Args {
 enum Command {
     /// Install a test library into the cache, unless it is there, and print its folder
     Provide {
-        /// `pinned`, `old-abi`, `conda`, or the release of a CUDA wheel such as `2.4.1`
+        /// `pinned`, `old-abi`, `conda`, `files` (what Python writes for the API's tests), or the release of a CUDA wheel such as `2.4.1`
         library: String,
     },
 }
@@ -78,6 +78,7 @@ fn provide(library: &str) -> Result<ExitCode> {
         "pinned" => provision::wheel(provision::PINNED_WHEEL),
         "old-abi" => provision::wheel(provision::OLD_ABI_WHEEL),
         "conda" => provision::conda(),
+        "files" => python::files(),
         release => provision::wheel(release),
     };
     print(&format!("{}\n", dir?.display())).map(|()| ExitCode::SUCCESS)

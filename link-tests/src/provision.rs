@@ -22,6 +22,7 @@ pub fn read(dir: &Path) -> Result<Install> {
 /// The folder `name` of the cache, which `fill` makes unless an earlier run finished it.
 pub fn cached(name: &str, fill: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
     let dir = cache()?.join(name);
+    fs::create_dir_all(dir.parent().unwrap_or(&dir))?;
     let lock = File::create(cache()?.join(format!("{name}.lock")))?;
     lock.lock()?;
     let marker = dir.join("complete");

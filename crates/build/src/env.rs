@@ -78,12 +78,15 @@ impl Env {
     pub(crate) fn paths(&self, name: &str) -> Result<Vec<PathBuf>> {
         let value = self.text(name)?.unwrap_or_default();
         let Some(file) = value.strip_prefix('@') else {
-            let whole = self.path(name)?.filter(|path| path.exists());
-            let parts = value.split([':', ';', ',', '\n']).map(|part| text::unquote(part).trim_matches(['"', '\'']));
-            return match whole {
-                Some(path) => Ok(vec![path]),
-                None => parts.filter(|part| !part.is_empty()).map(|part| self.absolute(name, part)).collect(),
-            };
+            let mut paths = Vec::new();
+            for item in value.split([':', '\n']) {
+                let resolve = |text: &str| self.absolute(name, text.trim_matches([' ', '\r', '"', '\'']));
+                // Commas and semicolons separate too, unless they are part of a name.
+                let is_one = !item.contains([',', ';']) || resolve(item)?.exists();
+                let parts = item.split(|c| !is_one && (c == ',' || c == ';'));
+                paths.extend(parts.filter(|part| !text::unquote(part).is_empty()).map(resolve));
+            }
+            return paths.into_iter().collect();
         };
         let file = self.absolute(name, text::unquote(file))?;
         self.watch_file(&file);

@@ -24,9 +24,9 @@ pub fn all() -> Result<()> {
     let cell = Cell { task: Some(Task::Inference), strip: true, ..Cell::new(Library::Static, Section::Task) };
     let whole = Cell { control: Some(Control::Whole), ..cell };
     let links = [
-        Link::new(&cell, "all", &install)?,
-        Link::new(&cell, "inference", &install)?,
-        Link::new(&whole, "all", &install)?,
+        Link::new(&cell, "all", "", &install)?,
+        Link::new(&cell, "inference", "", &install)?,
+        Link::new(&whole, "all", "", &install)?,
     ];
     // In turns, so that a slow minute of the machine falls on all three alike.
     let mut seconds = [f64::MAX; 3];
@@ -45,7 +45,15 @@ pub fn all() -> Result<()> {
         );
         row(&format!("Link time with `{groups}`"), "s", seconds[index], "`--whole-archive`", seconds[2]);
     }
-    links.iter().try_for_each(|link| reset_dir(&link.build_dir))
+    let with_ops = Link::new(&cell, "inference", "ops", &install)?;
+    row(
+        "Stripped size with `inference` and the feature `ops`",
+        "MB",
+        with_ops.megabytes()?,
+        "`--whole-archive`",
+        links[2].megabytes()?,
+    );
+    links.iter().chain([&with_ops]).try_for_each(|link| reset_dir(&link.build_dir))
 }
 
 /// A finished build whose last step can be run again.
@@ -56,7 +64,7 @@ struct Link {
 }
 
 impl Link {
-    fn new(cell: &Cell, groups: &str, install: &Install) -> Result<Self> {
+    fn new(cell: &Cell, groups: &str, features: &str, install: &Install) -> Result<Self> {
         let (slot, toolchain) = (Slot::acquire()?, Toolchain::find()?);
         let build_dir = slot.target_dir().join(&toolchain.host);
         reset_dir(&build_dir)?;
@@ -66,7 +74,7 @@ impl Link {
                       chmod +x \"$here/link\"\nexec cc \"$@\"\n";
         fs::write(&recorder, record)?;
         fs::set_permissions(&recorder, fs::Permissions::from_mode(0o755))?;
-        let mut cargo = compile::cargo(cell, install, &slot, &toolchain)?;
+        let mut cargo = compile::cargo(cell, features, install, &slot, &toolchain)?;
         cargo
             .env("TENSORLINK_STATIC_KEEP", groups)
             .args(["-Csave-temps", "-Clinker-flavor=gcc"])

@@ -1,16 +1,22 @@
 //! Measures the project's targets, each beside a peer in the same run.
 //!
-//! Run it with `cargo bench --bench targets --profile dev [-- build|locate|start|static]`:
+//! Run it with `cargo bench --bench targets --profile dev [-- build|calls|locate|start|static]`:
 //! build scripts are not optimised, so the code that they run must not be here either.
 
 mod archives;
+mod calls;
 mod measure;
 mod shared;
 
 type Part = fn() -> link_tests::Result<()>;
 
-const PARTS: [(&str, Part); 4] =
-    [("locate", shared::locate), ("start", shared::start), ("static", archives::all), ("build", shared::build)];
+const PARTS: [(&str, Part); 5] = [
+    ("locate", shared::locate),
+    ("start", shared::start),
+    ("static", archives::all),
+    ("calls", calls::all),
+    ("build", shared::build),
+];
 
 fn main() -> link_tests::Result<()> {
     let wanted: Vec<_> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();

@@ -64,12 +64,21 @@ pub fn build() -> Result<()> {
         cargo.arg("--release").current_dir(dir.path()).env("LIBTORCH", wheel.join("torch"));
         measure::command(cargo.env_remove("TENSORLINK_CACHE_DIR").env_remove("CARGO_TARGET_DIR"))
     };
-    let ours = cost(
-        &format!("tensorlink-sys = {{ path = {:?} }}", checkout()),
-        "fn main() { tensorlink_sys::torch::report().unwrap(); }",
-    )?;
-    let tch = cost("tch = \"=0.27.0\"", "fn main() { tch::Cuda::is_available(); }")?;
-    row("Clean release build, CPU time", "s", ours.cpu_seconds, "tch 0.27", tch.cpu_seconds);
-    row("Its largest process", "MB", ours.megabytes, "tch 0.27", tch.megabytes);
+    let ours = |features: &str| {
+        let dependency = format!("tensorlink-sys = {{ path = {:?}, features = [{features}] }}", checkout());
+        cost(&dependency, "fn main() { tensorlink_sys::torch::report().unwrap(); }")
+    };
+    let peer = cost("torch-sys = \"=0.27.0\"", "use torch_sys as _;\nfn main() {}")?;
+    for (name, features) in [("default features", ""), ("`ops`, `jit` and `aoti`", r#""ops", "jit", "aoti""#)] {
+        let ours = ours(features)?;
+        row(
+            &format!("Clean release build with {name}, CPU time"),
+            "s",
+            ours.cpu_seconds,
+            "torch-sys 0.27",
+            peer.cpu_seconds,
+        );
+        row("Its largest process", "MB", ours.megabytes, "torch-sys 0.27", peer.megabytes);
+    }
     Ok(())
 }

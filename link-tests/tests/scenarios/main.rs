@@ -1,9 +1,12 @@
 //! What goes wrong for users, each as a whole cargo build on a real libtorch.
 
+mod examples;
+mod extras;
 mod installs;
 mod mutation;
 mod packaging;
 mod rebuilds;
+mod replay;
 mod settings;
 mod source;
 

@@ -2,6 +2,7 @@
 //! tests build. `link-tests` has the same promises on real libtorch.
 
 mod archives;
+mod extras;
 mod install;
 mod locate;
 mod settings;

@@ -1,0 +1,84 @@
+//! The same calls in C++, through this crate and through tch: instructions by callgrind, and time.
+
+use link_tests::workspace::{Slot, cache, fixture};
+use link_tests::{Result, process, provision, python};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use tensorlink_build::torch::Install;
+
+pub fn all() -> Result<()> {
+    let (slot, dir) = (Slot::acquire()?, tempfile::tempdir()?);
+    let install = provision::read(&provision::wheel(provision::PINNED_WHEEL)?)?;
+    let programs = build(&slot, &install, dir.path())?;
+    let models = [python::model()?, python::written_by("models.py", &["resnet18", "pt"])?.join("model.pt")];
+    let run = |command: &mut Command, calls: &str| -> Result<Vec<Line>> {
+        command.args(&models).env("CALLS", calls).env("LD_LIBRARY_PATH", &install.lib_dir);
+        process::stdout(command)?.lines().map(Line::parse).collect()
+    };
+
+    let mut instructions = Vec::new();
+    for program in &programs {
+        let out = dir.path().join("callgrind");
+        let mut valgrind = Command::new("valgrind");
+        valgrind.args(["--tool=callgrind", "--toggle-collect=measured", "--dump-after=measured"]);
+        let mut lines = run(valgrind.arg(format!("--callgrind-out-file={}", out.display())).arg(program), "20000")?;
+        for (index, line) in lines.iter_mut().enumerate() {
+            let dump = fs::read_to_string(out.with_extension((index + 1).to_string()))?;
+            let total = dump.lines().find_map(|line| line.strip_prefix("totals: ")).ok_or("callgrind gave no total")?;
+            line.cost = total.parse::<f64>()? / line.calls;
+        }
+        instructions.push(lines);
+    }
+    print("instructions", &instructions);
+
+    // In turns, so that a slow minute of the machine falls on all three alike.
+    let mut times = instructions;
+    times.iter_mut().flatten().for_each(|line| line.cost = f64::MAX);
+    for _ in 0..15 {
+        for (program, best) in programs.iter().zip(&mut times) {
+            let lines = run(&mut Command::new(program), "100000")?;
+            best.iter_mut().zip(lines).for_each(|(best, line)| best.cost = best.cost.min(line.cost));
+        }
+    }
+    print("ns", &times);
+    Ok(())
+}
+
+/// The programs in C++, on this crate and on tch.
+fn build(slot: &Slot, install: &Install, dir: &Path) -> Result<[PathBuf; 3]> {
+    let (plain, tch_dir) = (dir.join("overhead"), cache()?.join("work/tch"));
+    let mut cxx = provision::cxx(install);
+    cxx.arg("-O2").arg(fixture("c/overhead.cpp")).arg("-o").arg(&plain).arg("-L").arg(&install.lib_dir);
+    process::stdout(cxx.args(["-ltorch_cpu", "-lc10"]))?;
+    // The other two have no CUDA either, which would only make the start slower.
+    let mut ours = slot.cargo("build")?;
+    process::stdout(
+        ours.args(["--release", "-p", "overhead"]).env("LIBTORCH", install.root()).env("TENSORLINK_BACKENDS", "cpu"),
+    )?;
+    let mut tch = slot.cargo("build")?;
+    tch.arg("--release").current_dir(fixture("tch")).env("LIBTORCH", install.root()).env("CARGO_TARGET_DIR", &tch_dir);
+    process::stdout(&mut tch)?;
+    Ok([plain, slot.target_dir().join("release/overhead"), tch_dir.join("release/tch-overhead")])
+}
+
+struct Line {
+    name: String,
+    calls: f64,
+    cost: f64,
+}
+
+impl Line {
+    fn parse(line: &str) -> Result<Self> {
+        let [name, calls, cost] = line.split(' ').collect::<Vec<_>>()[..] else { return Err(line.into()) };
+        Ok(Self { name: name.to_owned(), calls: calls.parse()?, cost: cost.parse()? })
+    }
+}
+
+fn print(unit: &str, programs: &[Vec<Line>]) {
+    for ((plain, ours), tch) in programs[0].iter().zip(&programs[1]).zip(&programs[2]) {
+        let (name, plain, ours, tch) = (&plain.name, plain.cost, ours.cost, tch.cost);
+        let ratios = format!("{:.3}; {:.3}", ours / plain, ours / tch);
+        println!("| `{name}`, {unit} | {ours:.0} | {plain:.0} (C++); {tch:.0} (tch 0.27) | {ratios} |");
+    }
+}
