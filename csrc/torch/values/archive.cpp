@@ -54,14 +54,14 @@ tl_model_kind identify(const Source &source) {
   if (contains(names, "data/aotinductor/")) {
     return TL_MODEL_AOTI;
   }
+  if (contains(names, "/data.pkl")) {
+    return contains(names, "/constants.pkl") ? TL_MODEL_TORCHSCRIPT : TL_MODEL_STATE_DICT;
+  }
   if (contains(names, "/models/") || contains(names, "serialized_exported_program")) {
     fail_format(source, "was exported, but not compiled",
                 "give the exported program to torch._inductor.aoti_compile_and_package");
   }
-  if (!contains(names, "/data.pkl")) {
-    fail_format(source, "is a zip file, but not a PyTorch model", how);
-  }
-  return contains(names, "/constants.pkl") ? TL_MODEL_TORCHSCRIPT : TL_MODEL_STATE_DICT;
+  fail_format(source, "is a zip file, but not a PyTorch model", how);
 }
 
 } // namespace
