@@ -41,7 +41,7 @@ all_features=ops,autograd,jit,aoti,accelerators
 
 # Drops the caller's settings, and keeps build products in the cache.
 isolate() {
-  unset "${!LIBTORCH@}" RUSTFLAGS DOCS_RS TENSORLINK_{RUNTIME_PATH,REQUIRE,BACKENDS,STATIC_KEEP,EXTRA_LIBS}
+  unset "${!LIBTORCH@}" TENSORFLOW_DIR TF_RUST_DOWNLOAD_DIR RUSTFLAGS DOCS_RS TENSORLINK_{RUNTIME_PATH,REQUIRE,BACKENDS,STATIC_KEEP,EXTRA_LIBS}
   export CARGO_TARGET_DIR=$cache/target TENSORLINK_CACHE_DIR=$cache/shims CARGO_INCREMENTAL=0 CARGO_PROFILE_DEV_DEBUG=0
   cd "$checkout" || exit
 }
@@ -73,4 +73,17 @@ check_install() {
   LIBTORCH=$1 cargo test --quiet -p tensorlink-sys --test torch &&
     cargo link-tests --no-skips --libtorch "$1" --exact "${@:2}" \
       shared/product/O0-off-bfd shared/product/Oz-fat-lld shared/control/c10-O3-off-lld
+}
+
+# test_tensorflow DIR: the API's tests on one TensorFlow.
+test_tensorflow() {
+  TENSORFLOW_DIR=$1 TF_CPP_MIN_LOG_LEVEL=3 \
+    cargo test --quiet --locked -p tensorlink-sys --no-default-features --features tensorflow --test tensorflow
+}
+
+# check_tensorflow DIR: those, and two cells with a control.
+check_tensorflow() {
+  test_tensorflow "$1" &&
+    cargo link-tests --no-skips --tensorflow "$1" --exact "${@:2}" \
+      tensorflow/product/O0-off-bfd tensorflow/task/custom-op-O3-off-lld tensorflow/control/plain-custom-op-O3-off-lld
 }

@@ -1,7 +1,7 @@
-//! Raw FFI to libtorch that cannot lose a backend.
+//! Raw FFI to libtorch and TensorFlow that cannot lose a backend.
 //!
 //! A program that depends on this crate, directly or through others, has every
-//! backend of the installed libtorch registered when `main` starts, and runs
+//! backend of the installed library registered when `main` starts, and runs
 //! against the library that it was built against. It needs no build script,
 //! linker flag, `LD_LIBRARY_PATH` or init call for that.
 //!
@@ -11,5 +11,7 @@
 //! use tensorlink_sys as _;
 //! ```
 
+#[cfg(feature = "tensorflow-api")]
+pub mod tensorflow;
 #[cfg(feature = "torch-api")]
 pub mod torch;

@@ -42,12 +42,14 @@ axis!(
 );
 
 axis!(
-    /// Which libtorch a cell links.
+    /// Which libraries a cell links.
     Library {
         Shared = "shared",
         Static = "static",
         /// The static install, with a stand-in for the CUDA hooks and kernels.
         StandIn = "static-stand-in",
+        TensorFlow = "tensorflow",
+        TensorFlowGpu = "tensorflow-gpu",
     }
 );
 
@@ -57,7 +59,7 @@ axis!(
 );
 
 axis!(
-    /// A longer job than the sum, for the static cells.
+    /// A longer job than the sum, for the static libtorch cells.
     Task {
         /// A convolution, a matrix product and a softmax, with only the group `inference`.
         Inference = "inference",
@@ -73,6 +75,22 @@ axis!(
 );
 
 axis!(
+    /// More than the sum, for the TensorFlow cells.
+    Job {
+        /// Under `cargo test` and alone, with another TensorFlow first on `LD_LIBRARY_PATH`.
+        Shadowed = "shadowed",
+        /// An operation and its kernel from a shared library.
+        CustomOp = "custom-op",
+        /// The same from an archive.
+        Archive = "archive",
+        /// With libtorch in the program too, which is loaded and called first, and hands a tensor over.
+        FromTorch = "from-torch",
+        /// The other way round.
+        ToTorch = "to-torch",
+    }
+);
+
+axis!(
     /// A link without tensorlink-sys.
     Control {
         /// The same program, linked the usual way.
@@ -83,6 +101,12 @@ axis!(
         Whole = "whole",
     }
 );
+
+impl Library {
+    pub fn is_tensorflow(self) -> bool {
+        matches!(self, Self::TensorFlow | Self::TensorFlowGpu)
+    }
+}
 
 impl Linker {
     /// The program that must be installed for it.

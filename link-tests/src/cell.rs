@@ -9,6 +9,7 @@ pub struct Cell {
     pub section: Section,
     pub consumer: Consumer,
     pub task: Option<Task>,
+    pub job: Option<Job>,
     pub control: Option<Control>,
     pub opt: Opt,
     pub lto: Lto,
@@ -29,6 +30,7 @@ impl Cell {
             section,
             consumer: Consumer::Middle,
             task: None,
+            job: None,
             control: None,
             opt: Opt::O3,
             lto: Lto::Off,
@@ -43,7 +45,7 @@ impl Cell {
     }
 
     pub fn is_static(&self) -> bool {
-        self.library != Library::Shared
+        matches!(self.library, Library::Static | Library::StandIn)
     }
 
     /// Whether rustc and cargo can build it at all.
@@ -67,6 +69,7 @@ impl Cell {
         let words = [
             self.control.map(Control::word),
             self.task.map(Task::word),
+            self.job.map(Job::word),
             (self.section == Section::Pairwise).then_some(self.consumer.word()),
             Some(self.opt.word()),
             Some(self.lto.word()),

@@ -41,7 +41,7 @@ impl Toolchain {
     }
 
     /// The arguments with which a C compiler runs this linker.
-    fn linker_args(&self, linker: Linker) -> Vec<String> {
+    pub fn linker_args(&self, linker: Linker) -> Vec<String> {
         let own_lld = (linker == Linker::RustLld).then(|| format!("-B{}", self.lld_dir().display()));
         own_lld.into_iter().chain([format!("-fuse-ld={}", linker.word())]).collect()
     }
@@ -80,15 +80,7 @@ pub fn cargo(cell: &Cell, features: &str, install: &Install, slot: &Slot, toolch
     cargo.env("TENSORLINK_RUNTIME_PATH", cell.mode.setting()).env("CXX", cell.compiler.word());
     cargo.env("CONTROL_WHOLE_ARCHIVE", (cell.control == Some(Control::Whole)).to_string());
 
-    let profile = [
-        ("OPT_LEVEL", Some(&cell.opt.word()[1..])),
-        ("LTO", Some(cell.lto.word())),
-        ("PANIC", cell.panic_abort.then_some("abort")),
-        ("STRIP", cell.strip.then_some("symbols")),
-        ("CODEGEN_UNITS", cell.one_codegen_unit.then_some("1")),
-    ];
-    cargo.envs(profile.into_iter().filter_map(|(key, value)| Some((format!("CARGO_PROFILE_RELEASE_{key}"), value?))));
-
+    set_profile(&mut cargo, cell);
     let mut flags: Vec<_> = toolchain.linker_args(cell.linker).iter().map(|arg| format!("-Clink-arg={arg}")).collect();
     cargo.arg("--");
     match cell.consumer {
@@ -107,6 +99,18 @@ pub fn cargo(cell: &Cell, features: &str, install: &Install, slot: &Slot, toolch
     }
     cargo.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
     Ok(cargo)
+}
+
+/// Gives the release profile the settings of a cell.
+pub fn set_profile(cargo: &mut Command, cell: &Cell) {
+    let profile = [
+        ("OPT_LEVEL", Some(&cell.opt.word()[1..])),
+        ("LTO", Some(cell.lto.word())),
+        ("PANIC", cell.panic_abort.then_some("abort")),
+        ("STRIP", cell.strip.then_some("symbols")),
+        ("CODEGEN_UNITS", cell.one_codegen_unit.then_some("1")),
+    ];
+    cargo.envs(profile.into_iter().filter_map(|(key, value)| Some((format!("CARGO_PROFILE_RELEASE_{key}"), value?))));
 }
 
 /// Builds a cell from nothing into the slot's run folder, and deletes the build's own files.

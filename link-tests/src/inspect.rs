@@ -59,7 +59,7 @@ pub fn check(cell: &Cell, install: &Install, built: &Built) -> Result<()> {
     Ok(())
 }
 
-fn linker_of(file: &ElfFile64<Endianness>) -> Linker {
+pub fn linker_of(file: &ElfFile64<Endianness>) -> Linker {
     let comment = file.section_by_name(".comment").and_then(|section| section.data().ok()).unwrap_or_default();
     match String::from_utf8_lossy(comment) {
         comment if comment.contains("Linker: LLD") => Linker::RustLld,

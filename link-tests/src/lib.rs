@@ -12,6 +12,7 @@ pub mod provision;
 pub mod python;
 pub mod report;
 pub mod runner;
+pub mod tensorflow;
 pub mod workspace;
 
 /// What went wrong, for a person to read.

@@ -5,14 +5,14 @@ use link_tests::axes::Library;
 use link_tests::cell::{Cell, Verdict};
 use link_tests::report::Report;
 use link_tests::runner::Runner;
-use link_tests::{Result, matrix, provision, python};
+use link_tests::{Result, matrix, provision, python, tensorflow};
 use std::io::{IsTerminal, Write};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-/// Builds one program in every cell of the link matrix, and checks that each keeps libtorch's backends.
+/// Builds one program in every cell of the link matrix, and checks that each keeps its library's backends.
 ///
 /// Exits with 0 if all is well, 1 if a cell failed, and 2 if the matrix could not run.
 #[derive(Parser)]
@@ -31,6 +31,9 @@ struct Args {
     /// The libtorch of the shared cells [default: LIBTORCH, one with CUDA on this machine, or the pinned wheel]
     #[arg(long, value_name = "DIR")]
     libtorch: Option<PathBuf>,
+    /// The TensorFlow of the cells `tensorflow/` [default: the pinned CPU wheel]
+    #[arg(long, value_name = "DIR")]
+    tensorflow: Option<PathBuf>,
     /// Count a skipped cell as a failure
     #[arg(long)]
     no_skips: bool,
@@ -49,7 +52,8 @@ struct Args {
 enum Command {
     /// Install a test library into the cache, unless it is there, and print its folder
     Provide {
-        /// `pinned`, `old-abi`, `conda`, `files` (what Python writes for the API's tests), or the release of a CUDA wheel such as `2.4.1`
+        /// `pinned`, `old-abi`, `conda`, `files` (what Python writes for the API's tests), or the release of a CUDA wheel such as `2.4.1`;
+        /// `tensorflow`, `tensorflow-conda`, `tensorflow-gpu`, or a CPU wheel such as `tensorflow-2.12.1`
         library: String,
     },
 }
@@ -79,7 +83,12 @@ fn provide(library: &str) -> Result<ExitCode> {
         "old-abi" => provision::wheel(provision::OLD_ABI_WHEEL),
         "conda" => provision::conda(),
         "files" => python::files(),
-        release => provision::wheel(release),
+        "tensorflow" => tensorflow::provision::pinned(),
+        "tensorflow-conda" => tensorflow::provision::conda(),
+        "tensorflow-gpu" => tensorflow::provision::gpu(),
+        other => {
+            other.strip_prefix("tensorflow-").map_or_else(|| provision::wheel(other), tensorflow::provision::wheel)
+        }
     };
     print(&format!("{}\n", dir?.display())).map(|()| ExitCode::SUCCESS)
 }
@@ -106,7 +115,7 @@ fn run(args: &Args) -> Result<ExitCode> {
     };
     let (json, junit) = (args.json.as_ref().map(create).transpose()?, args.junit.as_ref().map(create).transpose()?);
 
-    let runner = Runner::new(args.libtorch.clone())?;
+    let runner = Runner::new(args.libtorch.clone(), args.tensorflow.clone())?;
     let jobs = args
         .jobs
         .map_or_else(|| std::thread::available_parallelism().map_or(1, |cores| cores.get().min(8)), NonZeroUsize::get);

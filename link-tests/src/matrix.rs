@@ -4,7 +4,7 @@ use crate::axes::*;
 use crate::cell::Cell;
 use crate::pairwise;
 
-/// Every cell, shared ones first.
+/// Every cell, those of shared libtorch first.
 pub fn cells() -> Vec<Cell> {
     let mut cells = product(Library::Shared, Lto::ALL, Linker::ALL);
     cells.extend(pairwise(Library::Shared));
@@ -22,6 +22,20 @@ pub fn cells() -> Vec<Cell> {
 
     cells.push(Cell::new(Library::StandIn, Section::Product));
     cells.push(Cell { library: Library::StandIn, ..control });
+    cells.extend(tensorflow());
+    cells
+}
+
+fn tensorflow() -> Vec<Cell> {
+    let mut cells = product(Library::TensorFlow, &[Lto::Off, Lto::Fat], Linker::ALL);
+    let task = Cell::new(Library::TensorFlow, Section::Task);
+    let with_each_linker = |cell: Cell| Linker::ALL.iter().map(move |&linker| Cell { linker, ..cell });
+    cells.extend([Mode::Origin, Mode::System].into_iter().flat_map(|mode| with_each_linker(Cell { mode, ..task })));
+    cells.extend(Job::ALL.iter().flat_map(|&job| with_each_linker(Cell { job: Some(job), ..task })));
+    let control = Cell { section: Section::Control, control: Some(Control::Plain), ..task };
+    let jobs = [Job::Shadowed, Job::CustomOp, Job::Archive];
+    cells.extend(jobs.into_iter().flat_map(|job| with_each_linker(Cell { job: Some(job), ..control })));
+    cells.extend(product(Library::TensorFlowGpu, &[Lto::Fat], &[Linker::RustLld]));
     cells
 }
 

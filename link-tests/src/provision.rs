@@ -62,12 +62,17 @@ pub fn pip(dir: &Path) -> Command {
 
 /// conda-forge's CPU libtorch.
 pub fn conda() -> Result<PathBuf> {
-    let dir = cached(&format!("conda-libtorch-{CONDA_RELEASE}"), |dir| {
-        eprintln!("fetching conda-forge's libtorch {CONDA_RELEASE}: about 600 MB in {}", dir.display());
+    conda_prefix("libtorch", CONDA_RELEASE, "cpu_generic*")
+}
+
+/// A prefix with one package of conda-forge.
+pub fn conda_prefix(package: &str, release: &str, build: &str) -> Result<PathBuf> {
+    let dir = cached(&format!("conda-{package}-{release}"), |dir| {
+        eprintln!("fetching conda-forge's {package} {release}: about 650 MB in {}", dir.display());
         let program = ["micromamba", "mamba", "conda"].into_iter().find_map(|name| which::which(name).ok());
         let mut conda = Command::new(program.ok_or("this needs micromamba, mamba or conda on PATH")?);
         conda.args(["create", "--yes", "--quiet", "--override-channels", "--channel", "conda-forge", "--prefix"]);
-        process::show(conda.arg(dir.join("prefix")).arg(format!("libtorch={CONDA_RELEASE}=cpu_generic*")))
+        process::show(conda.arg(dir.join("prefix")).arg(format!("{package}={release}={build}")))
     })?;
     Ok(dir.join("prefix"))
 }

@@ -1,10 +1,10 @@
-//! The scripts of the folder `python`, which run on the pinned wheel, and what they write.
+//! The scripts of the folder `python`, which run on the pinned wheels, and what they write.
 
 use crate::provision::{self, cached, fingerprint};
 use crate::workspace::{cache, checkout};
 use crate::{Result, process};
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 const PACKAGES: [&str; 5] =
@@ -54,4 +54,17 @@ pub fn model() -> Result<PathBuf> {
 /// The files that `tests/files` reads.
 pub fn files() -> Result<PathBuf> {
     written_by("files.py", &[])
+}
+
+/// A Keras model that the pinned TensorFlow exported, with its inputs and its output.
+pub fn saved_model() -> Result<PathBuf> {
+    let (name, wheel) = ("saved_model.py", crate::tensorflow::provision::pinned()?);
+    cached(&format!("work/written-{}", fingerprint(&(fs::read(source(name))?, &wheel))), |dir| {
+        process::stdout(script(name)?.arg(dir).env("PYTHONPATH", &wheel).env("KERAS_HOME", dir.join("keras"))).map(drop)
+    })
+}
+
+/// The largest difference between two `.npy` files.
+pub fn difference(first: &Path, second: &Path) -> Result<f64> {
+    Ok(process::stdout(script("compare.py")?.args([first, second]))?.trim().parse()?)
 }

@@ -3,7 +3,7 @@
 use crate::Result;
 use crate::axes::*;
 use crate::cell::{Outcome, Verdict};
-use crate::runner::unproven;
+use crate::runner::{Subject, unproven};
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 use serde_json::json;
 use std::collections::BTreeMap;
@@ -11,7 +11,7 @@ use std::fmt::Write;
 use tensorlink_build::torch::{Backend, Install};
 
 pub struct Report {
-    pub installs: Vec<(Library, Install)>,
+    pub installs: Vec<(Library, Subject)>,
     pub outcomes: Vec<Outcome>,
 }
 
@@ -53,14 +53,11 @@ impl Report {
         };
         let mut text = String::new();
         for (library, install) in &self.installs {
-            let _ = writeln!(
-                text,
-                "{}: libtorch {} in {}{}",
-                library.word(),
-                install.label(),
-                install.root().display(),
-                remark(*library, install)
-            );
+            let (name, label, dir, remark) = match install {
+                Subject::Torch(install) => ("libtorch", install.label(), install.root(), remark(*library, install)),
+                Subject::TensorFlow(install) => ("TensorFlow", install.label(), &*install.lib_dir, ""),
+            };
+            let _ = writeln!(text, "{}: {name} {label} in {}{remark}", library.word(), dir.display());
         }
         for group in self.groups() {
             let width = group
@@ -109,14 +106,17 @@ impl Report {
     }
 
     pub fn json(&self) -> String {
-        let install = |(library, install): &(Library, Install)| {
-            json!({
+        let install = |(library, install): &(Library, Subject)| match install {
+            Subject::TensorFlow(install) => {
+                json!({"library": library.word(), "version": install.label(), "path": install.lib_dir.to_string_lossy()})
+            }
+            Subject::Torch(install) => json!({
                 "library": library.word(),
                 "version": install.label(),
                 "string_abi": if install.cxx11_abi { "C++11" } else { "pre-C++11" },
                 "cxx_standard": install.cxx_settings().standard,
                 "path": install.root().to_string_lossy(),
-            })
+            }),
         };
         let cell = |Outcome { cell, verdict, time, repeat }: &Outcome| {
             json!({
@@ -167,8 +167,8 @@ impl Report {
 fn remark(library: Library, install: &Install) -> &'static str {
     match library {
         Library::Shared if !install.backends.contains(&Backend::Cuda) => " (no CUDA: only the CPU is checked)",
-        Library::Shared => "",
         Library::Static => " (real archives with the real CUDA guard, but no CUDA hooks or kernels)",
         Library::StandIn => " (the same, with a STAND-IN for the CUDA hooks and kernels)",
+        _ => "",
     }
 }

@@ -5,42 +5,56 @@ use crate::cell::{Cell, Outcome, Verdict};
 use crate::compile::{self, Toolchain};
 use crate::judge::{self, Observation};
 use crate::workspace::Slot;
-use crate::{Result, inspect, provision};
+use crate::{Result, inspect, provision, tensorflow};
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, OnceLock};
 use std::time::Instant;
 use tensorlink_build::torch::{Backend, Install};
 
+/// The install that a cell links.
+#[derive(Clone)]
+pub enum Subject {
+    Torch(Install),
+    TensorFlow(tensorlink_build::tensorflow::Install),
+}
+
 /// An install, or the verdict of every cell that needs it.
-type Provided = std::result::Result<Install, Verdict>;
+type Provided = std::result::Result<Subject, Verdict>;
 
 pub struct Runner {
     pub toolchain: Toolchain,
     libtorch: Option<PathBuf>,
-    installs: [OnceLock<Provided>; 3],
+    tensorflow: Option<PathBuf>,
+    installs: [OnceLock<Provided>; Library::ALL.len()],
 }
 
 impl Runner {
-    /// `libtorch` replaces the usual choice of shared library.
-    pub fn new(libtorch: Option<PathBuf>) -> Result<Self> {
-        Ok(Self { toolchain: Toolchain::find()?, libtorch, installs: Default::default() })
+    /// The two folders replace the usual choices of shared libtorch and of TensorFlow.
+    pub fn new(libtorch: Option<PathBuf>, tensorflow: Option<PathBuf>) -> Result<Self> {
+        Ok(Self { toolchain: Toolchain::find()?, libtorch, tensorflow, installs: Default::default() })
     }
 
     /// The install for a library, fetched or built at the first call.
     pub fn install(&self, library: Library) -> &Provided {
         let provide = || -> Result<Provided> {
-            Ok(match library {
-                Library::Shared => Ok(self.libtorch.as_deref().map_or_else(provision::shared, provision::read)?),
-                Library::Static => match provision::archives()? {
-                    Ok(dir) => Ok(provision::read(&dir)?),
-                    Err(reason) => Err(Verdict::Skipped(reason)),
+            Ok(Ok(match library {
+                Library::Shared => {
+                    Subject::Torch(self.libtorch.as_deref().map_or_else(provision::shared, provision::read)?)
+                }
+                Library::Static | Library::StandIn => match provision::archives()? {
+                    Ok(dir) if library == Library::Static => Subject::Torch(provision::read(&dir)?),
+                    Ok(dir) => Subject::Torch(provision::read(&provision::stand_in(&dir)?)?),
+                    Err(reason) => return Ok(Err(Verdict::Skipped(reason))),
                 },
-                Library::StandIn => match self.install(Library::Static) {
-                    Ok(real) => Ok(provision::read(&provision::stand_in(real.root())?)?),
-                    Err(verdict) => Err(verdict.clone()),
-                },
-            })
+                Library::TensorFlow => {
+                    let dir = self.tensorflow.clone().map_or_else(tensorflow::provision::pinned, Ok)?;
+                    Subject::TensorFlow(tensorflow::provision::read(&dir)?)
+                }
+                Library::TensorFlowGpu => {
+                    Subject::TensorFlow(tensorflow::provision::read(&tensorflow::provision::gpu()?)?)
+                }
+            }))
         };
         self.installs[library as usize]
             .get_or_init(|| provide().unwrap_or_else(|error| Err(Verdict::Failed(error.to_string()))))
@@ -76,15 +90,19 @@ impl Runner {
             Err(verdict) => verdict.clone(),
         };
         let mut repeat = format!("cargo link-tests --exact {}", cell.name());
-        if let (Library::Shared, Ok(install)) = (cell.library, install) {
-            repeat +=
-                &format!(" --libtorch {}", shlex::try_quote(&install.lib_dir.to_string_lossy()).unwrap_or_default());
+        let option = match (cell.library, install) {
+            (Library::Shared, Ok(Subject::Torch(install))) => Some(("--libtorch", &install.lib_dir)),
+            (Library::TensorFlow, Ok(Subject::TensorFlow(install))) => Some(("--tensorflow", &install.lib_dir)),
+            _ => None,
+        };
+        if let Some((option, dir)) = option {
+            repeat += &format!(" {option} {}", shlex::try_quote(&dir.to_string_lossy()).unwrap_or_default());
         }
         Outcome { cell: *cell, verdict, time: start.elapsed(), repeat }
     }
 
     /// Why the cell cannot run here.
-    fn obstacle(&self, cell: &Cell, install: &Install) -> Option<String> {
+    fn obstacle(&self, cell: &Cell, install: &Subject) -> Option<String> {
         if let Some(program) = cell
             .linker
             .program()
@@ -98,11 +116,16 @@ impl Runner {
             return Some("this Rust toolchain has no rust-lld".into());
         }
         let needs_cuda = cell.control == Some(Control::Plain) && !cell.is_static();
-        (needs_cuda && !install.backends.contains(&Backend::Cuda)).then(|| "this libtorch has no CUDA to lose".into())
+        let lacks_cuda = matches!(install, Subject::Torch(install) if !install.backends.contains(&Backend::Cuda));
+        (needs_cuda && lacks_cuda).then(|| "this libtorch has no CUDA to lose".into())
     }
 
-    fn check(&self, cell: &Cell, install: &Install) -> Result<Verdict> {
+    fn check(&self, cell: &Cell, install: &Subject) -> Result<Verdict> {
         let slot = Slot::acquire()?;
+        let install = match install {
+            Subject::Torch(install) => install,
+            Subject::TensorFlow(install) => return tensorflow::check(cell, install, &slot, &self.toolchain),
+        };
         let (verdict, seen) = self.build_and_judge(cell, install, &slot)?;
         if cell.task == Some(Task::Registry) {
             let (_, whole) = self.build_and_judge(&Cell { control: Some(Control::Whole), ..*cell }, install, &slot)?;

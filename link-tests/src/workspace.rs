@@ -85,6 +85,8 @@ impl Slot {
         cargo.current_dir(checkout().join("link-tests")).arg(subcommand);
         let settings = [
             "LIBTORCH",
+            "TENSORFLOW_DIR",
+            "TF_RUST_",
             "TENSORLINK_",
             "CARGO_PROFILE_",
             "CARGO_BUILD_",

@@ -6,7 +6,7 @@ use link_tests::runner::Runner;
 use std::sync::Arc;
 
 fn main() -> std::process::ExitCode {
-    let runner = Arc::new(Runner::new(None).expect("rustc runs"));
+    let runner = Arc::new(Runner::new(None, None).expect("rustc runs"));
     let trial = |cell: link_tests::cell::Cell| {
         let runner = Arc::clone(&runner);
         Trial::ignorable_test(cell.name(), move || {

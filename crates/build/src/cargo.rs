@@ -2,7 +2,7 @@
 
 use crate::error::one_line;
 use crate::text::path_text;
-use crate::{Env, Result};
+use crate::{Env, Error, Result};
 use std::fmt::{self, Display};
 use std::path::Path;
 use std::process::ExitCode;
@@ -45,6 +45,14 @@ impl Display for Directives {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.iter().try_for_each(|line| writeln!(f, "{line}"))
     }
+}
+
+/// Fails unless cargo has handed this build script the metadata of `tensorlink-sys`.
+pub(crate) fn require_metadata(env: &Env) -> Result<()> {
+    env.given("DEP_TENSORLINK_FORMAT").map(drop).ok_or_else(|| {
+        Error::new("DEP_TENSORLINK_FORMAT is not set")
+            .help("list tensorlink-sys under [dependencies] of this very crate: cargo tells only direct dependents")
+    })
 }
 
 /// The `main` of a build script: runs `script` on the process's environment,

@@ -109,7 +109,13 @@ impl Env {
         self.text(name)?.map(|value| self.absolute(name, &value)).transpose()
     }
 
-    /// `NAME=value` for a message; for a relative path, also what it is relative to.
+    /// `NAME=value` for a message.
+    pub(crate) fn quote(&self, name: &str) -> String {
+        let (name, value) = self.setting(name).ok().flatten().unwrap_or_else(|| (name.to_owned(), String::new()));
+        format!("{name}={value}")
+    }
+
+    /// The same for a path; for a relative one, also what it is relative to.
     pub(crate) fn describe(&self, name: &str) -> String {
         let (name, value) = self.setting(name).ok().flatten().unwrap_or_else(|| (name.to_owned(), String::new()));
         let relative = !value.trim_start_matches('@').starts_with(['/', '~']);

@@ -7,20 +7,25 @@
 //! Env -> locate -> install -> Link::plan -> LinkPlan::emit -> Directives and files in OUT_DIR
 //! ```
 //!
-//! [`Link`] serves any library; [`torch`] is the recipe for libtorch. To compile
-//! your own C++ against the libtorch of `tensorlink-sys`, see [`torch::Dependency`].
+//! [`Link`] serves any library; [`torch`] and [`tensorflow`] are the recipes for those two. To learn which
+//! installs `tensorlink-sys` links, see [`torch::Dependency`] and [`tensorflow::Dependency`].
 
 mod archives;
+mod backend;
 mod cache;
 mod cargo;
 mod env;
 mod error;
+mod extras;
 mod files;
 mod inputs;
+mod layout;
 mod link;
+mod search;
 mod shared;
 mod shim;
 mod target;
+pub mod tensorflow;
 mod text;
 mod tool;
 pub mod torch;

@@ -28,6 +28,7 @@ pub struct Link {
     aliases: Vec<String>,
     search_dirs: Vec<PathBuf>,
     archives: archives::Request,
+    c_prefix: Option<&'static str>,
 }
 
 /// How a [`Link`] will be made. Nothing has been written yet.
@@ -37,6 +38,7 @@ pub struct LinkPlan {
     pins: Vec<Pin>,
     statics: StaticPlan,
     aliases: Vec<String>,
+    needs_cxx_runtime: bool,
     warnings: Vec<String>,
 }
 
@@ -50,6 +52,7 @@ impl Link {
             aliases: Vec::new(),
             search_dirs: Vec::new(),
             archives: archives::Request::default(),
+            c_prefix: None,
         }
     }
 
@@ -89,6 +92,13 @@ impl Link {
         self
     }
 
+    /// Says that the program calls only C functions, and so needs no C++ runtime of its own.
+    /// The anchors then start with `prefix`, where they can.
+    pub(crate) fn c_api(mut self, prefix: &'static str) -> Self {
+        self.c_prefix = Some(prefix);
+        self
+    }
+
     /// Makes another crate's `-l<name>` stand for all the kept libraries.
     pub fn alias(mut self, name: &str) -> Self {
         self.aliases.push(name.to_owned());
@@ -125,8 +135,19 @@ impl Link {
             let error = kept.iter().fold(error, |error, path| error.with("shared", path.display()));
             return Err(error.help("build with -C target-feature=-crt-static, or provide these as archives"));
         }
-        let pins = shared::plan(env, &kept, &self.offered, &self.search_dirs, &mut warnings)?;
-        Ok(LinkPlan { name: self.name.clone(), pins, statics, aliases: self.aliases.clone(), warnings })
+        // Any other C name may be of a library that was linked in, such as MKL, which the program may have elsewhere.
+        let anchor_prefix = self.c_prefix.unwrap_or("_ZN");
+        let needs_cxx_runtime = self.c_prefix.is_none() || !statics.archives.is_empty();
+        let pins =
+            shared::plan(env, &self.name, anchor_prefix, &kept, &self.offered, &self.search_dirs, &mut warnings)?;
+        Ok(LinkPlan {
+            name: self.name.clone(),
+            pins,
+            statics,
+            aliases: self.aliases.clone(),
+            needs_cxx_runtime,
+            warnings,
+        })
     }
 }
 
@@ -173,11 +194,9 @@ impl LinkPlan {
 
         let mut inputs = self.write_archives(env, &dir)?;
         inputs.extend(self.write_pins(&dir)?.into_iter().map(Input::Pin));
-        inputs.push(if Target::from_env(env)?.crt_static {
-            Input::Archive("stdc++".into())
-        } else {
-            Input::System("stdc++")
-        });
+        let cxx_runtime =
+            if Target::from_env(env)?.crt_static { Input::Archive("stdc++".into()) } else { Input::System("stdc++") };
+        inputs.extend(self.needs_cxx_runtime.then_some(cxx_runtime));
         directives.link_search(&dir)?;
         inputs.iter().for_each(|input| directives.push("rustc-link-lib", input.for_rustc()));
 

@@ -10,6 +10,12 @@ pub const LIBTORCH_SOURCE: &str = "LIBTORCH_SOURCE";
 #[cfg(feature = "source")]
 pub const LIBTORCH_CMAKE_ARGS: &str = "LIBTORCH_CMAKE_ARGS";
 
+pub const TENSORFLOW_DIR: &str = "TENSORFLOW_DIR";
+pub const TF_RUST_DOWNLOAD_DIR: &str = "TF_RUST_DOWNLOAD_DIR";
+
+/// The names by which a value of the next settings can be for one library alone.
+pub const LIBRARIES: [&str; 2] = ["torch", "tensorflow"];
+
 pub const RUNTIME_PATH: &str = "TENSORLINK_RUNTIME_PATH";
 pub const REQUIRE: &str = "TENSORLINK_REQUIRE";
 pub const BACKENDS: &str = "TENSORLINK_BACKENDS";

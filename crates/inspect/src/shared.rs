@@ -227,6 +227,37 @@ impl SharedObject {
         })
     }
 
+    /// Whether it has a section of this name.
+    pub fn has_section(&self, name: &str) -> Result<bool> {
+        self.parse(|endian, sections| Ok(sections.section_by_name(endian, name.as_bytes()).is_some()))
+    }
+
+    /// The string that an exported function returns, if that is all it does. Only x86-64 code is read.
+    pub fn returned_string(&self, function: &[u8]) -> Result<Option<&[u8]>> {
+        self.parse(|endian, sections| {
+            let symbols = sections.symbols(endian, self.bytes(), elf::SHT_DYNSYM)?;
+            let Some((table, _)) = sections.gnu_hash(endian, self.bytes())? else { return Ok(None) };
+            let from = |address: u64| {
+                sections.iter().filter(|section| section.sh_addr(endian) != 0).find_map(|section| {
+                    let offset = usize::try_from(address.checked_sub(section.sh_addr(endian))?).ok()?;
+                    section.data(endian, self.bytes()).ok()?.get(offset..).filter(|rest| !rest.is_empty())
+                })
+            };
+            let read = || {
+                let hash = elf::gnu_hash(function);
+                let (_, symbol) = table.find(endian, function, hash, None, &symbols, &VersionTable::default())?;
+                let length = usize::try_from(symbol.st_size(endian)).ok().filter(|length| *length <= 24)?;
+                let code = from(symbol.st_value(endian))?.get(..length)?;
+                // `lea rax, [rip + distance]`
+                let end = memchr::memmem::find(code, b"\x48\x8d\x05")? + 7;
+                let distance = i32::from_le_bytes(code.get(end - 4..end)?.try_into().ok()?);
+                let text = from(symbol.st_value(endian).checked_add(end as u64)?.checked_add_signed(distance.into())?)?;
+                text.get(..memchr::memchr(0, text)?)
+            };
+            Ok((Some(self.arch) == Arch::from_triple("x86_64")).then(read).flatten())
+        })
+    }
+
     fn parse<'a, T>(
         &'a self,
         read: impl FnOnce(Endianness, SectionTable<'a, Header>) -> object::Result<T>,

@@ -1,6 +1,6 @@
 //! Measures the project's targets, each beside a peer in the same run.
 //!
-//! Run it with `cargo bench --bench targets --profile dev [-- build|calls|locate|start|static]`:
+//! Run it with `cargo bench --bench targets --profile dev [-- build|calls|locate|start|static|tensorflow]`:
 //! build scripts are not optimised, so the code that they run must not be here either.
 
 mod archives;
@@ -10,11 +10,12 @@ mod shared;
 
 type Part = fn() -> link_tests::Result<()>;
 
-const PARTS: [(&str, Part); 5] = [
+const PARTS: [(&str, Part); 6] = [
     ("locate", shared::locate),
     ("start", shared::start),
     ("static", archives::all),
     ("calls", calls::all),
+    ("tensorflow", shared::tensorflow),
     ("build", shared::build),
 ];
 

@@ -1,7 +1,8 @@
-use crate::measure::{self, best_of, row};
+use crate::measure::{self, Cost, best_of, row};
 use link_tests::workspace::{Slot, checkout};
 use link_tests::{Result, process, provision};
 use std::fs;
+use std::path::Path;
 use std::process::Command;
 use tensorlink_build::Env;
 use tensorlink_build::torch::Recipe;
@@ -48,22 +49,51 @@ pub fn start() -> Result<()> {
     Ok(())
 }
 
-/// A clean release build of a dependent, with no cache.
+/// A clean release build of a program with one dependency, with no cache.
+fn clean_build(dependency: &str, main: &str, vars: &[(&str, &Path)]) -> Result<Cost> {
+    let (slot, dir) = (Slot::acquire()?, tempfile::tempdir()?);
+    fs::create_dir(dir.path().join("src"))?;
+    let manifest = format!("[package]\nname = \"app\"\nedition = \"2024\"\n[dependencies]\n{dependency}\n");
+    fs::write(dir.path().join("Cargo.toml"), manifest)?;
+    fs::write(dir.path().join("src/main.rs"), main)?;
+    process::stdout(slot.cargo("fetch")?.current_dir(dir.path()))?;
+    let mut cargo = slot.cargo("build")?;
+    cargo.arg("--release").current_dir(dir.path()).envs(vars.iter().copied());
+    measure::command(cargo.env_remove("TENSORLINK_CACHE_DIR").env_remove("CARGO_TARGET_DIR"))
+}
+
+/// The peer finds the install through pkg-config, so it downloads nothing.
+pub fn tensorflow() -> Result<()> {
+    let (prefix, dir) = (link_tests::tensorflow::provision::conda()?, tempfile::tempdir()?);
+    let package =
+        format!("Name: tensorflow\nDescription:\nVersion: 2\nLibs: -L{:?} -ltensorflow\n", prefix.join("lib"));
+    fs::write(dir.path().join("tensorflow.pc"), package)?;
+    let peer = clean_build(
+        "tensorflow-sys = \"=0.24.0\"",
+        "use tensorflow_sys as _;\nfn main() {}",
+        &[("PKG_CONFIG_PATH", dir.path())],
+    )?;
+    let ours = clean_build(
+        &format!(
+            "tensorlink-sys = {{ path = {:?}, default-features = false, features = [\"tensorflow\"] }}",
+            checkout()
+        ),
+        "fn main() { tensorlink_sys::tensorflow::report().unwrap(); }",
+        &[("TENSORFLOW_DIR", &link_tests::tensorflow::provision::pinned()?)],
+    )?;
+    row(
+        "Clean release build with only `tensorflow`, CPU time",
+        "s",
+        ours.cpu_seconds,
+        "tensorflow-sys 0.24",
+        peer.cpu_seconds,
+    );
+    Ok(())
+}
+
 pub fn build() -> Result<()> {
-    let (slot, wheel) = (Slot::acquire()?, provision::wheel(provision::PINNED_WHEEL)?);
-    let cost = |dependency: &str, main: &str| {
-        let dir = tempfile::tempdir()?;
-        fs::create_dir(dir.path().join("src"))?;
-        fs::write(
-            dir.path().join("Cargo.toml"),
-            format!("[package]\nname = \"app\"\nedition = \"2024\"\n[dependencies]\n{dependency}\n"),
-        )?;
-        fs::write(dir.path().join("src/main.rs"), main)?;
-        process::stdout(slot.cargo("fetch")?.current_dir(dir.path()))?;
-        let mut cargo = slot.cargo("build")?;
-        cargo.arg("--release").current_dir(dir.path()).env("LIBTORCH", wheel.join("torch"));
-        measure::command(cargo.env_remove("TENSORLINK_CACHE_DIR").env_remove("CARGO_TARGET_DIR"))
-    };
+    let torch = provision::wheel(provision::PINNED_WHEEL)?.join("torch");
+    let cost = |dependency: &str, main| clean_build(dependency, main, &[("LIBTORCH", &torch)]);
     let ours = |features: &str| {
         let dependency = format!("tensorlink-sys = {{ path = {:?}, features = [{features}] }}", checkout());
         cost(&dependency, "fn main() { tensorlink_sys::torch::report().unwrap(); }")

@@ -31,10 +31,9 @@ fn assert_matches_python(model: &str, form: &str) {
     assert_eq!(run(&inputs[1..]).status.code(), Some(1));
     let outcome = run(&inputs);
     assert!(outcome.status.success(), "{outcome:?}");
-    let mut compare = python::script("compare.py").unwrap();
-    let difference = process::stdout(compare.arg(output.path()).arg(dir.join("expected.npy"))).unwrap();
-    println!("{model}.{form} differs by at most {difference}");
-    assert!(difference.trim().parse::<f64>().unwrap() <= 1e-4);
+    let difference = python::difference(output.path(), &dir.join("expected.npy")).unwrap();
+    println!("{model}.{form} differs by at most {difference:e}");
+    assert!(difference <= 1e-4);
 }
 
 #[test]

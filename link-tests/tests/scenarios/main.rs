@@ -9,6 +9,7 @@ mod rebuilds;
 mod replay;
 mod settings;
 mod source;
+mod tensorflow;
 
 use link_tests::judge::Observation;
 use link_tests::workspace::{Slot, link_entries};

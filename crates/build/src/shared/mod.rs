@@ -92,19 +92,21 @@ fn open(target: &Target, path: &Path) -> Result<Rc<SharedObject>> {
 /// Plans the pins for libraries that are `kept` or only `offered`, and for what the kept ones need from `dirs`.
 pub(crate) fn plan(
     env: &Env,
+    link: &str,
+    anchor_prefix: &str,
     kept: &[PathBuf],
     offered: &[PathBuf],
     dirs: &[PathBuf],
     warnings: &mut Vec<String>,
 ) -> Result<Vec<Pin>> {
-    let (target, mode) = (Target::from_env(env)?, RuntimePath::from_env(env)?);
+    let (target, mode) = (Target::from_env(env)?, RuntimePath::of_link(env, link)?);
     let mut objects = kept.iter().map(|path| open(&target, path)).collect::<Result<Vec<_>>>()?;
     let chain = chain::complete(env, &mut Loader::new(target.arch), &objects, dirs)?;
     warnings.extend(chain.warnings);
     if mode != RuntimePath::System {
         objects.extend(chain.extra);
     }
-    let mut anchors = anchor::choose(&objects, &chain.graph)?.into_iter();
+    let mut anchors = anchor::choose(&objects, anchor_prefix, &chain.graph)?.into_iter();
     // What is left out on purpose may be broken or absent without stopping the build.
     objects.extend(offered.iter().filter_map(|path| open(&target, path).ok()));
     for library in &chain.graph.loaded {

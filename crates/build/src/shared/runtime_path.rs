@@ -17,16 +17,28 @@ pub enum RuntimePath {
 }
 
 impl RuntimePath {
-    /// Reads `TENSORLINK_RUNTIME_PATH`.
+    /// Reads `TENSORLINK_RUNTIME_PATH`, but for the modes that are for one library alone.
     pub fn from_env(env: &Env) -> Result<Self> {
-        let Some(value) = env.text(vars::RUNTIME_PATH)? else { return Ok(Self::Absolute) };
+        Self::of_link(env, "")
+    }
+
+    /// The mode for a link of this name: its own, as in `system, torch:origin:lib`, or else the general one.
+    pub(crate) fn of_link(env: &Env, link: &str) -> Result<Self> {
+        let setting = env.text(vars::RUNTIME_PATH)?.unwrap_or_default();
+        let modes = by_library(&setting).into_iter().map(|(library, mode)| Ok((library, Self::parse(mode)?)));
+        let modes = modes.collect::<Result<Vec<_>>>()?;
+        let own = |name| modes.iter().find(|(library, _)| *library == name).map(|(_, mode)| mode.clone());
+        Ok(own(link).or_else(|| own("")).unwrap_or_default())
+    }
+
+    fn parse(value: &str) -> Result<Self> {
         let invalid = |reason: &str| {
             Error::new(format_args!("{}={value} {reason}", vars::RUNTIME_PATH)).help(
                 "use absolute, system, or origin:<folder> with a folder relative to the program, such as origin:lib",
             )
         };
         let (mode, folder) =
-            value.split_once(':').map_or((&*value, None), |(mode, folder)| (mode, Some(unquote(folder))));
+            value.split_once(':').map_or((value, None), |(mode, folder)| (mode, Some(unquote(folder))));
         match (mode.trim().to_lowercase().as_str(), folder) {
             ("absolute", None) => Ok(Self::Absolute),
             ("system", None) => Ok(Self::System),
@@ -64,6 +76,25 @@ impl fmt::Display for RuntimePath {
             Self::System => f.write_str("system"),
         }
     }
+}
+
+/// Splits a setting at each comma or semicolon that a library's name follows. Any other may be part of a folder's name.
+fn by_library(setting: &str) -> Vec<(&'static str, &str)> {
+    let named = |text: &str| {
+        let name = text.split_once(':')?.0.trim();
+        vars::LIBRARIES.into_iter().find(|library| library.eq_ignore_ascii_case(name))
+    };
+    let (mut parts, mut rest) = (Vec::new(), setting);
+    while !rest.is_empty() {
+        let is_mode = |text: &str| ["absolute", "system"].contains(&text.trim()) || text.trim().starts_with("origin:");
+        let ends = |at: &usize| named(&rest[at + 1..]).is_some() || (named(rest).is_some() && is_mode(&rest[at + 1..]));
+        let end = rest.match_indices([',', ';']).map(|(at, _)| at).find(ends).unwrap_or(rest.len());
+        let (part, library) = (&rest[..end], named(&rest[..end]));
+        let mode = part.split_once(':').filter(|_| library.is_some()).map_or(part, |(_, mode)| mode);
+        parts.push((library.unwrap_or_default(), mode.trim()));
+        rest = rest.get(end + 1..).unwrap_or_default();
+    }
+    parts
 }
 
 /// A path that the loader will take letter for letter. It has no way to escape its tokens.

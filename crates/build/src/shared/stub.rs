@@ -60,7 +60,9 @@ impl Stub<'_> {
         encoder.null_symbol(&mut dynsym);
         encoder.gnu_versym(&mut versym, elf::VER_NDX_LOCAL.versym(false));
         for (index, symbol) in symbols.iter().enumerate().filter(|_| self.exports) {
-            if symbol.is_local() || symbol.is_undefined(endian) {
+            let version = versions.version_index(endian, SymbolIndex(index));
+            // Version 0 makes a symbol local, whatever it says of itself. TensorFlow 2.12 has such, and lld refuses them.
+            if symbol.is_local() || symbol.is_undefined(endian) || version.is_local() {
                 continue;
             }
             let name = strings.get(symbol.st_name(endian) as usize..).unwrap_or_default();
@@ -75,7 +77,7 @@ impl Stub<'_> {
                 _ => Some(DATA),
             };
             encoder.symbol(&mut dynsym, &Sym::from_raw(endian, symbol, section));
-            encoder.gnu_versym(&mut versym, versions.version_index(endian, SymbolIndex(index)));
+            encoder.gnu_versym(&mut versym, version);
         }
         if let Some(name) = self.claims.filter(|_| !claimed) {
             let function = Sym {

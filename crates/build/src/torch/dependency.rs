@@ -1,6 +1,7 @@
 //! What `tensorlink-sys` hands to the build scripts of its direct dependents.
 
-use super::{Backend, Recipe, backend};
+use super::{Backend, Recipe};
+use crate::backend;
 use crate::text::path_text;
 use crate::{CxxSettings, Directives, Env, Error, Result, Shim, Version};
 use std::path::{Path, PathBuf};
@@ -46,11 +47,7 @@ impl Dependency {
 
     /// The same, for a given environment.
     pub fn from_env(env: &Env) -> Result<Option<Self>> {
-        if env.given("DEP_TENSORLINK_FORMAT").is_none() {
-            return Err(Error::new("DEP_TENSORLINK_FORMAT is not set").help(
-                "list tensorlink-sys under [dependencies] of this very crate: cargo tells only direct dependents",
-            ));
-        }
+        crate::cargo::require_metadata(env)?;
         let value = |key: &str| env.given(&format!("DEP_TENSORLINK_TORCH_{key}")).unwrap_or_default();
         let Some(version) = Version::parse(value("VERSION")) else { return Ok(None) };
         let standard = value("CXX_STANDARD")
@@ -62,10 +59,7 @@ impl Dependency {
             lib_dir: value("LIB_DIR").into(),
             cxx11_abi: value("CXX11_ABI") == "1",
             is_static: value("STATIC") == "1",
-            backends: Backend::ALL
-                .into_iter()
-                .filter(|backend| value("BACKENDS").split(',').any(|name| name == backend.name()))
-                .collect(),
+            backends: backend::from_names(value("BACKENDS")),
             cxx: CxxSettings {
                 include_dirs: std::env::split_paths(value("INCLUDE")).collect(),
                 defines: value("DEFINES").split_whitespace().map(str::to_owned).collect(),

@@ -1,39 +1,15 @@
 //! Finds the libraries and the headers from whatever folder near them a user names.
 
-use crate::{Version, files};
+use crate::files;
+pub(super) use crate::layout::root;
 use std::path::{Path, PathBuf};
 use tensorlink_inspect::Arch;
 
 /// The C++ front end's headers, below the include folder.
 pub(super) const API_INCLUDE: &str = "torch/csrc/api/include";
 
-/// The folders in which an install at or near `hint` may have its libraries, likeliest first.
 fn candidates(hint: &Path, arch: Arch) -> Vec<PathBuf> {
-    let mut dirs = vec![hint.to_owned()];
-    let multiarch = format!("lib/{}", arch.multiarch());
-    dirs.extend(
-        ["lib", "lib64", &multiarch, "libtorch/lib", "torch/lib", "site-packages/torch/lib"]
-            .map(|below| hint.join(below)),
-    );
-    for lib in [hint.join("lib"), hint.join("lib64"), hint.to_owned()] {
-        let mut pythons = files::entries(&lib);
-        pythons.retain(|dir| files::name(dir).starts_with("python3"));
-        // The newest first: an environment that was made again keeps its earlier Python's folder.
-        pythons.sort_by_key(|dir| std::cmp::Reverse(Version::parse(&files::name(dir)["python".len()..])));
-        dirs.extend(
-            pythons
-                .iter()
-                .flat_map(|python| ["site", "dist"].map(|kind| python.join(format!("{kind}-packages/torch/lib")))),
-        );
-    }
-    if let Some(parent) = hint.parent() {
-        match files::name(hint) {
-            "include" => dirs.extend(["lib", "lib64", &multiarch].map(|below| parent.join(below))),
-            name if name.starts_with("lib") && hint.is_file() => dirs.push(parent.to_owned()),
-            _ => {}
-        }
-    }
-    dirs
+    crate::layout::candidates(hint, arch, "libtorch/lib", "torch/lib")
 }
 
 /// Whether `dir` has libtorch, or a broken link to it, which must be reported and not passed over.
@@ -62,12 +38,6 @@ pub(super) fn lib_dir(hint: &Path, arch: Arch) -> Result<PathBuf, &'static str> 
     } else {
         "has no libtorch_cpu.so or libtorch_cpu.a"
     })
-}
-
-/// The folder that has `lib` and `include` below it.
-pub(super) fn root(lib_dir: &Path) -> &Path {
-    let multiarch = files::name(lib_dir).ends_with("-linux-gnu");
-    lib_dir.ancestors().nth(if multiarch { 2 } else { 1 }).unwrap_or(lib_dir)
 }
 
 fn has_headers(dir: &Path) -> bool {

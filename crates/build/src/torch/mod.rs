@@ -1,9 +1,7 @@
 //! The recipe for libtorch: where it is, what it has, and what to link.
 
-mod backend;
 mod cmake_files;
 mod dependency;
-mod extras;
 mod groups;
 mod install;
 mod layout;
@@ -13,7 +11,7 @@ mod recipe;
 #[cfg(feature = "source")]
 mod source;
 
-pub use backend::Backend;
+pub use crate::backend::Backend;
 pub use dependency::Dependency;
 pub use install::Install;
 pub use locate::locate;

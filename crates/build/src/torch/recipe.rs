@@ -1,10 +1,12 @@
 //! What to link of an install, given the user's settings.
 
 use super::cmake_files::{self, Listed};
-use super::extras::Extras;
 use super::install::{NEWEST, missing_part};
-use super::{Backend, Dependency, Install, backend, groups, layout, locate};
+use super::{Backend, Dependency, Install, groups, layout, locate};
+use crate::extras::Extras;
+use crate::search::Choice;
 use crate::{Directives, Env, Error, Link, LinkPlan, Result, vars};
+use std::path::Path;
 use tensorlink_inspect::loader::Loader;
 
 /// The name of the link, and so the start of its files' names.
@@ -30,10 +32,9 @@ impl Recipe {
     /// Locates libtorch, checks it against the settings and plans the link. It writes
     /// nothing, unless it first has to build `LIBTORCH_SOURCE`.
     pub fn from_env(env: &Env) -> Result<Self> {
-        let (required, wanted) = (Backend::list(env, vars::REQUIRE)?, Backend::list(env, vars::BACKENDS)?);
-        let (groups, extras) = (groups::wanted(env)?, Extras::from_env(env)?);
-        let locate::Choice { install, mut warnings } =
-            locate::from_source(env)?.map_or_else(|| locate::choose(env), Ok)?;
+        let (required, wanted) = (Backend::list(env, vars::REQUIRE, NAME)?, Backend::list(env, vars::BACKENDS, NAME)?);
+        let (groups, extras) = (groups::wanted(env)?, Extras::from_env(env, NAME)?);
+        let Choice { install, mut warnings } = locate::from_source(env)?.map_or_else(|| locate::choose(env), Ok)?;
         watch(env, &install);
         check_abi(env, &install)?;
         let is_wanted = |backend: &Backend| wanted.is_empty() || wanted.contains(backend) || *backend == Backend::Cpu;
@@ -53,8 +54,11 @@ impl Recipe {
             true => (static_link(link, &install, is_wanted, &groups)?, groups),
             false => (shared_link(link, &install, &backends)?, Vec::new()),
         };
-        let plan = extras.add_to(link, &install)?.plan(env)?;
-        extras.check_symbols(&plan, &install)?;
+        if let Some(path) = extras.first_shared().filter(|_| install.is_static) {
+            return Err(second_libtorch(path, &install));
+        }
+        let plan = extras.add_to(link).plan(env)?;
+        extras.check_symbols(env, &plan, &install)?;
         if install.source == vars::LIBTORCH_SOURCE {
             env.unwatch_below(install.root());
         }
@@ -153,6 +157,13 @@ fn watch(env: &Env, install: &Install) {
     }
 }
 
+fn second_libtorch(extra: &Path, install: &Install) -> Error {
+    Error::new(format_args!("{} would bring a second libtorch", extra.display()))
+        .with("reason", "it is a shared library, and the program's libtorch is static")
+        .with("library", install)
+        .help(format_args!("name an archive of the operators in {}, or link a shared libtorch", vars::EXTRA_LIBS))
+}
+
 fn check_abi(env: &Env, install: &Install) -> Result<()> {
     match env.flag(vars::LIBTORCH_CXX11_ABI)? {
         Some(claimed) if claimed != install.cxx11_abi => Err(Error::new(format_args!(
@@ -166,29 +177,15 @@ fn check_abi(env: &Env, install: &Install) -> Result<()> {
 }
 
 fn require(env: &Env, install: &Install, backend: Backend, wanted: bool) -> Result<()> {
-    let setting = |name| Ok::<_, Error>(format!("{name}={}", env.text(name)?.unwrap_or_default()));
-    let required = format!("by {}", setting(vars::REQUIRE)?);
     if !wanted {
         return Err(Error::new(format_args!("{backend} is both required and left out"))
-            .with("required", required)
-            .with("left out", format_args!("by {}", setting(vars::BACKENDS)?))
+            .with("required", format_args!("by {}", env.quote(vars::REQUIRE)))
+            .with("left out", format_args!("by {}", env.quote(vars::BACKENDS)))
             .help(format_args!("add {} to {}, or unset one of the two", backend.name(), vars::BACKENDS)));
     }
     if install.backends.contains(&backend) {
         return Ok(());
     }
-    let has = match &install.backends[..] {
-        [_] => "is a CPU-only build".to_owned(),
-        backends => format!("has only {}", backend::names(backends)),
-    };
-    let error = Error::new(format_args!("{backend} is required, but this libtorch {has}"))
-        .with("found", install)
-        .with("required", required);
     let others = locate::detected(env).unwrap_or_default();
-    Err(match others.iter().find(|other| other.backends.contains(&backend)) {
-        Some(other) => {
-            error.with("also", other).help(format_args!("set LIBTORCH to {} to use that one", other.root().display()))
-        }
-        None => error.help(format_args!("install a {backend} build of libtorch, and set LIBTORCH to its folder")),
-    })
+    Err(backend.lacking(env, install, &install.backends, others.iter().find(|other| other.backends.contains(&backend))))
 }

@@ -8,3 +8,4 @@ mod locate;
 mod settings;
 mod shared;
 mod support;
+mod tensorflow;

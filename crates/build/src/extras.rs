@@ -1,22 +1,25 @@
 //! The operator libraries of `TENSORLINK_EXTRA_LIBS`.
 
-use super::Install;
+use crate::search::Library;
+use crate::target::Target;
 use crate::{Env, Error, Link, LinkPlan, Result, files, vars};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use tensorlink_inspect::SharedObject;
+use tensorlink_inspect::archive::Archive;
 use tensorlink_inspect::loader::Loader;
 
 const MAX_COUNT: usize = 256;
 
 #[derive(Default)]
-pub(super) struct Extras {
+pub(crate) struct Extras {
     shared: Vec<SharedObject>,
     archives: Vec<PathBuf>,
 }
 
 impl Extras {
-    pub fn from_env(env: &Env) -> Result<Self> {
+    /// Those for one of [`vars::LIBRARIES`]. Where the build links both, a file is for the one that it calls.
+    pub fn from_env(env: &Env, library: &str) -> Result<Self> {
         let paths = env.paths(vars::EXTRA_LIBS)?;
         if paths.len() > MAX_COUNT {
             return Err(Error::new(format_args!(
@@ -32,6 +35,13 @@ impl Extras {
                 extras.add(path).map_err(|error| error.via(env.describe(vars::EXTRA_LIBS)))?;
                 seen.push(real);
             }
+        }
+        if ["CARGO_FEATURE_TORCH", "CARGO_FEATURE_TENSORFLOW"].iter().all(|feature| env.given(feature).is_some()) {
+            let is_ours =
+                |imports: Vec<&[u8]>| imports.iter().any(|name| is_of_tensorflow(name)) == (library == "tensorflow");
+            extras.shared.retain(|object| is_ours(object.imports().unwrap_or_default()));
+            // One that cannot be read is kept, so that the plan reports it.
+            extras.archives.retain(|path| Archive::open(path).map_or(true, |archive| is_ours(imports(&archive))));
         }
         Ok(extras)
     }
@@ -56,29 +66,24 @@ impl Extras {
         Ok(())
     }
 
-    pub fn add_to(&self, mut link: Link, install: &Install) -> Result<Link> {
-        for path in self.shared.iter().map(SharedObject::path) {
-            if install.is_static {
-                return Err(Error::new(format_args!("{} would bring a second libtorch", path.display()))
-                    .with("reason", "it is a shared library, and the program's libtorch is static")
-                    .with("library", install)
-                    .help(format_args!(
-                        "name an archive of the operators in {}, or link a shared libtorch",
-                        vars::EXTRA_LIBS
-                    )));
-            }
-            link = link.keep_shared(path).search_dir(path.with_file_name(""));
-        }
-        Ok(self.archives.iter().fold(link, |link, path| link.keep_ungrouped_archive(path)))
+    pub fn first_shared(&self) -> Option<&Path> {
+        self.shared.first().map(SharedObject::path)
+    }
+
+    pub fn add_to(&self, link: Link) -> Link {
+        let shared = self.shared.iter().map(SharedObject::path);
+        let link = shared.fold(link, |link, path| link.keep_shared(path).search_dir(path.with_file_name("")));
+        self.archives.iter().fold(link, |link, path| link.keep_ungrouped_archive(path))
     }
 
     /// The linker sees only pins, so a library for another release would otherwise fail when the program starts.
-    pub fn check_symbols(&self, plan: &LinkPlan, install: &Install) -> Result<()> {
+    pub fn check_symbols<L: Library>(&self, env: &Env, plan: &LinkPlan, install: &L) -> Result<()> {
         if self.shared.is_empty() {
             return Ok(());
         }
         let kept = plan.pins().iter().map(|pin| pin.path().to_string_lossy().into_owned());
-        let graph = Loader::new(install.arch).resolve(&kept.chain(["libstdc++.so.6".to_owned()]).collect::<Vec<_>>());
+        let graph = Loader::new(Target::from_env(env)?.arch)
+            .resolve(&kept.chain(["libstdc++.so.6".to_owned()]).collect::<Vec<_>>());
         for library in &self.shared {
             let mut open = library.imports()?;
             open.sort_unstable();
@@ -88,7 +93,7 @@ impl Extras {
             }
             // A driver, which this machine need not have, may define any C name.
             if let Some(name) = open.iter().find(|name| graph.missing.is_empty() || name.starts_with(b"_Z")) {
-                return Err(Error::new(format_args!("{} does not fit this libtorch", library.path().display()))
+                return Err(Error::new(format_args!("{} does not fit this {}", library.path().display(), L::NAME))
                     .with("needs", format_args!("{}, which no linked library has", String::from_utf8_lossy(name)))
                     .with("library", install)
                     .help("use a build of it for this release, and one that does not need Python"));
@@ -96,6 +101,15 @@ impl Extras {
         }
         Ok(())
     }
+}
+
+fn is_of_tensorflow(symbol: &[u8]) -> bool {
+    [&b"TF_"[..], b"TFE_", b"_ZN10tensorflow"].iter().any(|start| symbol.starts_with(start))
+}
+
+fn imports(archive: &Archive) -> Vec<&[u8]> {
+    let symbols = archive.members().filter_map(|member| member.object().ok()??.symbols().ok());
+    symbols.flat_map(|symbols| symbols.undefined).collect()
 }
 
 /// The first bytes of a regular file.

@@ -1,0 +1,37 @@
+//! Where prefixes, archives and Python environments keep a package's libraries.
+
+use crate::{Version, files};
+use std::path::{Path, PathBuf};
+use tensorlink_inspect::Arch;
+
+/// The folders in which an install at or near `hint` may have its libraries, likeliest first. They lie in `unpacked`
+/// below the folder that its archive was unpacked into, and in `in_wheel` below `site-packages`.
+pub(crate) fn candidates(hint: &Path, arch: Arch, unpacked: &str, in_wheel: &str) -> Vec<PathBuf> {
+    let mut dirs = vec![hint.to_owned()];
+    let (multiarch, in_packages) = (format!("lib/{}", arch.multiarch()), format!("site-packages/{in_wheel}"));
+    dirs.extend(["lib", "lib64", &multiarch, unpacked, in_wheel, &in_packages].map(|below| hint.join(below)));
+    for lib in [hint.join("lib"), hint.join("lib64"), hint.to_owned()] {
+        let mut pythons = files::entries(&lib);
+        pythons.retain(|dir| files::name(dir).starts_with("python3"));
+        // The newest first: an environment that was made again keeps its earlier Python's folder.
+        pythons.sort_by_key(|dir| std::cmp::Reverse(Version::parse(&files::name(dir)["python".len()..])));
+        let below = ["site", "dist"].map(|kind| format!("{kind}-packages/{in_wheel}"));
+        dirs.extend(pythons.iter().flat_map(|python| below.iter().map(|below| python.join(below))));
+    }
+    if let Some(parent) = hint.parent() {
+        match files::name(hint) {
+            "include" => {
+                dirs.extend(["lib", "lib64", &multiarch, "."].map(|below| crate::env::tidy(&parent.join(below))))
+            }
+            name if name.starts_with("lib") && hint.is_file() => dirs.push(parent.to_owned()),
+            _ => {}
+        }
+    }
+    dirs
+}
+
+/// The folder that has `lib` and `include` below it.
+pub(crate) fn root(lib_dir: &Path) -> &Path {
+    let multiarch = files::name(lib_dir).ends_with("-linux-gnu");
+    lib_dir.ancestors().nth(if multiarch { 2 } else { 1 }).unwrap_or(lib_dir)
+}

@@ -1,0 +1,180 @@
+//! The places in which a library is looked for when no setting names it.
+
+use crate::target::Target;
+use crate::{Env, Error, Result, tool, vars};
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+use tensorlink_inspect::Arch;
+use tensorlink_inspect::loader::Loader;
+
+/// What the search must know of a library. A value is one usable install.
+pub(crate) trait Library: Sized + Display {
+    /// Its name in messages.
+    const NAME: &str;
+    /// The variable by which a user names an install.
+    const SETTING: &str;
+    const PYTHON_PACKAGE: &str;
+    const PKG_CONFIG: &[&str];
+    /// The name by which the loader's cache knows it.
+    const MAIN_FILE: &str;
+
+    /// The library folder of the install at or near `hint`, or why there is none.
+    fn lib_dir(hint: &Path, arch: Arch) -> std::result::Result<PathBuf, &'static str>;
+    /// Whether `dir` has the library, or a broken link to it, which must be reported and not passed over.
+    fn is_in(dir: &Path) -> bool;
+    /// The include folder at or near `hint`.
+    fn include_dir(hint: &Path, arch: Arch) -> Option<PathBuf>;
+    /// Reads the install in `lib_dir`, with its own headers unless others are given.
+    fn read(env: &Env, lib_dir: &Path, include_dir: Option<&Path>, source: &str) -> Result<Self>;
+    /// What [`Self::SETTING`] would be for this install.
+    fn folder(&self) -> &Path;
+}
+
+/// An install, and what the user should know about its choice.
+pub(crate) struct Choice<L> {
+    pub install: L,
+    pub warnings: Vec<String>,
+}
+
+pub(crate) type Place<L> = fn(&mut Search<L>) -> Result<()>;
+
+/// The Python on `PATH`, and the folder of one of its packages.
+pub(crate) fn python_on_path(env: &Env, package: &str) -> tool::Answer<(PathBuf, PathBuf)> {
+    // Activating an environment changes PATH, which is not watched, along with one of these.
+    env.watch_var(vars::VIRTUAL_ENV);
+    env.watch_var(vars::CONDA_PREFIX);
+    let python = env.which("python3").or_else(|| env.which("python")).ok_or("there is no python3 on PATH")?;
+    let package =
+        tool::python_package(env, &python, package).map_err(|reason| format!("{} {reason}", python.display()))?;
+    Ok((python, package))
+}
+
+pub(crate) struct Search<'a, L> {
+    pub env: &'a Env,
+    arch: Arch,
+    include_dir: Option<PathBuf>,
+    found: Vec<L>,
+    /// Each place without a usable install, and why.
+    tried: Vec<String>,
+    /// The installs among those.
+    rejected: Vec<String>,
+    seen: Vec<PathBuf>,
+}
+
+impl<'a, L: Library> Search<'a, L> {
+    /// `include_dir` replaces the headers of whatever is found.
+    pub fn new(env: &'a Env, include_dir: Option<PathBuf>) -> Result<Self> {
+        let (arch, [tried, rejected]) = (Target::from_env(env)?.arch, Default::default());
+        Ok(Self { env, arch, include_dir, found: Vec::new(), tried, rejected, seen: Vec::new() })
+    }
+
+    /// The first usable install. The error for none says that the `unset` variables were tried first, and ends in `help`.
+    pub fn first(mut self, places: &[Place<L>], unset: &str, help: &str) -> Result<Choice<L>> {
+        for place in places {
+            place(&mut self)?;
+            if !self.found.is_empty() {
+                return Ok(Choice { install: self.found.remove(0), warnings: self.rejected });
+            }
+        }
+        let error =
+            Error::new(format_args!("{} was not found", L::NAME)).with("tried", format_args!("{unset}: not set"));
+        Err(self.tried.into_iter().fold(error, |error, line| error.with("tried", line)).help(help))
+    }
+
+    /// Every usable install, for advice in messages.
+    pub fn all(mut self, places: &[Place<L>]) -> Vec<L> {
+        // What is wrong in one place is no reason to keep quiet about another.
+        places.iter().for_each(|place| drop(place(&mut self)));
+        self.found
+    }
+
+    pub fn pkg_config(&mut self) -> Result<()> {
+        match tool::pkg_config(self.env, L::PKG_CONFIG) {
+            Ok(package) => {
+                let headers = package.include_dirs.iter().find_map(|dir| L::include_dir(dir, self.arch));
+                self.look_in("pkg-config", &package.lib_dirs, headers);
+            }
+            Err(reason) => self.tried.push(format!("pkg-config: it {reason}")),
+        }
+        Ok(())
+    }
+
+    pub fn environment(&mut self, variable: &str) -> Result<()> {
+        let prefix = self.env.path(variable)?;
+        let dir = prefix.as_deref().map(|prefix| self.near(prefix));
+        // Installing the package adds scripts there, and the next build must then take it.
+        if let Some(bin) =
+            prefix.map(|prefix| prefix.join("bin")).filter(|bin| bin.is_dir() && !dir.as_deref().is_some_and(L::is_in))
+        {
+            self.env.watch_file(bin);
+        }
+        // Cargo hides a warning from most users, so a broken install in the active environment stops the build.
+        self.look_in(variable, dir.as_slice(), None).map_or(Ok(()), |error| Err(error.via(self.env.describe(variable))))
+    }
+
+    pub fn python(&mut self) -> Result<()> {
+        match python_on_path(self.env, L::PYTHON_PACKAGE) {
+            Ok((python, package)) => self.prefixes(&python.display().to_string(), &[package]),
+            Err(reason) => self.tried.push(format!("Python: {reason}")),
+        }
+        Ok(())
+    }
+
+    pub fn library_path(&mut self) -> Result<()> {
+        self.look_in(vars::LD_LIBRARY_PATH, &self.env.search_path(vars::LD_LIBRARY_PATH)?, None);
+        Ok(())
+    }
+
+    pub fn system(&mut self) -> Result<()> {
+        let sysroot = self.env.path(vars::SYSROOT)?.unwrap_or_else(|| "/".into());
+        let own = format!("opt/{}", L::NAME.to_lowercase());
+        let mut dirs = ["usr/local", "usr", "opt", &own].map(|prefix| self.near(&sysroot.join(prefix))).to_vec();
+        if sysroot == Path::new("/") {
+            let cached = Loader::new(self.arch).cached(L::MAIN_FILE);
+            dirs.extend(cached.iter().filter_map(|file| Some(file.parent()?.to_owned())));
+        }
+        self.look_in("the system's folders", &dirs, None);
+        Ok(())
+    }
+
+    /// Looks at or near each of these folders.
+    pub fn prefixes(&mut self, source: &str, prefixes: &[PathBuf]) {
+        self.look_in(source, &prefixes.iter().map(|prefix| self.near(prefix)).collect::<Vec<_>>(), None);
+    }
+
+    fn near(&self, prefix: &Path) -> PathBuf {
+        L::lib_dir(prefix, self.arch).unwrap_or_else(|_| prefix.to_owned())
+    }
+
+    /// Reads the install in each of `lib_dirs` that has one, and notes what came of it.
+    /// Gives what is wrong with the last broken one, unless it is only not meant for this build.
+    fn look_in(&mut self, source: &str, lib_dirs: &[PathBuf], include_dir: Option<PathBuf>) -> Option<Error> {
+        let installs: Vec<_> = lib_dirs.iter().filter(|dir| L::is_in(dir)).collect();
+        if lib_dirs.is_empty() {
+            self.tried.push(format!("{source}: names no folder"));
+        } else if installs.is_empty() {
+            let dirs: Vec<_> = lib_dirs.iter().take(6).map(|dir| dir.display().to_string()).collect();
+            let rest = if lib_dirs.len() > 6 { " and the rest" } else { "" };
+            self.tried.push(format!("{source}: none in {}{rest}", dirs.join(", ")));
+        }
+        let mut damage = None;
+        for dir in installs {
+            let real = dir.canonicalize().unwrap_or_else(|_| dir.clone());
+            if self.seen.contains(&real) {
+                continue;
+            }
+            self.seen.push(real);
+            match L::read(self.env, dir, self.include_dir.as_deref().or(include_dir.as_deref()), source) {
+                Ok(install) => self.found.push(install),
+                Err(error) => {
+                    self.tried.push(format!("{source}: {}: {}", dir.display(), error.cause()));
+                    if self.found.is_empty() {
+                        self.rejected.push(format!("passed over the {} from {source}: {}", L::NAME, error.cause()));
+                    }
+                    damage = Some(error).filter(|error| !error.is_unfit());
+                }
+            }
+        }
+        damage
+    }
+}

@@ -1,0 +1,74 @@
+use super::bindings::*;
+use std::ffi::{CStr, c_char};
+use std::fmt;
+
+/// Why a call failed. It displays as its message.
+#[derive(Clone)]
+pub struct Error {
+    pub(super) kind: ErrorKind,
+    pub(super) message: String,
+}
+
+/// What kind of failure an [`Error`] is.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// TensorFlow set a status to this code, such as [`TF_NOT_FOUND`].
+    Status(TF_Code),
+    /// The library that the program was built against has no kernels for the device type.
+    NotInstalled,
+    /// It has, but they are not registered in this process.
+    NotRegistered,
+    /// They are, but there is no driver or no device.
+    NotUsable,
+}
+
+impl Error {
+    /// Its kind.
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+
+    /// The cause, and where it is known the fix.
+    pub fn message(&self) -> &str {
+        &self.message
+    }
+}
+
+/// Gives `call` a new status, which lasts until it returns, and makes a `Result` of what is left in it.
+pub fn checked<T>(call: impl FnOnce(*mut TF_Status) -> T) -> Result<T, Error> {
+    // SAFETY: the status lives until its message has been copied.
+    unsafe {
+        let status = TF_NewStatus();
+        let value = call(status);
+        let outcome = match TF_GetCode(status) {
+            TF_OK => Ok(value),
+            code => Err(Error { kind: ErrorKind::Status(code), message: copy_text(TF_Message(status)) }),
+        };
+        TF_DeleteStatus(status);
+        outcome
+    }
+}
+
+/// # Safety
+///
+/// `text` points to a live string with a NUL at its end.
+pub(super) unsafe fn copy_text(text: *const c_char) -> String {
+    // SAFETY: the caller's promise.
+    unsafe { CStr::from_ptr(text) }.to_string_lossy().into_owned()
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+/// The message too, because that is what `main` and `unwrap` print.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl std::error::Error for Error {}

@@ -1,0 +1,213 @@
+//! The safe functions: which backends are there, and why one is not.
+
+use super::bindings::*;
+use super::error::{Error, ErrorKind, checked, copy_text};
+use super::kernels;
+use std::collections::BTreeMap;
+use std::ffi::{c_char, c_int, c_void};
+use std::fmt;
+use std::path::PathBuf;
+
+/// The TensorFlow of this process, and its backends. It displays as a table.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Report {
+    /// The release that the program was built against, such as `2.22.0`.
+    pub built_version: String,
+    /// Its variant: `cpu`, `cuda` or `rocm`.
+    pub built_variant: String,
+    /// The folder in which the build found its libraries.
+    pub built_lib_dir: PathBuf,
+    /// The release that the loaded TensorFlow says it is.
+    pub loaded_version: String,
+    /// The file that holds its sessions and kernels.
+    pub loaded_path: PathBuf,
+    /// `CPU`, `GPU`, and any other type of which there is a device.
+    pub backends: Vec<BackendReport>,
+    /// The devices that a session has.
+    pub devices: Vec<Device>,
+    /// How many kernels are registered for each device type, those of XLA and `DEFAULT` too.
+    pub kernels: BTreeMap<String, usize>,
+}
+
+/// One device type of a [`Report`].
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct BackendReport {
+    /// TensorFlow's name for it, such as `GPU`.
+    pub name: String,
+    /// Whether the library that the program was built against has its kernels.
+    pub installed: bool,
+    /// Whether kernels that compute on it are registered. Even a CPU build has some `GPU` kernels, which only pass data on.
+    pub registered: bool,
+    /// Whether there is a device too.
+    pub usable: bool,
+}
+
+/// One device of a [`Report`].
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Device {
+    /// Such as `/job:localhost/replica:0/task:0/device:CPU:0`.
+    pub name: String,
+    /// Its type, such as `CPU`.
+    pub kind: String,
+}
+
+/// Asks the running TensorFlow what it has.
+///
+/// That takes a session, and a process's first session fixes how GPU memory is taken. This one takes it as needed.
+pub fn report() -> Result<Report, Error> {
+    let ([version, variant, lib_dir], devices) = (built(), devices()?);
+    let mut backends: Vec<BackendReport> = Vec::new();
+    for name in ["CPU", "GPU"].into_iter().chain(devices.iter().map(|device| &*device.kind)) {
+        if backends.iter().all(|backend| backend.name != name) {
+            let registered = is_registered(name)?;
+            let usable = registered && devices.iter().any(|device| device.kind == name);
+            backends.push(BackendReport { name: name.to_owned(), installed: is_installed(name), registered, usable });
+        }
+    }
+    Ok(Report {
+        built_version: version.to_owned(),
+        built_variant: variant.to_owned(),
+        built_lib_dir: lib_dir.into(),
+        loaded_version: loaded_version(),
+        loaded_path: loaded_path().into(),
+        backends,
+        devices,
+        kernels: kernels::count(None)?,
+    })
+}
+
+/// Fails, with the exact cause, unless the kernels of a device type, such as `GPU`, are registered.
+/// It needs no GPU and makes no session, so it suits a test in CI.
+pub fn require_registered(kind: &str) -> Result<(), Error> {
+    let (kind, [_, variant, lib_dir]) = (device_type(kind), built());
+    if is_registered(&kind)? {
+        Ok(())
+    } else if is_installed(&kind) {
+        let help = format!("run with the TensorFlow in {lib_dir}, and link it through tensorlink-sys alone");
+        Err(failure(ErrorKind::NotRegistered, &format!("{kind} is installed, but is not registered"), &help))
+    } else {
+        let build = if variant == "cpu" { "CPU-only" } else { variant };
+        let help = match &*kind {
+            "GPU" => "install a TensorFlow that has GPU kernels, set TENSORFLOW_DIR to it, and build again",
+            _ => "ask for CPU or GPU, or load the plug-in of that device with TF_LoadPluggableDeviceLibrary",
+        };
+        Err(failure(
+            ErrorKind::NotInstalled,
+            &format!("{kind} is not installed: this TensorFlow is a {build} build"),
+            help,
+        ))
+    }
+}
+
+/// Fails, with the exact cause, unless a device type is registered and a driver and a device are there.
+/// It makes a session, as [`report`] does.
+pub fn require_usable(kind: &str) -> Result<(), Error> {
+    require_registered(kind)?;
+    let kind = device_type(kind);
+    if devices()?.iter().any(|device| device.kind == kind) {
+        return Ok(());
+    }
+    let help =
+        "the program is linked right; check the GPU, its driver and CUDA's libraries, which TensorFlow opens by name";
+    Err(failure(ErrorKind::NotUsable, &format!("{kind} is registered, but not usable: no device was found"), help))
+}
+
+/// TensorFlow calls NVIDIA's and AMD's devices `GPU`, and the settings do not.
+fn device_type(name: &str) -> String {
+    let name = name.trim().to_uppercase();
+    if name == "CUDA" || name == "ROCM" { "GPU".to_owned() } else { name }
+}
+
+fn failure(kind: ErrorKind, cause: &str, help: &str) -> Error {
+    Error { kind, message: format!("{cause}\n  library: {} ({})\n  help:    {help}", loaded_path(), loaded_version()) }
+}
+
+/// The version, variant and folder; empty without the feature `tensorflow`.
+fn built() -> [&'static str; 3] {
+    let mut parts = option_env!("TENSORLINK_BUILT_TENSORFLOW").unwrap_or_default().splitn(3, ' ');
+    [(); 3].map(|()| parts.next().unwrap_or_default())
+}
+
+fn is_installed(kind: &str) -> bool {
+    kind == "CPU" || (kind == "GPU" && matches!(built()[1], "cuda" | "rocm"))
+}
+
+fn is_registered(kind: &str) -> Result<bool, Error> {
+    // A plug-in need not have that operation.
+    Ok(kernels::count(matches!(kind, "CPU" | "GPU").then_some(c"MatMul"))?.contains_key(kind))
+}
+
+pub(super) fn loaded_version() -> String {
+    // SAFETY: the function returns a static string.
+    unsafe { copy_text(TF_Version()) }
+}
+
+fn loaded_path() -> String {
+    unsafe extern "C" {
+        /// `Dl_info` is four pointers, the first of them to the file's name.
+        fn dladdr(address: *const c_void, info: *mut [*const c_char; 4]) -> c_int;
+    }
+    let mut info = [std::ptr::null(); 4];
+    // SAFETY: the name lasts as long as its library. The address is of data, since a function's may be a stub in the program.
+    unsafe {
+        if dladdr(TF_Version().cast(), &mut info) == 0 || info[0].is_null() {
+            String::new()
+        } else {
+            copy_text(info[0])
+        }
+    }
+}
+
+fn devices() -> Result<Vec<Device>, Error> {
+    /// A `ConfigProto` with `gpu_options.allow_growth`. By default a session takes all of each GPU's memory.
+    const CONFIG: [u8; 4] = [6 << 3 | 2, 2, 4 << 3, 1];
+    // SAFETY: each handle is used only while it is live, and freed once.
+    unsafe {
+        let (options, graph) = (TF_NewSessionOptions(), TF_NewGraph());
+        let session = checked(|status| TF_SetConfig(options, CONFIG.as_ptr().cast(), CONFIG.len(), status))
+            .and_then(|()| checked(|status| TF_NewSession(graph, options, status)));
+        TF_DeleteSessionOptions(options);
+        TF_DeleteGraph(graph);
+        let session = session?;
+        let list = checked(|status| TF_SessionListDevices(session, status));
+        checked(|status| TF_DeleteSession(session, status))?;
+        let list = list?;
+        let device = |index| {
+            let name = copy_text(checked(|status| TF_DeviceListName(list, index, status))?);
+            Ok(Device { name, kind: copy_text(checked(|status| TF_DeviceListType(list, index, status))?) })
+        };
+        let devices = (0..TF_DeviceListCount(list)).map(device).collect();
+        TF_DeleteDeviceList(list);
+        devices
+    }
+}
+
+impl Report {
+    /// One device type, such as `GPU`.
+    pub fn backend(&self, kind: &str) -> Option<&BackendReport> {
+        self.backends.iter().find(|backend| backend.name == device_type(kind))
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(
+            f,
+            "built against TensorFlow {}+{} in {:?}",
+            self.built_version, self.built_variant, self.built_lib_dir
+        )?;
+        writeln!(f, "loaded TensorFlow {} from {:?}", self.loaded_version, self.loaded_path)?;
+        write!(f, "backend  installed  registered  usable  kernels  devices")?;
+        for BackendReport { name, installed, registered, usable } in &self.backends {
+            let [installed, registered, usable] =
+                [installed, registered, usable].map(|fact| if *fact { "yes" } else { "no" });
+            let kernels = self.kernels.get(name).unwrap_or(&0);
+            let devices = self.devices.iter().filter(|device| device.kind == *name).count();
+            write!(f, "\n{name:<8} {installed:<11}{registered:<12}{usable:<8}{kernels:<9}{devices}")?;
+        }
+        Ok(())
+    }
+}
