@@ -117,6 +117,10 @@ impl Shim {
         build.cargo_metadata(false).cargo_warnings(false);
         // With -I they come before another install's headers in CPATH or CXXFLAGS.
         self.settings.configure_with("-I", &mut build);
+        // On a large machine g++ collects its garbage late. This saves a seventh of the memory, for a tenth more time.
+        if build.try_get_compiler().is_ok_and(|tool| tool.is_like_gnu()) {
+            build.flag("--param=ggc-min-expand=20");
+        }
         Ok(build)
     }
 
