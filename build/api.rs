@@ -37,7 +37,9 @@ fn unboxed_table(install: &Install) -> Result<String> {
         let entry = entry.map_err(unreadable)?;
         let name = entry.file_name().into_string().unwrap_or_default();
         // Programs seldom call private and backward operators, and each entry costs build time and size.
-        if name.ends_with("_ops.h") && !name.starts_with('_') && !name.contains("backward") {
+        // `requires_grad_` needs a check that only the boxed way makes.
+        let is_left_out = name.starts_with('_') || name.contains("backward") || name.starts_with("requires_grad");
+        if name.ends_with("_ops.h") && !is_left_out {
             let header = fs::read_to_string(entry.path()).map_err(unreadable)?;
             let structs = header.lines().filter_map(|line| line.strip_prefix("struct TORCH_API ")?.strip_suffix(" {"));
             operators.extend(structs.map(|operator| format!("    entry<at::_ops::{operator}>(),\n")));

@@ -52,7 +52,7 @@ tl_error *tl_package_run(const tl_package *package, tl_tensor *const *inputs, si
     std::for_each(given.begin(), given.end(), check_plain);
     try {
       return tl::release(c10::IValue(TL_DEREF(package).loader.run(given)));
-    } catch (const std::runtime_error &error) {
+    } catch (const std::exception &error) {
       const std::string message = error.what();
       if (!tl::contains(message, "input_handles[") && !tl::contains(message, "expected inputs")) {
         throw;

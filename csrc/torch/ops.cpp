@@ -90,6 +90,26 @@ c10::OperatorHandle find(const c10::OperatorName &wanted) {
   std::transform(converted.begin(), converted.end(), results, [](Result &result) { return result.release(); });
 }
 
+// libtorch sets a tensor's sizes before it grows the storage. If that fails, any later use would run past the end.
+void empty_unbacked(const Schema &schema, const tl_value *arguments, size_t count) {
+  for (size_t index = 0; arguments != nullptr && index < std::min(count, schema.argument_count); ++index) {
+    const tl_value &argument = arguments[index];
+    if (schema.arguments[index].is_written && argument.tag == TL_VALUE_TENSOR && argument.payload.tensor != nullptr) {
+      if (const Borrowed tensor(argument.payload.tensor, ""); !tensor->is_quantized() && !is_backed(*tensor)) {
+        tensor->unsafeGetTensorImpl()->set_sizes_contiguous({0});
+      }
+    }
+  }
+}
+
+[[gnu::noinline]] tl_error *failed_call(const tl_op *op, const tl_value *arguments, size_t count) noexcept {
+  if (op == nullptr) {
+    return current_error();
+  }
+  tl_error_free(caught([&] { empty_unbacked(op->schema, arguments, count); }));
+  return current_error(op->schema.name);
+}
+
 } // namespace
 } // namespace tl
 
@@ -128,7 +148,7 @@ tl_error *tl_op_call(const tl_op *op, const tl_value *arguments, size_t count, t
     }
     return nullptr;
   } catch (...) {
-    return tl::current_error(op ? op->schema.name : "");
+    return tl::failed_call(op, arguments, count);
   }
 }
 

@@ -107,6 +107,9 @@ private:
     }
     c10::impl::GenericDict dict(c10::AnyType::get(), c10::AnyType::get());
     for (size_t index = 0; index < parts.size(); index += 2) {
+      if (parts[index].isTuple() || parts[index].isNone()) {
+        fail(TL_ERROR_UNSUPPORTED, "it has a dict with a tuple or None as a key: use strings or numbers");
+      }
       dict.insert_or_assign(std::move(parts[index]), std::move(parts[index + 1]));
     }
     return dict;

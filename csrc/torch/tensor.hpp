@@ -62,6 +62,12 @@ void check_length(c10::IntArrayRef sizes, c10::ScalarType dtype, size_t length);
 // A new CPU tensor with a copy of row-major data.
 at::Tensor copy_in(const void *data, size_t length, c10::ScalarType dtype, c10::IntArrayRef sizes);
 
+// False if elements of a dense tensor lie beyond its storage, as after a failed resize or for a packed dtype.
+bool is_backed(const at::Tensor &tensor);
+
+// Fails unless it is.
+void check_backed(const at::Tensor &tensor);
+
 // Copies the elements, which have `length` bytes, in row-major order.
 void copy_out(const at::Tensor &tensor, void *data, size_t length);
 

@@ -47,6 +47,8 @@ def write_weights(folder: Path) -> None:
     torch.save(checkpoint, folder / "protocol4.pt", pickle_protocol=4)
     torch.save({"eight": base[0].to(torch.float8_e4m3fn), "unsigned": base[0].to(torch.uint16)}, folder / "new.pt")
     torch.save({"options": argparse.Namespace(rate=1)}, folder / "object.pt")
+    torch.save({"seed": 2**63 + 5}, folder / "seed.pt")
+    torch.save({(1, 2): 3}, folder / "pairs.pt")
     torch.save(Trap(folder / "ran"), folder / "trap.pt")
     torch.save(base, folder / "legacy.pt", _use_new_zipfile_serialization=False)
 

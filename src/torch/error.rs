@@ -16,6 +16,7 @@ unsafe impl Sync for Error {}
 /// # Safety
 ///
 /// `error` is null, or an error that nothing else will use or free.
+#[inline]
 pub unsafe fn check(error: *mut tl_error) -> Result<(), Error> {
     NonNull::new(error).map_or(Ok(()), |error| Err(Error(error)))
 }

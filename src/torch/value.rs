@@ -8,95 +8,114 @@ impl tl_value {
     /// An omitted argument, which takes the schema's default.
     pub const DEFAULT: Self = Self::int(0).tagged(TL_VALUE_DEFAULT);
 
+    #[inline]
     const fn tagged(self, tag: tl_value_tag) -> Self {
         Self { tag, ..self }
     }
 
+    #[inline]
     const fn span<T>(tag: tl_value_tag, items: &[T]) -> Self {
         Self { tag, payload: tl_payload { span: tl_span { data: items.as_ptr().cast(), length: items.len() } } }
     }
 
     /// A `bool`.
+    #[inline]
     pub const fn bool(boolean: bool) -> Self {
         Self { tag: TL_VALUE_BOOL, payload: tl_payload { boolean } }
     }
 
     /// An integer; also a dtype, a layout or a memory format.
+    #[inline]
     pub const fn int(integer: i64) -> Self {
         Self { tag: TL_VALUE_INT, payload: tl_payload { integer } }
     }
 
     /// A `Scalar` that may lie beyond the signed range.
+    #[inline]
     pub const fn uint(unsigned_integer: u64) -> Self {
         Self { tag: TL_VALUE_UINT, payload: tl_payload { unsigned_integer } }
     }
 
     /// A `float`.
+    #[inline]
     pub const fn double(real: f64) -> Self {
         Self { tag: TL_VALUE_DOUBLE, payload: tl_payload { real } }
     }
 
     /// A complex number, from its real and imaginary parts.
+    #[inline]
     pub const fn complex(complex_parts: [f64; 2]) -> Self {
         Self { tag: TL_VALUE_COMPLEX, payload: tl_payload { complex_parts } }
     }
 
     /// A tensor.
+    #[inline]
     pub const fn tensor(tensor: *mut tl_tensor) -> Self {
         Self { tag: TL_VALUE_TENSOR, payload: tl_payload { tensor } }
     }
 
     /// A device.
+    #[inline]
     pub const fn device(device: tl_device) -> Self {
         Self { tag: TL_VALUE_DEVICE, payload: tl_payload { device } }
     }
 
     /// A generator.
+    #[inline]
     pub const fn generator(generator: *mut tl_generator) -> Self {
         Self { tag: TL_VALUE_GENERATOR, payload: tl_payload { generator } }
     }
 
     /// A stream.
+    #[inline]
     pub const fn stream(stream: tl_stream) -> Self {
         Self { tag: TL_VALUE_STREAM, payload: tl_payload { stream } }
     }
 
     /// A string.
+    #[inline]
     pub const fn string(text: &str) -> Self {
         Self::span(TL_VALUE_STRING, text.as_bytes())
     }
 
     /// A `bool[]`.
+    #[inline]
     pub const fn bool_list(items: &[bool]) -> Self {
         Self::span(TL_VALUE_BOOL_LIST, items)
     }
 
     /// An `int[]`.
+    #[inline]
     pub const fn int_list(items: &[i64]) -> Self {
         Self::span(TL_VALUE_INT_LIST, items)
     }
 
     /// A `float[]`.
+    #[inline]
     pub const fn double_list(items: &[f64]) -> Self {
         Self::span(TL_VALUE_DOUBLE_LIST, items)
     }
 
     /// A `Tensor[]`; or a `Tensor?[]`, with null for `None`.
+    #[inline]
     pub const fn tensor_list(items: &[*mut tl_tensor]) -> Self {
         Self::span(TL_VALUE_TENSOR_LIST, items)
     }
 
     /// A list of anything.
+    #[inline]
     pub const fn list(items: &[Self]) -> Self {
         Self::span(TL_VALUE_LIST, items)
     }
 
     /// A tuple.
+    #[inline]
     pub const fn tuple(items: &[Self]) -> Self {
         Self::span(TL_VALUE_TUPLE, items)
     }
 
     /// A dict.
+    #[inline]
     pub const fn dict(items: &[tl_entry]) -> Self {
         Self::span(TL_VALUE_DICT, items)
     }

@@ -73,6 +73,14 @@ fn checked_copies_need_just_the_dtype_and_length() {
 }
 
 #[test]
+fn a_packed_dtype_is_not_read_past_its_end() {
+    let x = vector(&[1.; 64]);
+    let arguments = [x.value(), V::double(1.), V::int(0), V::int(TL_DTYPE_QUINT4X2.into())];
+    let packed = call("aten::quantize_per_tensor", &arguments);
+    assert_fails(packed.read(64), TL_ERROR_VALUE, "has only 32 bytes");
+}
+
+#[test]
 fn printing_keeps_imaginary_parts_and_a_lazy_conjugate_has_no_data() {
     let complex = Tensor::new(&bytes(&[3., 7.]), TL_DTYPE_COMPLEX64, &[1]).unwrap();
     let conjugate = call("aten::conj", &[complex.value()]);

@@ -41,7 +41,20 @@ fn an_error_in_a_script_is_short_and_has_the_traceback_apart() {
     assert!(error.backtrace().contains("x * self.weight"));
     let raising = Module::define(c"def forward(self):\n    assert False, 'no: not so'\n").unwrap();
     assert_eq!(raising.call(c"forward", &[]).err().unwrap().message(), "AssertionError: no: not so");
-    assert_fails(Module::define(c"def forward(self):\n    return y\n"), TL_ERROR_VALUE, "undefined value y");
+    let source = c"def forward(self, x):\n    y = x[5]\n    assert bool(y), 'ValueError: no'\n    return y\n";
+    let error = Module::define(source).unwrap().call(c"forward", &[vector(&[1.]).value()]).err().unwrap();
+    assert!(error.message().starts_with("select(): index 5"), "{error}");
+}
+
+#[test]
+fn source_that_does_not_compile_leaves_the_module_as_it_was() {
+    let module = Module::define(AFFINE).unwrap();
+    let define = |source: &std::ffi::CStr| unsafe { check(tl_module_define(module.0, source.as_ptr())) };
+    assert_fails(define(c"def one(self):\n    return y\n"), TL_ERROR_VALUE, "undefined value y");
+    assert!(define(AFFINE).is_err());
+    define(c"def one(self):\n    return 1\n").unwrap();
+    let loaded = Module::from_bytes(&module.to_bytes()).unwrap();
+    assert_eq!(Owned::of(|out| unsafe { tl_module_methods(loaded.0, out) }).unwrap().strings(), ["forward", "one"]);
 }
 
 #[test]

@@ -70,13 +70,20 @@ fn a_wrong_call_names_the_argument_and_shows_the_schema() {
     let bad_text = V { tag: TL_VALUE_STRING, payload: tl_payload { span } };
     let no_data = V { tag: TL_VALUE_INT_LIST, payload: tl_payload { span: tl_span { data: null(), length: 2 } } };
     let mixed = [V::int(1), V::double(1.)];
-    let cases: [(&str, &[V], _, &str); 10] = [
+    let cases: [(&str, &[V], _, &str); 12] = [
         ("aten::add.Tensor", &[x.value()], TL_ERROR_TYPE, "`other` (at index 1) is missing"),
         ("aten::add.Tensor", &[x.value(); 4], TL_ERROR_TYPE, "at most 3 arguments, but got 4"),
         ("aten::add.Tensor", &[x.value(), V::NONE], TL_ERROR_TYPE, "`other` (at index 1): expected Tensor"),
         ("aten::add.Tensor", &[x.value(), V::tensor(null_mut())], TL_ERROR_VALUE, "`other`"),
         ("aten::add.Tensor", &[V { tag: 77, ..V::NONE }], TL_ERROR_VALUE, "77 is not a tag"),
         ("aten::view", &[x.value(), V::list(&mixed)], TL_ERROR_TYPE, "a float, in element 1"),
+        ("aten::neg.out", &[x.value(), V::double(0.)], TL_ERROR_TYPE, "`out` (at index 1): expected Tensor"),
+        (
+            "aten::ones",
+            &[V::int_list(&[1]), V::NONE, V::NONE, V::device(tl_device { kind: 99, index: 0 })],
+            TL_ERROR_VALUE,
+            "`device`",
+        ),
         ("aten::view", &[x.value(), no_data], TL_ERROR_VALUE, "is null"),
         ("aten::sum", &[x.value(), V::int(200)], TL_ERROR_TYPE, "200 is not a dtype"),
         ("aten::gelu", &[x.value(), bad_text], TL_ERROR_VALUE, "not UTF-8"),
@@ -99,6 +106,13 @@ fn impossible_sizes_are_errors() {
             assert!(try_call(name, &[V::int_list(sizes)]).is_err(), "{name} {sizes:?}");
         }
     }
+}
+
+#[test]
+fn a_tensor_that_could_not_grow_is_still_safe_to_use() {
+    let x = vector(&[1.]);
+    assert_fails(try_call("aten::resize_", &[x.value(), V::int_list(&[1 << 58])]), TL_ERROR_OUT_OF_MEMORY, "allocate");
+    assert!(x.sizes()[0] <= 1 && call("aten::sum", &[x.value()]).values()[0] <= 1.);
 }
 
 #[test]

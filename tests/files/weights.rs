@@ -30,6 +30,10 @@ fn a_checkpoint_keeps_its_plain_data_and_its_shared_memory() {
              'plain': [1, -1099511627776, 0.5, 'é', None, (true, (2))]}"
         );
     }
+    match is_at_least(2, 9) {
+        true => assert_eq!(load("seed.pt").unwrap().to_string(), "{'seed': 9223372036854775813}"),
+        false => assert_fails(load("seed.pt"), TL_ERROR_UNSUPPORTED, "needs libtorch 2.9"),
+    }
     match is_at_least(2, 3) {
         true => assert_eq!(load("new.pt").unwrap().to_string(), "{'eight': <0 1 2>, 'unsigned': <0 1 2>}"),
         false => assert_fails(load("new.pt"), TL_ERROR_UNSUPPORTED, "cannot be read with libtorch"),
@@ -42,6 +46,7 @@ fn objects_are_refused_by_name_and_no_code_runs() {
     assert_fails(load("object.pt"), TL_ERROR_UNSUPPORTED, "argparse.Namespace");
     assert_fails(load("trap.pt"), TL_ERROR_UNSUPPORTED, "io.open");
     assert!(!file("ran").exists());
+    assert_fails(load("pairs.pt"), TL_ERROR_UNSUPPORTED, "a tuple or None as a key");
     assert_fails(load("legacy.pt"), TL_ERROR_FILE, "before 1.6");
 }
 

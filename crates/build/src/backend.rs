@@ -50,11 +50,11 @@ impl Backend {
         let (mut backends, mut has_all) = (Vec::new(), false);
         for word in env.list(setting)? {
             let (owner, name) = word.split_once(':').unwrap_or((library, &word));
-            let owner = if owner == "libtorch" { "torch" } else { owner };
+            let owner = vars::library(owner);
             let found =
                 Self::ALL.into_iter().find(|backend| backend.name() == if name == "hip" { "rocm" } else { name });
             let is_all = setting == vars::BACKENDS && name == "all";
-            if !vars::LIBRARIES.contains(&owner) || (found.is_none() && !is_all) {
+            if owner.is_none() || (found.is_none() && !is_all) {
                 return Err(Error::new(format_args!("{setting} names an unknown backend, {word:?}")).help(
                     format_args!(
                         "use any of {}; for one library alone, as in torch:cuda or tensorflow:cuda",
@@ -62,7 +62,7 @@ impl Backend {
                     ),
                 ));
             }
-            if owner == library {
+            if owner == Some(library) {
                 backends.extend(found);
                 has_all |= is_all;
             }

@@ -18,7 +18,7 @@ pub(crate) struct Extras {
 }
 
 impl Extras {
-    /// Those for one of [`vars::LIBRARIES`]. Where the build links both, a file is for the one that it calls.
+    /// Those for `torch` or for `tensorflow`. Where the build links both, a file is for the one that it calls.
     pub fn from_env(env: &Env, library: &str) -> Result<Self> {
         let paths = env.paths(vars::EXTRA_LIBS)?;
         if paths.len() > MAX_COUNT {

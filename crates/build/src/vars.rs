@@ -13,8 +13,14 @@ pub const LIBTORCH_CMAKE_ARGS: &str = "LIBTORCH_CMAKE_ARGS";
 pub const TENSORFLOW_DIR: &str = "TENSORFLOW_DIR";
 pub const TF_RUST_DOWNLOAD_DIR: &str = "TF_RUST_DOWNLOAD_DIR";
 
-/// The names by which a value of the next settings can be for one library alone.
-pub const LIBRARIES: [&str; 2] = ["torch", "tensorflow"];
+/// The library that a word stands for, in a value of the next settings that is for one alone.
+pub fn library(word: &str) -> Option<&'static str> {
+    match word.to_lowercase().as_str() {
+        "torch" | "libtorch" => Some("torch"),
+        "tensorflow" => Some("tensorflow"),
+        _ => None,
+    }
+}
 
 pub const RUNTIME_PATH: &str = "TENSORLINK_RUNTIME_PATH";
 pub const REQUIRE: &str = "TENSORLINK_REQUIRE";

@@ -83,7 +83,27 @@ at::Tensor copy_in(const void *data, size_t length, c10::ScalarType dtype, c10::
   return tensor;
 }
 
+bool is_backed(const at::Tensor &tensor) {
+  if (!tensor.has_storage() || tensor.layout() != c10::kStrided || tensor.is_nested() || tensor.is_meta() ||
+      tensor._is_zerotensor() || tensor.numel() == 0) {
+    return true;
+  }
+  __extension__ __int128 last = tensor.storage_offset();
+  for (int64_t index = 0; index < tensor.dim(); ++index) {
+    last += decltype(last)(tensor.size(index) - 1) * tensor.stride(index);
+  }
+  return last < int64_t(tensor.storage().nbytes() / tensor.element_size());
+}
+
+void check_backed(const at::Tensor &tensor) {
+  if (!is_backed(tensor)) {
+    fail(TL_ERROR_VALUE, c10::str("a ", tensor.scalar_type(), " tensor of sizes ", tensor.sizes(), " has only ",
+                                  tensor.storage().nbytes(), " bytes: its dtype is packed, or a resize failed"));
+  }
+}
+
 void copy_out(const at::Tensor &tensor, void *data, size_t length) {
+  check_backed(tensor);
   // Conjugation and negation can be flags on a view, which a copy of its bytes would lose.
   const at::Tensor plain = tensor.cpu().resolve_conj().resolve_neg().contiguous();
   copy_bytes(data, (plain._is_zerotensor() ? plain.clone() : plain).data_ptr(), length);

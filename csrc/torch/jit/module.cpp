@@ -36,6 +36,21 @@ std::vector<std::string> method_names(const torch::jit::Module &module) {
   return names;
 }
 
+// libtorch adds the methods before it compiles them, and leaves them there if that fails.
+void define(torch::jit::Module &module, const std::string &source) {
+  const size_t earlier = module.type()->methods().size();
+  try {
+    module.define(source);
+  } catch (...) {
+    while (module.type()->methods().size() > earlier) {
+      const c10::QualifiedName name = module.type()->methods().back()->qualname();
+      module.type()->unsafeRemoveMethod(name.name());
+      module._ivalue()->compilation_unit()->unsafeRemoveMethod(name);
+    }
+    throw;
+  }
+}
+
 torch::jit::Function &find_method(const torch::jit::Module &module, const char *method) {
   const std::string name = TL_TEXT(method);
   if (torch::jit::Function *found = module.type()->findMethod(name)) {
@@ -48,13 +63,17 @@ torch::jit::Function &find_method(const torch::jit::Module &module, const char *
 // The interpreter puts a traceback with pages of source ahead of the cause, in a line such as "RuntimeError: ...".
 [[noreturn]] void fail_in_script(const std::string &whole) {
   check_registered_in(whole);
-  const size_t last_frame = whole.rfind("<--- HERE");
-  const size_t label =
-      whole.find(": ", std::min(whole.find("Error: ", last_frame), whole.find("Exception: ", last_frame)));
+  // Source follows the last frame's mark, and may hold such words too, but indented.
+  size_t label = whole.npos;
+  for (size_t at = whole.rfind("<--- HERE"); label == whole.npos && (at = whole.find('\n', at)) != whole.npos;) {
+    const size_t end = whole.find_first_of(" \t\n", ++at);
+    const std::string word = whole.substr(at, end - at);
+    label = end != whole.npos && (contains(word, "Error:") || contains(word, "Exception:")) ? end : whole.npos;
+  }
   if (label == whole.npos) {
     throw;
   }
-  std::string cause = whole.substr(label + 2);
+  std::string cause = whole.substr(label + 1);
   cause.erase(std::min(cause.find("\nException raised from"), cause.find_last_not_of('\n') + 1));
   const bool is_memory = contains(cause, "out of memory") || contains(cause, "can't allocate memory");
   throw Failure(is_memory ? TL_ERROR_OUT_OF_MEMORY : TL_ERROR_OTHER, cause, whole);
@@ -97,7 +116,7 @@ tl_error *tl_module_add_tensor(tl_module *module, const char *name, const tl_ten
 tl_error *tl_module_define(tl_module *module, const char *source) noexcept {
   return tl::guarded([&] {
     try {
-      TL_DEREF(module).module.define(TL_TEXT(source));
+      tl::define(TL_DEREF(module).module, TL_TEXT(source));
     } catch (const torch::jit::ErrorReport &error) {
       tl::check_registered_in(error.what());
       tl::fail(TL_ERROR_VALUE, std::string("the source does not compile:") + error.what());

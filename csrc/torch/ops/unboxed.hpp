@@ -39,6 +39,14 @@ template <class T> struct Reader;
 // A SymInt holds a pointer where an integer would be below -2^62.
 inline bool is_plain_symint(int64_t number) { return number >= -(int64_t(1) << 62); }
 
+inline bool is_usable(tl_device device) {
+  try {
+    return (device.kind == TL_DEVICE_CPU && device.index == -1) || (to_usable_device(device), true);
+  } catch (const Failure &) {
+    return false;
+  }
+}
+
 template <class T> c10::ArrayRef<T> list_of(const tl_value &value) {
   return {static_cast<const T *>(value.payload.span.data), value.payload.span.length};
 }
@@ -68,10 +76,8 @@ TL_READER(c10::Layout, value.tag == TL_VALUE_INT && is_layout(value.payload.inte
           c10::Layout(value.payload.integer));
 TL_READER(c10::MemoryFormat, value.tag == TL_VALUE_INT && is_memory_format(value.payload.integer),
           c10::MemoryFormat(value.payload.integer));
-TL_READER(c10::Device, value.tag == TL_VALUE_DEVICE,
-          value.payload.device.kind == TL_DEVICE_CPU && value.payload.device.index == -1
-              ? c10::Device(c10::kCPU)
-              : to_usable_device(value.payload.device));
+TL_READER(c10::Device, value.tag == TL_VALUE_DEVICE && is_usable(value.payload.device),
+          c10::Device(c10::DeviceType(value.payload.device.kind), c10::DeviceIndex(value.payload.device.index)));
 TL_READER(c10::IntArrayRef, is_list(value, TL_VALUE_INT_LIST), list_of<int64_t>(value));
 // libtorch itself reads integers as SymInts in place. A Tensor is likewise no more than its handle.
 TL_READER(c10::SymIntArrayRef, is_list(value, TL_VALUE_INT_LIST) && all_of<int64_t>(value, is_plain_symint),

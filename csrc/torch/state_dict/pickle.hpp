@@ -55,10 +55,13 @@ private:
                            [](uint64_t sum, char byte) { return sum << 8 | uint8_t(byte); });
   }
 
-  int64_t long_integer(size_t length) {
+  c10::IValue long_integer(size_t length) {
     const uint64_t low = little_endian(std::min<size_t>(length, 8));
+    if (length == 9 && little_endian(1) == 0) {
+      return unsigned_scalar(low);
+    }
     if (length > 8) {
-      fail(TL_ERROR_FILE, "it holds an integer beyond 64 bits");
+      fail(TL_ERROR_UNSUPPORTED, "it holds an integer beyond 64 bits");
     }
     return length == 0 ? 0 : int64_t(low << (64 - 8 * length)) >> (64 - 8 * length);
   }

@@ -34,6 +34,7 @@ void *plain_data(const at::Tensor &tensor) {
   if (tensor.is_meta() || tensor._is_zerotensor()) {
     fail(TL_ERROR_VALUE, "this tensor has no memory: it is on the device meta, or a lazy zero");
   }
+  check_backed(tensor);
   return tensor.data_ptr();
 }
 
@@ -89,6 +90,7 @@ tl_error *tl_tensor_data(const tl_tensor *tensor, void **out) noexcept {
 tl_error *tl_tensor_to_string(const tl_tensor *tensor, tl_string **out) noexcept {
   return tl::returning(out, [&] {
     const tl::Borrowed source = TL_BORROW(tensor);
+    tl::check_backed(*source);
     std::ostringstream text;
     // libtorch prints through doubles, which would drop the imaginary parts.
     if (source->is_complex()) {

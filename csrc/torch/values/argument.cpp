@@ -70,17 +70,6 @@ tl_value element(const tl_value &list, size_t index) {
   }
 }
 
-c10::IValue unsigned_scalar(uint64_t number) {
-  if (number <= uint64_t(INT64_MAX)) {
-    return int64_t(number);
-  }
-#if TL_TORCH_AT_LEAST(2, 9)
-  return c10::Scalar(number);
-#else
-  fail_too_old("a number beyond the signed range", "2.9");
-#endif
-}
-
 // The value as a Scalar; None if it is no number.
 c10::IValue number(const tl_value &value) {
   const tl_payload &payload = value.payload;
@@ -334,6 +323,17 @@ private:
 };
 
 } // namespace
+
+c10::IValue unsigned_scalar(uint64_t number) {
+  if (number <= uint64_t(INT64_MAX)) {
+    return int64_t(number);
+  }
+#if TL_TORCH_AT_LEAST(2, 9)
+  return c10::Scalar(number);
+#else
+  fail_too_old("a number beyond the signed range", "2.9");
+#endif
+}
 
 c10::IValue to_ivalue(const tl_value &value, const c10::TypePtr &type) { return Converter().convert(value, type, 0); }
 

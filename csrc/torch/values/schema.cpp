@@ -17,14 +17,15 @@ c10::IValue to_argument(const c10::Argument &argument, const tl_value &value) {
     list.payload.span = {copies.data(), copies.size()};
     return to_ivalue(list, argument.real_type());
   }
+  // The tensor that stands for a number must not be written to, or come back as a result.
+  if (argument.alias_info() != nullptr && argument.type()->kind() == c10::TypeKind::TensorType &&
+      value.tag >= TL_VALUE_BOOL && value.tag <= TL_VALUE_COMPLEX) {
+    fail(TL_ERROR_TYPE, "expected Tensor, but got a number");
+  }
   c10::IValue converted = to_ivalue(value, argument.real_type());
   // Kernels read these as arrays of that length.
   if (length > 0 && converted.isBoolList() && converted.toListRef().size() != size_t(length)) {
     fail(TL_ERROR_VALUE, c10::str("expected ", length, " bools, but got ", converted.toListRef().size()));
-  }
-  // Without its kernels, the flag would be taken and no gradient recorded.
-  if (argument.name() == "requires_grad" && converted.isBool() && converted.toBool()) {
-    require_group("autograd");
   }
   return converted;
 }
@@ -60,6 +61,10 @@ void push_arguments(const c10::FunctionSchema &schema, const tl_value *arguments
       }
       fail_call(schema, failure.kind, title() + ": " + failure.message);
     }
+  }
+  // Without its kernels, the flag would be taken and no gradient recorded.
+  if (schema.name() == "aten::requires_grad_" && stack.back().toBool()) {
+    require_group("autograd");
   }
 }
 

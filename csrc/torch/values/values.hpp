@@ -34,6 +34,8 @@ private:
   size_t left_ = max_elements;
 };
 
+c10::IValue unsigned_scalar(uint64_t number);
+
 // Converts an argument, and fails unless it fits `type`.
 c10::IValue to_ivalue(const tl_value &value, const c10::TypePtr &type);
 

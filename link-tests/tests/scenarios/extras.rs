@@ -69,6 +69,7 @@ fn a_static_link_keeps_an_archive_and_names_each_group_that_it_lacks() {
     let lines = [
         ("add", "[2.0, 4.0]"),
         ("triple", "[3.0, 6.0]"),
+        ("autograd", "add autograd to TENSORLINK_STATIC_KEEP"),
         ("sparse", "add sparse to TENSORLINK_STATIC_KEEP"),
         ("quantize", "add quantized to TENSORLINK_STATIC_KEEP"),
         ("quantized", "add quantized to TENSORLINK_STATIC_KEEP"),

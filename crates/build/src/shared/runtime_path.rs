@@ -78,21 +78,24 @@ impl fmt::Display for RuntimePath {
     }
 }
 
-/// Splits a setting at each comma or semicolon that a library's name follows. Any other may be part of a folder's name.
+/// Splits a setting at each comma, semicolon or space that a library's name follows, or after a named part a mode.
+/// Any other may be part of a folder's name.
 fn by_library(setting: &str) -> Vec<(&'static str, &str)> {
-    let named = |text: &str| {
-        let name = text.split_once(':')?.0.trim();
-        vars::LIBRARIES.into_iter().find(|library| library.eq_ignore_ascii_case(name))
+    let is_separator = |c: char| c == ',' || c == ';' || c.is_whitespace();
+    let named = |text: &str| vars::library(text.split_once(':')?.0.trim());
+    let is_mode = |text: &str| {
+        let word = text.split(is_separator).next().unwrap_or_default().to_lowercase();
+        word == "absolute" || word == "system" || word.starts_with("origin:")
     };
     let (mut parts, mut rest) = (Vec::new(), setting);
     while !rest.is_empty() {
-        let is_mode = |text: &str| ["absolute", "system"].contains(&text.trim()) || text.trim().starts_with("origin:");
-        let ends = |at: &usize| named(&rest[at + 1..]).is_some() || (named(rest).is_some() && is_mode(&rest[at + 1..]));
-        let end = rest.match_indices([',', ';']).map(|(at, _)| at).find(ends).unwrap_or(rest.len());
-        let (part, library) = (&rest[..end], named(&rest[..end]));
-        let mode = part.split_once(':').filter(|_| library.is_some()).map_or(part, |(_, mode)| mode);
-        parts.push((library.unwrap_or_default(), mode.trim()));
-        rest = rest.get(end + 1..).unwrap_or_default();
+        let library = named(rest);
+        let mode = rest.split_once(':').filter(|_| library.is_some()).map_or(rest, |(_, mode)| mode.trim_start());
+        let after = |at: usize| mode[at..].trim_start_matches(is_separator);
+        let ends = |at: &usize| named(after(*at)).is_some() || (library.is_some() && is_mode(after(*at)));
+        let end = mode.match_indices(is_separator).map(|(at, _)| at).find(ends).unwrap_or(mode.len());
+        parts.push((library.unwrap_or_default(), &mode[..end]));
+        rest = after(end);
     }
     parts
 }

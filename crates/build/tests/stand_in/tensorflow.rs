@@ -119,9 +119,13 @@ fn a_setting_is_for_both_libraries_or_names_one() {
     }
     assert_error(needs("TENSORLINK_REQUIRE", "jax:cuda"), &["\"jax:cuda\"", "tensorflow:cuda"]);
     assert_eq!(needs("TENSORLINK_EXTRA_LIBS", "for_tf.so:for_torch.so").unwrap(), ["/for_torch.so", "/for_tf.so"]);
-    for setting in
-        ["origin:a,b, tensorflow:system", "TensorFlow:system; origin:a,b", "torch:origin:a,b,tensorflow:system"]
-    {
+    for setting in [
+        "origin:a,b, tensorflow:system",
+        "TensorFlow:system; origin:a,b",
+        "torch:origin:a,b,tensorflow:system",
+        "libtorch:origin:a,b tensorflow: system",
+        "torch:origin:a,b,System,torch:absolute",
+    ] {
         let needed = needs("TENSORLINK_RUNTIME_PATH", setting).unwrap();
         assert_eq!(needed, ["$ORIGIN/a,b/libc10.so", "libtensorflow_framework.so.2"], "{setting}");
     }
