@@ -21,7 +21,7 @@ mod report;
 #[cfg(any(feature = "ops", feature = "jit", feature = "aoti"))]
 mod value;
 
-#[allow(non_camel_case_types, missing_docs)]
+#[allow(non_camel_case_types, missing_docs, clippy::undocumented_unsafe_blocks)]
 mod bindings {
     macro_rules! part {
         ($file:literal) => {

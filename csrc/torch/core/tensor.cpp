@@ -30,6 +30,21 @@ void copy_bytes(void *to, const void *from, size_t length) {
   }
 }
 
+struct Policy : c10::TensorImpl {
+  // Whether `sizes` is a virtual call, as for nested tensors.
+  static bool has_custom_sizes(const c10::TensorImpl &impl) {
+    return (impl.*&Policy::matches_policy)(SizesStridesPolicy::CustomSizes);
+  }
+};
+
+[[gnu::noinline]] tl_error *any_sizes(const tl_tensor *tensor, const int64_t **sizes, size_t *dim) noexcept {
+  return reading(dim, [&] {
+    const c10::IntArrayRef shape = TL_BORROW(tensor)->sizes();
+    TL_DEREF(sizes) = shape.data();
+    return shape.size();
+  });
+}
+
 } // namespace
 
 c10::ScalarType to_dtype(int64_t dtype) {
@@ -140,11 +155,15 @@ tl_error *tl_tensor_add(const tl_tensor *left, const tl_tensor *right, tl_tensor
 }
 
 tl_error *tl_tensor_sizes(const tl_tensor *tensor, const int64_t **sizes, size_t *dim) noexcept {
-  return tl::reading(dim, [&] {
-    const c10::IntArrayRef shape = TL_BORROW(tensor)->sizes();
-    TL_DEREF(sizes) = shape.data();
-    return shape.size();
-  });
+  // Bindings call this all the time. With nothing that can throw, it needs no stack frame.
+  const auto *impl = reinterpret_cast<const c10::TensorImpl *>(tensor);
+  if (impl == nullptr || sizes == nullptr || dim == nullptr || tl::Policy::has_custom_sizes(*impl)) {
+    return tl::any_sizes(tensor, sizes, dim);
+  }
+  const c10::IntArrayRef shape = impl->sizes();
+  *sizes = shape.data();
+  *dim = shape.size();
+  return nullptr;
 }
 
 tl_error *tl_tensor_numel(const tl_tensor *tensor, int64_t *out) noexcept {
