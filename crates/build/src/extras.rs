@@ -1,6 +1,7 @@
 //! The operator libraries of `TENSORLINK_EXTRA_LIBS`.
 
 use crate::search::Library;
+use crate::shared::link_name;
 use crate::target::Target;
 use crate::{Env, Error, Link, LinkPlan, Result, files, vars};
 use std::io::Read;
@@ -70,7 +71,14 @@ impl Extras {
         self.shared.first().map(SharedObject::path)
     }
 
-    pub fn add_to(&self, link: Link) -> Link {
+    /// Adds them, and what they need of the install in `lib_dir`. For a name such as `libtorch.so`, which is
+    /// not otherwise linked, the loader would take any other install that the system has.
+    pub fn add_to(&self, link: Link, lib_dir: &Path) -> Link {
+        let needed = self.shared.iter().flat_map(SharedObject::needed);
+        let own = needed
+            .filter(|name| name.starts_with("libtorch") || name.starts_with("libc10"))
+            .map(|name| lib_dir.join(name));
+        let link = own.filter(|path| path.exists()).fold(link, Link::keep_shared);
         let shared = self.shared.iter().map(SharedObject::path);
         let link = shared.fold(link, |link, path| link.keep_shared(path).search_dir(path.with_file_name("")));
         self.archives.iter().fold(link, |link, path| link.keep_ungrouped_archive(path))
@@ -81,9 +89,26 @@ impl Extras {
         if self.shared.is_empty() {
             return Ok(());
         }
-        let kept = plan.pins().iter().map(|pin| pin.path().to_string_lossy().into_owned());
+        let kept = plan
+            .pins()
+            .iter()
+            .filter(|pin| pin.anchor().is_some())
+            .map(|pin| pin.path().to_string_lossy().into_owned());
         let graph = Loader::new(Target::from_env(env)?.arch)
             .resolve(&kept.chain(["libstdc++.so.6".to_owned()]).collect::<Vec<_>>());
+        for core in ["c10", "tensorflow_framework"] {
+            let paths = graph.loaded.iter().map(|library| library.object.path());
+            if let [first, second, ..] = paths.filter(|path| link_name(path) == core).collect::<Vec<_>>()[..] {
+                return Err(Error::new(format_args!(
+                    "a library in {} would bring a second {}",
+                    vars::EXTRA_LIBS,
+                    L::NAME
+                ))
+                .with("first", first.display())
+                .with("second", second.display())
+                .help(format_args!("use a build of it for {install}")));
+            }
+        }
         for library in &self.shared {
             let mut open = library.imports()?;
             open.sort_unstable();

@@ -6,6 +6,7 @@ use crate::shared::{self, Pin, anchor};
 use crate::target::Target;
 use crate::text::path_text;
 use crate::{Directives, Env, Error, Result, files};
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 /// The C++ libraries that a crate wants linked.
@@ -126,9 +127,10 @@ impl Link {
         let mut request = self.archives.clone();
         request.dependencies.extend(self.kept.iter().cloned());
         let statics = archives::plan(env, &request, &self.search_dirs, &mut warnings)?;
-        let is_new =
-            |path: &&PathBuf| self.kept.iter().all(|kept| kept.canonicalize().ok() != path.canonicalize().ok());
-        let kept: Vec<_> = self.kept.iter().chain(statics.shared.iter().filter(is_new)).cloned().collect();
+        let mut seen = HashSet::new();
+        let mut is_new = |path: &&PathBuf| seen.insert(path.canonicalize().unwrap_or_else(|_| path.into()));
+        let kept: Vec<_> = self.kept.iter().chain(&statics.shared).filter(&mut is_new).cloned().collect();
+        let offered: Vec<_> = self.offered.iter().filter(is_new).cloned().collect();
         if Target::from_env(env)?.crt_static && !kept.is_empty() {
             let error =
                 Error::new("+crt-static makes a program that cannot load libraries, but these exist only shared");
@@ -138,8 +140,7 @@ impl Link {
         // Any other C name may be of a library that was linked in, such as MKL, which the program may have elsewhere.
         let anchor_prefix = self.c_prefix.unwrap_or("_ZN");
         let needs_cxx_runtime = self.c_prefix.is_none() || !statics.archives.is_empty();
-        let pins =
-            shared::plan(env, &self.name, anchor_prefix, &kept, &self.offered, &self.search_dirs, &mut warnings)?;
+        let pins = shared::plan(env, &self.name, anchor_prefix, &kept, &offered, &self.search_dirs, &mut warnings)?;
         Ok(LinkPlan {
             name: self.name.clone(),
             pins,

@@ -44,7 +44,7 @@ impl Recipe {
         }
         // Every release has TF_NewSession, TF_NewStatus and their like, and libtorch has none of them.
         let link = Link::new(NAME).c_api("TF_NewS").alias(NAME).search_dir(&install.lib_dir);
-        let plan = extras.add_to(install.libraries.iter().fold(link, Link::keep_shared)).plan(env)?;
+        let plan = extras.add_to(install.libraries.iter().fold(link, Link::keep_shared), &install.lib_dir).plan(env)?;
         extras.check_symbols(env, &plan, &install)?;
         Ok(Self { install, plan, warnings })
     }

@@ -57,7 +57,7 @@ impl Recipe {
         if let Some(path) = extras.first_shared().filter(|_| install.is_static) {
             return Err(second_libtorch(path, &install));
         }
-        let plan = extras.add_to(link).plan(env)?;
+        let plan = extras.add_to(link, &install.lib_dir).plan(env)?;
         extras.check_symbols(env, &plan, &install)?;
         if install.source == vars::LIBTORCH_SOURCE {
             env.unwatch_below(install.root());

@@ -48,3 +48,20 @@ fn what_is_no_fitting_library_is_refused() {
     assert_error(kept(&tree, "home/a.so:other/a.so"), &["named twice", "other/a.so"]);
     assert_error(kept(&tree, "newer.so"), &["does not fit this libtorch", "_ZN2at5newerEv"]);
 }
+
+#[test]
+fn a_library_gets_the_installs_own_libtorch_and_never_a_second() {
+    let tree = tree();
+    tree.libtorch("other", "2.4.0", false);
+    for root in ["torch", "other"] {
+        tree.library(&format!("{root}/lib/libtorch.so"), "", &[&format!("{root}/lib/libc10.so")]);
+    }
+    let rpath = ["-Xlinker", "-rpath", "-Xlinker", "$ORIGIN/other/lib"];
+    tree.library("plain.so", "", &[&["other/lib/libtorch.so"], &rpath[..]].concat());
+    let recipe = Recipe::from_env(&tree.env(&[("LIBTORCH", "torch"), ("TENSORLINK_EXTRA_LIBS", "plain.so")])).unwrap();
+    assert!(recipe.plan.pins().iter().any(|pin| pin.path() == tree.path("torch/lib/libtorch.so")));
+
+    tree.library("other/lib/libc10.so.2.4", "", &[]);
+    tree.library("versioned.so", "", &[&["other/lib/libc10.so.2.4"], &rpath[..]].concat());
+    assert_error(kept(&tree, "versioned.so"), &["a second libtorch", "libc10.so.2.4"]);
+}
