@@ -10,7 +10,7 @@ mod shim;
 
 use std::path::Path;
 use std::process::ExitCode;
-use tensorlink_build::{tensorflow, torch};
+use tensorlink_build::{Error, tensorflow, torch};
 
 fn main() -> ExitCode {
     tensorlink_build::run(|env, cargo| {
@@ -22,15 +22,21 @@ fn main() -> ExitCode {
         #[cfg(feature = "bindgen")]
         bindings::generate(env, &csrc)?;
 
-        if cfg!(feature = "torch") && !env.is_docs_rs()? {
-            let recipe = torch::Recipe::from_env(env)?;
+        let is_linked = |is_on: bool| Ok::<_, Error>(is_on && !env.is_docs_rs()?);
+        let torch = is_linked(cfg!(feature = "torch"))?.then(|| torch::Recipe::from_env(env)).transpose()?;
+        let tensorflow =
+            is_linked(cfg!(feature = "tensorflow"))?.then(|| tensorflow::Recipe::from_env(env)).transpose()?;
+        if let (Some(torch), Some(tensorflow)) = (&torch, &tensorflow) {
+            tensorflow.check_beside(env, torch)?;
+        }
+
+        if let Some(recipe) = torch {
             let core = shim::core(&recipe, &csrc, &recipe.plan.cxx_anchors());
             api::add_units(core, &recipe.install)?.compile(env, cargo)?;
             recipe.emit(env, cargo)?;
             cargo.push("rustc-cfg", "torch_linked");
         }
-        if cfg!(feature = "tensorflow") && !env.is_docs_rs()? {
-            let recipe = tensorflow::Recipe::from_env(env)?;
+        if let Some(recipe) = tensorflow {
             recipe.emit(env, cargo)?;
             let install = &recipe.install;
             let built = format_args!("{} {} {}", install.version, install.variant, install.lib_dir.display());

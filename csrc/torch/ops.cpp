@@ -40,7 +40,7 @@ c10::OperatorHandle find(const c10::OperatorName &wanted) {
     return *found;
   }
   if (!contains(wanted.name, "::")) {
-    fail(TL_ERROR_NOT_FOUND, "\"" + wanted.name + "\" has no namespace: write it as in aten::add");
+    fail(TL_ERROR_NOT_FOUND, c10::str("\"", wanted) + "\" has no namespace: write it as in aten::add");
   }
   std::string overloads;
   for (const c10::OperatorName &op : defined_operators()) {
@@ -116,9 +116,10 @@ void empty_unbacked(const Schema &schema, const tl_value *arguments, size_t coun
 tl_error *tl_op_find(const char *name, const char *overload, tl_op **out) noexcept {
   return tl::returning(out, [&] {
     const std::string whole = TL_TEXT(name);
-    return new tl_op(tl::find(
-        overload != nullptr ? c10::OperatorName(whole, TL_TEXT(overload))
-                            : c10::OperatorName(whole.substr(0, whole.find('.')), tl::text_after(whole, ".", ""))));
+    const std::string form = overload != nullptr ? TL_TEXT(overload) : tl::text_after(whole, ".", "");
+    // Python calls the empty overload "default".
+    return new tl_op(
+        tl::find({overload != nullptr ? whole : whole.substr(0, whole.find('.')), form == "default" ? "" : form}));
   });
 }
 

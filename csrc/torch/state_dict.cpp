@@ -120,7 +120,8 @@ private:
       return tensor(arguments, name.back() == '3');
     }
     const bool is_wrapper = name == "torch._utils._rebuild_parameter" ||
-                            name == "torch._utils._rebuild_parameter_with_state" || name == "torch.Size";
+                            name == "torch._utils._rebuild_parameter_with_state" || name == "torch.Size" ||
+                            name == "collections.Counter";
     if (!is_wrapper || arguments.empty()) {
       fail_object(name);
     }

@@ -1,6 +1,7 @@
 """Writes to a folder the files that only Python can make, for the tests in tests/files."""
 
 import argparse
+import collections
 import sys
 from pathlib import Path
 
@@ -41,7 +42,7 @@ def write_weights(folder: Path) -> None:
         "view": base.t()[1:],
         "half": base.bfloat16()[0],
         "parameter": Affine().weight,
-        "plain": [1, -(2**40), 0.5, "é", None, (True, torch.Size([2]))],
+        "plain": [1, -(2**40), 0.5, "é", None, (True, torch.Size([2])), collections.Counter([30])],
     }
     torch.save(checkpoint, folder / "checkpoint.pt")
     torch.save(checkpoint, folder / "protocol4.pt", pickle_protocol=4)

@@ -90,10 +90,11 @@ pub fn require_registered(kind: &str) -> Result<(), Error> {
         Err(failure(ErrorKind::NotRegistered, &format!("{kind} is installed, but is not registered"), &help))
     } else {
         let build = if variant == "cpu" { "CPU-only" } else { variant };
-        let help = match &*kind {
-            "GPU" => "install a TensorFlow that has GPU kernels, set TENSORFLOW_DIR to it, and build again",
-            _ => "ask for CPU or GPU, or load the plug-in of that device with TF_LoadPluggableDeviceLibrary",
-        };
+        if kind != "GPU" {
+            let help = "ask for CPU or GPU, or load the plug-in of that device with TF_LoadPluggableDeviceLibrary";
+            return Err(failure(ErrorKind::NotInstalled, &format!("the device type {kind:?} is not installed"), help));
+        }
+        let help = "install a TensorFlow that has GPU kernels, set TENSORFLOW_DIR to it, and build again";
         Err(failure(
             ErrorKind::NotInstalled,
             &format!("{kind} is not installed: this TensorFlow is a {build} build"),
@@ -136,8 +137,7 @@ fn is_installed(kind: &str) -> bool {
 }
 
 fn is_registered(kind: &str) -> Result<bool, Error> {
-    // A plug-in need not have that operation.
-    Ok(kernels::count(matches!(kind, "CPU" | "GPU").then_some(c"MatMul"))?.contains_key(kind))
+    Ok(kernels::count(Some(c"MatMul"))?.contains_key(kind))
 }
 
 pub(super) fn loaded_version() -> String {

@@ -39,6 +39,7 @@ fn an_error_in_a_script_is_short_and_has_the_traceback_apart() {
     let error = module.call(c"forward", &[vector(&[1.; 3]).value()]).err().unwrap();
     assert!(error.message().starts_with("The size of tensor a (3)") && error.message().lines().count() == 1, "{error}");
     assert!(error.backtrace().contains("x * self.weight"));
+    assert_fails(module.call(c"forward", &[V::int(1)]), TL_ERROR_TYPE, "`x` (at index 0): expected Tensor");
     let raising = Module::define(c"def forward(self):\n    assert False, 'no: not so'\n").unwrap();
     assert_eq!(raising.call(c"forward", &[]).err().unwrap().message(), "AssertionError: no: not so");
     let source = c"def forward(self, x):\n    y = x[5]\n    assert bool(y), 'ValueError: no'\n    return y\n";
@@ -93,7 +94,8 @@ fn a_saved_module_loads_again_and_a_failed_save_leaves_nothing() {
 #[test]
 fn a_file_that_is_no_module_says_what_it_is() {
     let whole = Module::define(AFFINE).unwrap().to_bytes();
-    let cases: [(&[u8], _); 4] = [
+    let cases: [(&[u8], _); 5] = [
+        (b"\x10\0\0\0\0\0\0\0{\"weight\":{}}", "safetensors"),
         (b"", "is empty"),
         (b"<html>", "not a PyTorch model"),
         (b"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),

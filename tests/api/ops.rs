@@ -134,7 +134,8 @@ fn an_error_has_a_kind_a_short_message_and_its_backtrace_apart() {
 
 #[test]
 fn a_failed_lookup_says_what_would_be_found() {
-    assert_fails(Op::find("add"), TL_ERROR_NOT_FOUND, "as in aten::add");
+    assert_eq!(text(Op::find("aten::relu.default").unwrap().schema().overload), "");
+    assert_fails(Op::find("torch.add"), TL_ERROR_NOT_FOUND, "\"torch.add\" has no namespace: write it as in aten::add");
     assert_fails(Op::find("aten::add.tensor"), TL_ERROR_NOT_FOUND, "\"Tensor\"");
     assert_fails(Op::find("aten::nonesuch"), TL_ERROR_NOT_FOUND, "not among the operators of aten");
     assert_fails(Op::find("torchvision::nms"), TL_ERROR_NOT_FOUND, "library of torchvision is missing");

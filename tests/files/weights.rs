@@ -27,7 +27,7 @@ fn a_checkpoint_keeps_its_plain_data_and_its_shared_memory() {
         assert_eq!(
             checkpoint.to_string(),
             "{'base': <10 11 12 13 14 15>, 'view': <11 14 12 15>, 'half': <0 1 2>, 'parameter': <2 3>, \
-             'plain': [1, -1099511627776, 0.5, 'é', None, (true, (2))]}"
+             'plain': [1, -1099511627776, 0.5, 'é', None, (true, (2)), {30: 1}]}"
         );
     }
     match is_at_least(2, 9) {

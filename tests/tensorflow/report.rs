@@ -22,6 +22,7 @@ fn installed_registered_and_usable_are_kept_apart() {
         (true, false) => assert_eq!(kinds, [None, Some(ErrorKind::NotUsable)]),
         (true, true) => assert_eq!(kinds, [None; 2]),
     }
+    assert!(require_registered("TPU").is_err() && require_registered("DEFAULT").is_err());
     let message = require_registered("abacus").unwrap_err().to_string();
-    assert!(message.contains("ABACUS is not installed") && message.contains(&report.loaded_version), "{message}");
+    assert!(message.contains("\"ABACUS\" is not installed") && message.contains(&report.loaded_version), "{message}");
 }

@@ -2,13 +2,11 @@
 
 use crate::search::Library;
 use crate::shared::link_name;
-use crate::target::Target;
 use crate::{Env, Error, Link, LinkPlan, Result, files, vars};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use tensorlink_inspect::SharedObject;
 use tensorlink_inspect::archive::Archive;
-use tensorlink_inspect::loader::Loader;
 
 const MAX_COUNT: usize = 256;
 
@@ -43,6 +41,18 @@ impl Extras {
             extras.shared.retain(|object| is_ours(object.imports().unwrap_or_default()));
             // One that cannot be read is kept, so that the plan reports it.
             extras.archives.retain(|path| Archive::open(path).map_or(true, |archive| is_ours(imports(&archive))));
+        }
+        let (other, its_core) =
+            if library == "torch" { ("tensorflow", "tensorflow_framework") } else { ("torch", "c10") };
+        let needs_other =
+            |object: &&SharedObject| object.needed().iter().any(|name| link_name(name.as_ref()) == its_core);
+        if let Some(object) = extras.shared.iter().find(needs_other) {
+            return Err(Error::new(format_args!(
+                "{} is a library for {other}, not for {library}",
+                object.path().display()
+            ))
+            .via(env.quote(vars::EXTRA_LIBS))
+            .help(format_args!("turn on the feature `{other}` of tensorlink-sys, or leave the file out")));
         }
         Ok(extras)
     }
@@ -89,13 +99,7 @@ impl Extras {
         if self.shared.is_empty() {
             return Ok(());
         }
-        let kept = plan
-            .pins()
-            .iter()
-            .filter(|pin| pin.anchor().is_some())
-            .map(|pin| pin.path().to_string_lossy().into_owned());
-        let graph = Loader::new(Target::from_env(env)?.arch)
-            .resolve(&kept.chain(["libstdc++.so.6".to_owned()]).collect::<Vec<_>>());
+        let graph = plan.loaded(env)?;
         for core in ["c10", "tensorflow_framework"] {
             let paths = graph.loaded.iter().map(|library| library.object.path());
             if let [first, second, ..] = paths.filter(|path| link_name(path) == core).collect::<Vec<_>>()[..] {

@@ -8,6 +8,7 @@ use crate::text::path_text;
 use crate::{Directives, Env, Error, Result, files};
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+use tensorlink_inspect::loader::{Graph, Loader};
 
 /// The C++ libraries that a crate wants linked.
 ///
@@ -166,6 +167,14 @@ impl LinkPlan {
     /// The shared libraries, kept ones first.
     pub fn pins(&self) -> &[Pin] {
         &self.pins
+    }
+
+    /// All that a program with this link loads.
+    pub(crate) fn loaded(&self, env: &Env) -> Result<Graph> {
+        let kept =
+            self.pins.iter().filter(|pin| pin.anchor().is_some()).map(|pin| pin.path().to_string_lossy().into_owned());
+        Ok(Loader::new(Target::from_env(env)?.arch)
+            .resolve(&kept.chain(["libstdc++.so.6".to_owned()]).collect::<Vec<_>>()))
     }
 
     /// What the user should know, though the build goes on.

@@ -47,6 +47,9 @@ tl_model_kind identify(const Source &source) {
   if (start.rfind("\x80\x02\x8a\x0a", 0) == 0) {
     fail_format(source, "has the format of PyTorch before 1.6", "load it in Python, and save it again with torch.save");
   }
+  if (start.size() > 10 && start.compare(8, 2, "{\"") == 0) {
+    fail_format(source, "is a safetensors file, which libtorch does not read", "use the crate safetensors");
+  }
   if (start.rfind("PK\3\4", 0) != 0) {
     fail_format(source, start.empty() ? "is empty" : "is not a PyTorch model: those are zip files", how);
   }

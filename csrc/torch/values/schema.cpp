@@ -9,7 +9,7 @@ namespace {
   fail(kind, c10::str(schema.name(), ": ", cause, "\n  schema:  ", schema));
 }
 
-c10::IValue to_argument(const c10::Argument &argument, const tl_value &value) {
+c10::IValue to_argument(const c10::Argument &argument, const tl_value &value, bool is_method) {
   const int32_t length = argument.N().value_or(0);
   if (length > 0 && (value.tag == TL_VALUE_INT || value.tag == TL_VALUE_DOUBLE)) {
     const std::vector<tl_value> copies(size_t(length), value);
@@ -17,8 +17,8 @@ c10::IValue to_argument(const c10::Argument &argument, const tl_value &value) {
     list.payload.span = {copies.data(), copies.size()};
     return to_ivalue(list, argument.real_type());
   }
-  // The tensor that stands for a number must not be written to, or come back as a result.
-  if (argument.alias_info() != nullptr && argument.type()->kind() == c10::TypeKind::TensorType &&
+  // The tensor that stands for a number must not be written to, or come back as a result. A method may do either.
+  if ((is_method || argument.alias_info() != nullptr) && argument.type()->kind() == c10::TypeKind::TensorType &&
       value.tag >= TL_VALUE_BOOL && value.tag <= TL_VALUE_COMPLEX) {
     fail(TL_ERROR_TYPE, "expected Tensor, but got a number");
   }
@@ -54,7 +54,7 @@ void push_arguments(const c10::FunctionSchema &schema, const tl_value *arguments
       continue;
     }
     try {
-      stack.push_back(to_argument(argument, arguments[index]));
+      stack.push_back(to_argument(argument, arguments[index], wanted.size() < schema.arguments().size()));
     } catch (const Failure &failure) {
       if (failure.kind != TL_ERROR_TYPE && failure.kind != TL_ERROR_VALUE) {
         throw;

@@ -32,6 +32,13 @@ fn a_private_prefix_that_pkg_config_names_links_and_starts() {
 }
 
 #[test]
+fn a_pair_that_would_crash_at_its_start_is_refused() {
+    let project = Project::new(&wheel()).set("TENSORFLOW_DIR", conda().unwrap());
+    let refusal = project.try_build(&["-p", "tf-app", "--features", "torch"]).unwrap_err();
+    assert!(refusal.contains("would crash in one program") && refusal.contains("libabsl_log_flags"), "{refusal}");
+}
+
+#[test]
 fn a_keras_model_matches_python_and_wrong_names_are_errors() {
     let dir = python::saved_model().unwrap();
     let (project, output) =

@@ -4,7 +4,7 @@ use super::install::TESTED;
 use super::{Backend, Dependency, Install, locate};
 use crate::extras::Extras;
 use crate::search::Choice;
-use crate::{Directives, Env, Link, LinkPlan, Result, vars};
+use crate::{Directives, Env, Error, Link, LinkPlan, Result, torch, vars};
 
 /// The name of the link, and so the start of its files' names.
 const NAME: &str = "tensorflow";
@@ -47,6 +47,25 @@ impl Recipe {
         let plan = extras.add_to(install.libraries.iter().fold(link, Link::keep_shared), &install.lib_dir).plan(env)?;
         extras.check_symbols(env, &plan, &install)?;
         Ok(Self { install, plan, warnings })
+    }
+
+    /// Refuses a libtorch with which this TensorFlow would crash before `main`.
+    pub fn check_beside(&self, env: &Env, torch: &torch::Recipe) -> Result<()> {
+        // Both have logging flags under plain C names, of different types. A wheel of TensorFlow exports none.
+        const FLAGS: [&[u8]; 2] = [b"FLAGS_minloglevel", b"FLAGS_v"];
+        let definer = |plan: &LinkPlan| -> Result<_> {
+            let mut objects = plan.loaded(env)?.loaded.into_iter().map(|library| library.object);
+            Ok(objects.find(|object| object.defined_among(&FLAGS).is_ok_and(|names| !names.is_empty())))
+        };
+        match (definer(&torch.plan)?, definer(&self.plan)?) {
+            (Some(first), Some(second)) if first.path() != second.path() => Err(Error::new(
+                "this libtorch and this TensorFlow would crash in one program: both define the variable FLAGS_v",
+            )
+            .with("first", first.path().display())
+            .with("second", second.path().display())
+            .help("set TENSORFLOW_DIR to a pip wheel of TensorFlow")),
+            _ => Ok(()),
+        }
     }
 
     /// Emits the plan, the warnings, and what [`Dependency`] reads.

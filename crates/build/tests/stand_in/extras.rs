@@ -42,6 +42,9 @@ fn what_is_no_fitting_library_is_refused() {
     tree.library("other/a.so", &announces("another a"), &[]);
     tree.library("newer.so", "void _ZN2at5newerEv(void); void call(void) { _ZN2at5newerEv(); }", &[]);
     assert_error(kept(&tree, "absent.so"), &["absent.so", "TENSORLINK_EXTRA_LIBS"]);
+    tree.library("libtensorflow_framework.so.2", "", &[]);
+    tree.library("for_tf.so", "", &["libtensorflow_framework.so.2"]);
+    assert_error(kept(&tree, "for_tf.so"), &["turn on the feature `tensorflow`"]);
     assert_error(kept(&tree, "ops"), &["neither a shared library nor an archive"]);
     assert_error(kept(&tree, "list"), &["after an @"]);
     assert_error(kept(&tree, "@long"), &["the limit is 256"]);
