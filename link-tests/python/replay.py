@@ -40,6 +40,15 @@ def compare(actual: Any, expected: Any) -> None:
         torch.testing.assert_close(actual, expected, equal_nan=True)
 
 
+@contextlib.contextmanager
+def lazy_views() -> Iterator[None]:
+    """A dispatch mode turns these keys off, and an operator that conjugates within would then be wrong in Python."""
+    with contextlib.ExitStack() as stack:
+        for key in (torch._C.DispatchKey.Conjugate, torch._C.DispatchKey.Negative, torch._C.DispatchKey.ZeroTensor):
+            stack.enter_context(torch._C._SetExcludeDispatchKeyGuard(key, False))
+        yield
+
+
 class Replay(TorchDispatchMode):
     def __init__(self, program: list[str]) -> None:
         super().__init__()
@@ -79,7 +88,8 @@ class Replay(TorchDispatchMode):
         state = torch.get_rng_state()
         torch.default_generator.manual_seed(1)
         try:
-            result = op(*args, **kwargs)
+            with lazy_views():
+                result = op(*args, **kwargs)
         finally:
             torch.set_rng_state(state)
         if name not in self.failures:
