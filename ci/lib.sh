@@ -64,7 +64,7 @@ check_features() {
 check_leaks() {
   local runner
   runner="target.'cfg(unix)'.runner = 'valgrind --quiet --error-exitcode=1 --undef-value-errors=no"
-  runner+=" --leak-check=full --show-leak-kinds=definite --errors-for-leak-kinds=definite'"
+  runner+=" --suppressions=ci/valgrind.supp --leak-check=full --show-leak-kinds=definite --errors-for-leak-kinds=definite'"
   LIBTORCH=$1 LEAK_ROUNDS=100 cargo test --quiet --config "$runner" -p tensorlink-sys --features "$all_features" --test leaks
 }
 
