@@ -47,6 +47,8 @@ pub(super) fn complete(env: &Env, loader: &mut Loader, roots: &[Rc<SharedObject>
                 missing.provider >= pinned && is_new(&missing.name) && !C_LIBRARY.contains(&&*missing.name);
             let found = find(env, loader, dirs, &missing.name, Some(&missing.version))?;
             found.filter(|_| replaceable).ok_or_else(|| missing_version(&graph, missing))?
+        } else if let Some(own) = newer_cxx_runtime(loader, &graph, dirs).filter(|_| is_new(RUNTIME[0])) {
+            own
         } else {
             let drivers = graph.missing.iter().filter(|missing| missing.needed_by.is_some());
             let warnings = drivers
@@ -62,6 +64,14 @@ pub(super) fn complete(env: &Env, loader: &mut Loader, roots: &[Rc<SharedObject>
         };
         extra.push(found);
     }
+}
+
+/// The install's own libstdc++, if it is newer than the one that would load. Symbol versions do not always show the
+/// need: code from conda's GCC 13 starts with libstdc++ 12, and crashes when it first prints.
+fn newer_cxx_runtime(loader: &mut Loader, graph: &Graph, dirs: &[PathBuf]) -> Option<Rc<SharedObject>> {
+    let loaded = &graph.loaded[graph.position(RUNTIME[0])?].object;
+    let mut own = dirs.iter().filter_map(|dir| loader.open(&dir.join(RUNTIME[0])).ok()?);
+    own.find(|own| own.versions().len() > loaded.versions().len())
 }
 
 /// A library that, once loaded by its path, answers to `name`.

@@ -121,3 +121,15 @@ fn an_earlier_runs_pins_are_cleared() {
     files.sort();
     assert_eq!(files, ["libdemo_pin0_new.so", "libnew.a"]);
 }
+
+#[test]
+fn an_installs_own_cxx_runtime_is_pinned_only_if_it_is_newer() {
+    for (count, is_pinned) in [(1, false), (200, true)] {
+        let tree = Tree::new();
+        tree.write("versions", (0..count).map(|number| format!("V{number} {{}};\n")).collect::<String>());
+        let runtime = tree.library("lib/libstdc++.so.6", "void own(void) {}", &["-Wl,--version-script=versions"]);
+        let library = tree.library("lib/libuser.so", "void user(void) {}", &[]);
+        let plan = Link::new("demo").keep_shared(library).search_dir(tree.path("lib")).plan(&tree.env(&[])).unwrap();
+        assert_eq!(plan.pins().iter().any(|pin| pin.path() == runtime), is_pinned);
+    }
+}
