@@ -4,14 +4,13 @@ use std::fs;
 use tensorlink_build::torch::Install;
 use tensorlink_build::{Error, Result, Shim};
 
-/// The slowest come first, so that parallel jobs end together.
-const UNITS: [(bool, &str); 9] = [
+/// The units that only pass calls on to libtorch. The slowest come first, so that parallel jobs end together.
+const COLD_UNITS: [(bool, &str); 8] = [
     (cfg!(feature = "jit"), "jit"),
     (cfg!(any(feature = "ops", feature = "jit", feature = "aoti")), "values"),
     (cfg!(feature = "autograd"), "autograd"),
-    (cfg!(feature = "tensors"), "tensors"),
-    (cfg!(feature = "ops"), "ops"),
     (cfg!(feature = "jit"), "state_dict"),
+    (cfg!(feature = "tensors"), "tensors"),
     (cfg!(feature = "aoti"), "aoti"),
     (cfg!(feature = "accelerators"), "accelerators"),
     (cfg!(feature = "tensors"), "autocast"),
@@ -19,9 +18,10 @@ const UNITS: [(bool, &str); 9] = [
 
 pub fn add_units(mut shim: Shim, install: &Install) -> Result<Shim> {
     if cfg!(feature = "ops") {
-        shim = shim.generated(unboxed_table(install)?);
+        shim = shim.generated(unboxed_table(install)?).unit("torch/ops.cpp");
     }
-    Ok(UNITS.iter().filter(|(is_on, _)| *is_on).fold(shim, |shim, (_, unit)| shim.unit(format!("torch/{unit}.cpp"))))
+    let units = COLD_UNITS.iter().filter(|(is_on, _)| *is_on);
+    Ok(units.fold(shim, |shim, (_, unit)| shim.cold_unit(format!("torch/{unit}.cpp"))))
 }
 
 /// The definition of the table that `csrc/torch/ops/unboxed.hpp` declares, from the install's own headers.

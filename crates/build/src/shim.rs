@@ -50,6 +50,7 @@ pub struct Shim {
     subject: String,
     stamp: String,
     units: Vec<PathBuf>,
+    cold_units: Vec<PathBuf>,
     generated: Vec<String>,
 }
 
@@ -57,12 +58,27 @@ impl Shim {
     /// `subject` names the install in messages, and `stamp` changes when the install does.
     pub(crate) fn new(name: &str, source_dir: &Path, settings: CxxSettings, subject: String, stamp: String) -> Self {
         let (name, source_dir) = (name.to_owned(), source_dir.to_owned());
-        Self { name, source_dir, settings, subject, stamp, units: Vec::new(), generated: Vec::new() }
+        Self {
+            name,
+            source_dir,
+            settings,
+            subject,
+            stamp,
+            units: Vec::new(),
+            cold_units: Vec::new(),
+            generated: Vec::new(),
+        }
     }
 
     /// Adds a file of the source folder. Its object is cached.
     pub fn unit(mut self, file: impl AsRef<Path>) -> Self {
         self.units.push(self.source_dir.join(file));
+        self
+    }
+
+    /// The same for a file whose own speed matters little. It is optimised less, which takes a third less time.
+    pub fn cold_unit(mut self, path: impl AsRef<Path>) -> Self {
+        self.cold_units.push(self.source_dir.join(path));
         self
     }
 
@@ -86,14 +102,17 @@ impl Shim {
         for (index, text) in self.generated.iter().enumerate() {
             let source = dir.join(format!("generated{index}.cpp"));
             files::write(&source, text)?;
-            jobs.push((format!("{key}{text}"), source));
+            jobs.push((format!("{key}{text}"), source, None));
         }
         let name = |unit: &Path| format!("{key}{:?}", unit.strip_prefix(&self.source_dir));
-        jobs.extend(self.units.iter().map(|unit| (name(unit), unit.clone())));
+        // On a large machine g++ collects its garbage late. This saves a seventh of the memory, for a tenth more time.
+        let frugal = tool.is_like_gnu().then_some("--param=ggc-min-expand=20");
+        jobs.extend(self.cold_units.iter().map(|unit| (name(unit) + " cold", unit.clone(), Some("-O1"))));
+        jobs.extend(self.units.iter().map(|unit| (name(unit), unit.clone(), frugal)));
         let object = |index| dir.join(format!("unit{index}.o"));
         in_parallel(env, jobs.len(), |index| {
-            let (key, source) = &jobs[index];
-            cache.provide(key, &object(index), |object| self.compile_one(&tool, &version, source, object, &dir))
+            let (key, source, flag) = &jobs[index];
+            cache.provide(key, &object(index), |object| self.compile_one(&tool, &version, source, *flag, object, &dir))
         })?;
         build.objects((0..jobs.len()).map(object));
         build.try_compile(&self.name).map_err(|error| {
@@ -117,10 +136,6 @@ impl Shim {
         build.cargo_metadata(false).cargo_warnings(false);
         // With -I they come before another install's headers in CPATH or CXXFLAGS.
         self.settings.configure_with("-I", &mut build);
-        // On a large machine g++ collects its garbage late. This saves a seventh of the memory, for a tenth more time.
-        if build.try_get_compiler().is_ok_and(|tool| tool.is_like_gnu()) {
-            build.flag("--param=ggc-min-expand=20");
-        }
         Ok(build)
     }
 
@@ -165,9 +180,18 @@ impl Shim {
         Ok(key)
     }
 
-    fn compile_one(&self, tool: &cc::Tool, version: &str, source: &Path, object: &Path, dir: &Path) -> Result<()> {
+    fn compile_one(
+        &self,
+        tool: &cc::Tool,
+        version: &str,
+        source: &Path,
+        flag: Option<&str>,
+        object: &Path,
+        dir: &Path,
+    ) -> Result<()> {
         let mut command = tool.to_command();
-        let output = run(command.arg("-I").arg(&self.source_dir).arg("-c").arg(source).arg("-o").arg(object))?;
+        let output =
+            run(command.args(flag).arg("-I").arg(&self.source_dir).arg("-c").arg(source).arg("-o").arg(object))?;
         if output.status.success() {
             return Ok(());
         }
