@@ -106,7 +106,7 @@ pub fn archives() -> Result<std::result::Result<PathBuf, String>> {
     }
     if !dir.join("complete").exists() {
         eprintln!(
-            "building static libtorch from Debian's source, once: about 50 minutes on two cores, and 1.3 GB in {}",
+            "building static libtorch from Debian's source, once: 30 to 50 minutes on two cores, and 1.3 GB in {}",
             dir.display()
         );
         eprintln!("(to run only the shared cells instead: cargo link-tests shared/)");
