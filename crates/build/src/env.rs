@@ -117,11 +117,11 @@ impl Env {
 
     /// The same for a path; for a relative one, also what it is relative to.
     pub(crate) fn describe(&self, name: &str) -> String {
-        let (name, value) = self.setting(name).ok().flatten().unwrap_or_else(|| (name.to_owned(), String::new()));
+        let (quoted, value) = (self.quote(name), self.text(name).ok().flatten().unwrap_or_default());
         let relative = !value.trim_start_matches('@').starts_with(['/', '~']);
         match self.working_dir().filter(|_| relative) {
-            Some(dir) => format!("{name}={value} (relative to {}, where cargo was started)", dir.display()),
-            None => format!("{name}={value}"),
+            Some(dir) => format!("{quoted} (relative to {}, where cargo was started)", dir.display()),
+            None => quoted,
         }
     }
 

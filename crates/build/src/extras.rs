@@ -1,8 +1,8 @@
 //! The operator libraries of `TENSORLINK_EXTRA_LIBS`.
 
 use crate::search::Library;
-use crate::shared::link_name;
-use crate::{Env, Error, Link, LinkPlan, Result, files, vars};
+use crate::shared::{link_name, soname};
+use crate::{Env, Error, Link, LinkPlan, Result, vars};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use tensorlink_inspect::SharedObject;
@@ -62,8 +62,8 @@ impl Extras {
             b"!<arch>\n" | b"!<thin>\n" => self.archives.push(path),
             [0x7f, b'E', b'L', b'F', ..] => {
                 let library = SharedObject::open(path)?;
-                let name = |library: &SharedObject| library.soname().unwrap_or(files::name(library.path())).to_owned();
-                let is_twin = |other: &&SharedObject| name(other) == name(&library) || other.bytes() == library.bytes();
+                let is_twin =
+                    |other: &&SharedObject| soname(other) == soname(&library) || other.bytes() == library.bytes();
                 if let Some(twin) = self.shared.iter().find(is_twin) {
                     return Err(Error::new("one operator library is named twice, which would abort the program")
                         .with("first", twin.path().display())

@@ -75,7 +75,7 @@ pub(crate) fn link_name(path: &Path) -> &str {
     stem.strip_prefix("lib").unwrap_or(stem)
 }
 
-fn soname(object: &SharedObject) -> &str {
+pub(crate) fn soname(object: &SharedObject) -> &str {
     object.soname().unwrap_or_else(|| files::name(object.path()))
 }
 
