@@ -8,13 +8,12 @@ mod bindings;
 #[path = "build/shim.rs"]
 mod shim;
 
-use std::path::Path;
 use std::process::ExitCode;
 use tensorlink_build::{Error, tensorflow, torch};
 
 fn main() -> ExitCode {
     tensorlink_build::run(|env, cargo| {
-        let csrc = Path::new(env!("CARGO_MANIFEST_DIR")).join("csrc");
+        let csrc = env.manifest_dir()?.join("csrc");
         env.watch_file(&csrc);
         cargo.push("rustc-check-cfg", "cfg(torch_linked, tensorflow_linked)");
         cargo.push("metadata", "FORMAT=1");

@@ -71,6 +71,17 @@ fn each_cuda_call_agrees_with_the_report() {
 }
 
 #[test]
+fn many_threads_may_ask_for_cuda_at_once() {
+    let (threads, usable) = (8, report().unwrap().status(TL_DEVICE_CUDA).usable);
+    let start = std::sync::Barrier::new(threads);
+    let ask = || {
+        start.wait();
+        (0..10).for_each(|_| assert_eq!(require_usable(TL_DEVICE_CUDA).is_ok(), usable));
+    };
+    std::thread::scope(|scope| (0..threads).for_each(|_| drop(scope.spawn(ask))));
+}
+
+#[test]
 fn cudnn_switches_keep_their_value() {
     for value in [false, true] {
         unsafe {

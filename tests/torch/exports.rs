@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 /// Each function, constant and type alias of the bindings, on one line with no spaces to spare.
 fn declarations() -> BTreeSet<String> {
-    let files = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/src/torch/bindings")).unwrap();
+    let files = std::fs::read_dir("src/torch/bindings").unwrap();
     let source: String = files.map(|file| std::fs::read_to_string(file.unwrap().path()).unwrap()).collect();
     let code: Vec<_> = source.lines().filter(|line| !line.contains(['/', '#'])).collect();
     let code = code.join(" ").split_whitespace().collect::<Vec<_>>().join(" ").replace("( ", "(").replace(", )", ")");

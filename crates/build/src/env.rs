@@ -138,8 +138,18 @@ impl Env {
 
     /// Cargo's `OUT_DIR`.
     pub fn out_dir(&self) -> Result<PathBuf> {
-        let dir = self.given("OUT_DIR").map(PathBuf::from);
-        dir.ok_or_else(|| Error::new("OUT_DIR is not set, or is not UTF-8").help("call this from a build script"))
+        self.cargo_dir("OUT_DIR")
+    }
+
+    /// The folder of the crate's `Cargo.toml`. What `env!` gives goes stale when two checkouts share a target folder.
+    pub fn manifest_dir(&self) -> Result<PathBuf> {
+        self.cargo_dir("CARGO_MANIFEST_DIR")
+    }
+
+    fn cargo_dir(&self, name: &str) -> Result<PathBuf> {
+        self.given(name).map(PathBuf::from).ok_or_else(|| {
+            Error::new(format_args!("{name} is not set, or is not UTF-8")).help("call this from a build script")
+        })
     }
 
     /// Whether docs.rs is building, where no library exists and nothing is linked.

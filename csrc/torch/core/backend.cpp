@@ -3,6 +3,7 @@
 #include "../built.hpp"
 #include "../common.hpp"
 
+#include <ATen/Context.h>
 #include <ATen/core/dispatch/Dispatcher.h>
 #include <ATen/detail/CUDAHooksInterface.h>
 #include <c10/core/impl/DeviceGuardImplInterface.h>
@@ -158,10 +159,11 @@ std::string no_device_reason(tl_device_type kind) {
     const c10::Device device(c10::DeviceType(kind), 0);
     if (kind == TL_DEVICE_CUDA) {
       // This looks for the driver first, and so tells its absence from that of a device.
+      // It must go through the context's lock: the hooks' own init corrupts the heap when two threads run it.
 #if TL_TORCH_AT_LEAST(2, 6)
-      at::detail::getCUDAHooks().init();
+      at::globalContext().lazyInitDevice(device.type());
 #else
-      at::detail::getCUDAHooks().initCUDA();
+      at::globalContext().lazyInitCUDA();
 #endif
     }
     c10::impl::getDeviceGuardImpl(device.type())->getDevice();
