@@ -30,8 +30,8 @@ fn main() -> ExitCode {
         }
 
         if let Some(recipe) = torch {
-            let core = shim::core(&recipe, &csrc, &recipe.plan.cxx_anchors());
-            api::add_units(core, &recipe.install)?.compile(env, cargo)?;
+            let shim = shim::begin(&recipe, &csrc, &recipe.plan.cxx_anchors());
+            api::add_units(shim, &recipe.install)?.compile(env, cargo)?;
             recipe.emit(env, cargo)?;
             cargo.push("rustc-cfg", "torch_linked");
         }

@@ -1,27 +1,41 @@
-//! The units of the shim that features add.
+//! The units of the shim, as the features choose them.
 
 use std::fs;
 use tensorlink_build::torch::Install;
 use tensorlink_build::{Error, Result, Shim};
 
-/// The units that only pass calls on to libtorch. The slowest come first, so that parallel jobs end together.
-const COLD_UNITS: [(bool, &str); 8] = [
-    (cfg!(feature = "jit"), "jit"),
-    (cfg!(any(feature = "ops", feature = "jit", feature = "aoti")), "values"),
-    (cfg!(feature = "autograd"), "autograd"),
-    (cfg!(feature = "jit"), "state_dict"),
-    (cfg!(feature = "tensors"), "tensors"),
-    (cfg!(feature = "aoti"), "aoti"),
-    (cfg!(feature = "accelerators"), "accelerators"),
-    (cfg!(feature = "tensors"), "autocast"),
+/// A file of `csrc/torch`, and whether the features ask for it.
+type Part = (bool, &'static str);
+
+/// The parts whose own speed matters.
+const HOT: &[Part] = &[(true, "core"), (cfg!(feature = "ops"), "ops")];
+
+/// The parts that only pass calls on, in sets that a compiler can take at once in less than a gigabyte.
+const COLD: [&[Part]; 3] = [
+    &[(cfg!(feature = "jit"), "jit")],
+    &[
+        (cfg!(feature = "tensors"), "tensors"),
+        (cfg!(feature = "tensors"), "autocast"),
+        (cfg!(any(feature = "ops", feature = "jit", feature = "aoti")), "values"),
+        (cfg!(feature = "jit"), "state_dict"),
+        (cfg!(feature = "aoti"), "aoti"),
+        (cfg!(feature = "accelerators"), "accelerators"),
+    ],
+    &[(cfg!(feature = "autograd"), "autograd")],
 ];
 
 pub fn add_units(mut shim: Shim, install: &Install) -> Result<Shim> {
+    // Each unit spends seconds on the same headers, so parts are joined. Not in a static link, though:
+    // there a part brings in the registrars that it refers to, whether the program calls it or not.
+    let units = |parts: &[Part]| {
+        let files: Vec<_> = parts.iter().filter(|part| part.0).map(|(_, name)| format!("torch/{name}.cpp")).collect();
+        files.chunks(if install.is_static { 1 } else { parts.len() }).map(<[_]>::to_vec).collect::<Vec<_>>()
+    };
     if cfg!(feature = "ops") {
-        shim = shim.generated(unboxed_table(install)?).unit("torch/ops.cpp");
+        shim = shim.generated(unboxed_table(install)?);
     }
-    let units = COLD_UNITS.iter().filter(|(is_on, _)| *is_on);
-    Ok(units.fold(shim, |shim, (_, unit)| shim.cold_unit(format!("torch/{unit}.cpp"))))
+    let shim = units(HOT).into_iter().fold(shim, Shim::joined_unit);
+    Ok(COLD.into_iter().flat_map(units).fold(shim, Shim::joined_cold_unit))
 }
 
 /// The definition of the table that `csrc/torch/ops/unboxed.hpp` declares, from the install's own headers.

@@ -1,13 +1,13 @@
-//! The core of the shim: one committed unit, and one generated from the install.
+//! The unit of the shim that is generated from the install.
 
 use std::fmt::Write;
 use std::path::Path;
 use tensorlink_build::Shim;
 use tensorlink_build::torch::{Backend, Recipe};
 
-/// The part that every link has, with `anchors` in the unit that all others refer to.
-pub fn core(recipe: &Recipe, csrc: &Path, anchors: &str) -> Shim {
-    recipe.install.shim("tensorlink_torch", csrc).unit("torch/core.cpp").generated(facts(recipe) + anchors)
+/// A shim with only that unit. It holds `anchors`, since every other unit leads to it.
+pub fn begin(recipe: &Recipe, csrc: &Path, anchors: &str) -> Shim {
+    recipe.install.shim("tensorlink_torch", csrc).generated(facts(recipe) + anchors)
 }
 
 /// The definition of what `csrc/torch/built.hpp` declares.

@@ -1,4 +1,4 @@
-// Part of the feature `tensors`. It is a unit of its own because it refers to a registrar,
+// Of the feature `tensors`. It is a part of its own because it refers to a registrar,
 // which a static link must not get unless the program uses autocast.
 
 #include "tensors/mode.hpp"

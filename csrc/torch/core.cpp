@@ -1,5 +1,5 @@
-// Each file of this folder is one unit of the shim. libtorch's headers take most
-// of the time to compile, so a unit includes its parts, and reads those once.
+// Each file of this folder is one part of the shim. libtorch's headers take most of the time to compile, so a
+// part includes its pieces, and build/api.rs joins parts. No two may use the same private name.
 
 #include "core/backend.cpp"
 #include "core/cuda.cpp"

@@ -1,4 +1,4 @@
-// Files of torch.save, of the feature `jit`. They need nothing of TorchScript, so they are a unit of their own.
+// Files of torch.save, of the feature `jit`. They need nothing of TorchScript, so they are a part of their own.
 
 #include "state_dict/pickle.hpp"
 #include "values/file.hpp"

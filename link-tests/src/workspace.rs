@@ -8,7 +8,9 @@ use tensorlink_build::Env;
 
 /// The top of the checkout. `LINK_TESTS_CHECKOUT` names another, to test a changed copy.
 pub fn checkout() -> PathBuf {
-    let own = || Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("link-tests is in the checkout").to_owned();
+    // Cargo's variable first: the compiled one goes stale when two checkouts share a target folder.
+    let package = PathBuf::from(std::env::var_os("CARGO_MANIFEST_DIR").unwrap_or(env!("CARGO_MANIFEST_DIR").into()));
+    let own = || package.parent().expect("link-tests is in the checkout").to_owned();
     std::env::var_os("LINK_TESTS_CHECKOUT").map_or_else(own, PathBuf::from)
 }
 

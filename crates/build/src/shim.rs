@@ -3,6 +3,7 @@
 use crate::cache::{Cache, digest};
 use crate::target::Target;
 use crate::{Directives, Env, Error, Result, files};
+use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
@@ -49,36 +50,46 @@ pub struct Shim {
     settings: CxxSettings,
     subject: String,
     stamp: String,
-    units: Vec<PathBuf>,
-    cold_units: Vec<PathBuf>,
+    units: Vec<Unit>,
     generated: Vec<String>,
+}
+
+/// Files that are compiled to one object.
+#[derive(Debug, Clone)]
+struct Unit {
+    files: Vec<PathBuf>,
+    is_cold: bool,
 }
 
 impl Shim {
     /// `subject` names the install in messages, and `stamp` changes when the install does.
     pub(crate) fn new(name: &str, source_dir: &Path, settings: CxxSettings, subject: String, stamp: String) -> Self {
         let (name, source_dir) = (name.to_owned(), source_dir.to_owned());
-        Self {
-            name,
-            source_dir,
-            settings,
-            subject,
-            stamp,
-            units: Vec::new(),
-            cold_units: Vec::new(),
-            generated: Vec::new(),
-        }
+        Self { name, source_dir, settings, subject, stamp, units: Vec::new(), generated: Vec::new() }
     }
 
     /// Adds a file of the source folder. Its object is cached.
-    pub fn unit(mut self, file: impl AsRef<Path>) -> Self {
-        self.units.push(self.source_dir.join(file));
-        self
+    pub fn unit(self, file: impl AsRef<Path>) -> Self {
+        self.joined_unit([file])
     }
 
     /// The same for a file whose own speed matters little. It is optimised less, which takes a third less time.
-    pub fn cold_unit(mut self, path: impl AsRef<Path>) -> Self {
-        self.cold_units.push(self.source_dir.join(path));
+    pub fn cold_unit(self, path: impl AsRef<Path>) -> Self {
+        self.joined_cold_unit([path])
+    }
+
+    /// Adds files as one unit, which reads their headers only once. A link then takes all of them or none.
+    pub fn joined_unit(self, files: impl IntoIterator<Item: AsRef<Path>>) -> Self {
+        self.add(files, false)
+    }
+
+    /// The same for files whose own speed matters little.
+    pub fn joined_cold_unit(self, files: impl IntoIterator<Item: AsRef<Path>>) -> Self {
+        self.add(files, true)
+    }
+
+    fn add(mut self, files: impl IntoIterator<Item: AsRef<Path>>, is_cold: bool) -> Self {
+        self.units.push(Unit { files: files.into_iter().map(|file| file.as_ref().to_owned()).collect(), is_cold });
         self
     }
 
@@ -102,23 +113,33 @@ impl Shim {
         for (index, text) in self.generated.iter().enumerate() {
             let source = dir.join(format!("generated{index}.cpp"));
             files::write(&source, text)?;
-            jobs.push((format!("{key}{text}"), source, None));
+            jobs.push((format!("{key}{text}"), vec![source.into_os_string()]));
         }
-        let name = |unit: &Path| format!("{key}{:?}", unit.strip_prefix(&self.source_dir));
         // On a large machine g++ collects its garbage late. This saves a seventh of the memory, for a tenth more time.
         let frugal = tool.is_like_gnu().then_some("--param=ggc-min-expand=20");
-        jobs.extend(self.cold_units.iter().map(|unit| (name(unit) + " cold", unit.clone(), Some("-O1"))));
-        jobs.extend(self.units.iter().map(|unit| (name(unit), unit.clone(), frugal)));
+        for unit in &self.units {
+            let Some((last, others)) = unit.files.split_last() else { continue };
+            let flag = if unit.is_cold { Some("-O1") } else { frugal };
+            let others = others.iter().flat_map(|file| ["-include".into(), self.source_dir.join(file).into()]);
+            let arguments = flag.map(OsString::from).into_iter().chain(others);
+            jobs.push((format!("{key}{unit:?}"), arguments.chain([self.source_dir.join(last).into()]).collect()));
+        }
         let object = |index| dir.join(format!("unit{index}.o"));
         in_parallel(env, jobs.len(), |index| {
-            let (key, source, flag) = &jobs[index];
-            cache.provide(key, &object(index), |object| self.compile_one(&tool, &version, source, *flag, object, &dir))
+            let (key, arguments) = &jobs[index];
+            cache.provide(key, &object(index), |object| self.compile_one(&tool, &version, arguments, object, &dir))
         })?;
         build.objects((0..jobs.len()).map(object));
         build.try_compile(&self.name).map_err(|error| {
             Error::new("cannot make the shim's archive").with("reason", error).help("install binutils, or set AR")
         })?;
         directives.link_search(&dir)
+    }
+
+    /// The compiler that would be used, with its version, or why it is unfit. It writes a small file to `scratch_dir`.
+    pub fn compiler(&self, env: &Env, scratch_dir: &Path) -> Result<String> {
+        let tool = self.build(env, scratch_dir)?.try_get_compiler().map_err(|error| no_compiler(&error))?;
+        self.check_compiler(&tool, scratch_dir)
     }
 
     fn build(&self, env: &Env, dir: &Path) -> Result<cc::Build> {
@@ -133,7 +154,8 @@ impl Shim {
         let mut build = cc::Build::new();
         build.target(&triple).host(env.given("HOST").unwrap_or(&triple)).out_dir(dir);
         build.opt_level(2).debug(false).pic(true).inherit_rustflags(false).define("NDEBUG", None);
-        build.cargo_metadata(false).cargo_warnings(false);
+        // Nobody would see warnings, and looking for them in libtorch's headers takes a tenth of the time.
+        build.cargo_metadata(false).cargo_warnings(false).warnings(false);
         // With -I they come before another install's headers in CPATH or CXXFLAGS.
         self.settings.configure_with("-I", &mut build);
         Ok(build)
@@ -184,14 +206,12 @@ impl Shim {
         &self,
         tool: &cc::Tool,
         version: &str,
-        source: &Path,
-        flag: Option<&str>,
+        arguments: &[OsString],
         object: &Path,
         dir: &Path,
     ) -> Result<()> {
         let mut command = tool.to_command();
-        let output =
-            run(command.args(flag).arg("-I").arg(&self.source_dir).arg("-c").arg(source).arg("-o").arg(object))?;
+        let output = run(command.arg("-I").arg(&self.source_dir).arg("-c").args(arguments).arg("-o").arg(object))?;
         if output.status.success() {
             return Ok(());
         }
