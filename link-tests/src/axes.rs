@@ -1,25 +1,8 @@
 //! The ways in which cells differ.
 
-/// Defines an axis: its values, each with the word that stands for it in a cell's name.
-macro_rules! axis {
-    ($(#[$doc:meta])* $axis:ident { $($(#[$value_doc:meta])* $value:ident = $word:literal),+ $(,)? }) => {
-        $(#[$doc])*
-        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-        pub enum $axis { $($(#[$value_doc])* $value),+ }
+use cargo_tensorlink::axis;
+pub use cargo_tensorlink::matrix::axes::{Linker, Lto, Opt};
 
-        impl $axis {
-            pub const ALL: &[Self] = &[$(Self::$value),+];
-
-            pub fn word(self) -> &'static str {
-                match self { $(Self::$value => $word),+ }
-            }
-        }
-    };
-}
-
-axis!(Opt { O0 = "O0", O1 = "O1", O2 = "O2", O3 = "O3", Os = "Os", Oz = "Oz" });
-axis!(Lto { Off = "off", Thin = "thin", Fat = "fat" });
-axis!(Linker { RustLld = "lld", Bfd = "bfd", Gold = "gold", Mold = "mold" });
 axis!(Compiler { Gcc = "g++", Clang = "clang++" });
 axis!(Mode { Absolute = "absolute", Origin = "origin", System = "system" });
 
@@ -105,18 +88,6 @@ axis!(
 impl Library {
     pub fn is_tensorflow(self) -> bool {
         matches!(self, Self::TensorFlow | Self::TensorFlowGpu)
-    }
-}
-
-impl Linker {
-    /// The program that must be installed for it.
-    pub fn program(self) -> Option<&'static str> {
-        match self {
-            Self::RustLld => None,
-            Self::Bfd => Some("ld.bfd"),
-            Self::Gold => Some("ld.gold"),
-            Self::Mold => Some("ld.mold"),
-        }
     }
 }
 

@@ -1,7 +1,8 @@
-//! One way to build the program, and what came of it.
+//! One way to build the program.
 
 use crate::axes::*;
-use std::time::Duration;
+use cargo_tensorlink::matrix::Place;
+pub use cargo_tensorlink::matrix::Verdict;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Cell {
@@ -59,13 +60,13 @@ impl Cell {
         }
     }
 
-    /// `shared/product`.
-    pub fn group(&self) -> String {
-        format!("{}/{}", self.library.word(), self.section.word())
+    pub fn place(&self) -> Place {
+        let group = format!("{}/{}", self.library.word(), self.section.word());
+        Place { group, row: self.row(), linker: self.linker, is_control: self.control.is_some() }
     }
 
     /// Its name within its group, but for the linker: `O3-fat`.
-    pub fn row(&self) -> String {
+    fn row(&self) -> String {
         let words = [
             self.control.map(Control::word),
             self.task.map(Task::word),
@@ -85,46 +86,6 @@ impl Cell {
 
     /// `shared/product/O3-fat-mold`.
     pub fn name(&self) -> String {
-        format!("{}/{}-{}", self.group(), self.row(), self.linker.word())
+        self.place().name()
     }
-}
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Verdict {
-    Passed,
-    /// A control lost what it should: it says what.
-    Lost(String),
-    /// A control kept its backends by accident, and so proves nothing.
-    Survived(String),
-    Skipped(String),
-    Failed(String),
-}
-
-impl Verdict {
-    /// The word for it in tables and JSON.
-    pub fn word(&self) -> &'static str {
-        match self {
-            Self::Passed => "ok",
-            Self::Lost(_) => "lost",
-            Self::Survived(_) => "survived",
-            Self::Skipped(_) => "skipped",
-            Self::Failed(_) => "FAILED",
-        }
-    }
-
-    pub fn detail(&self) -> &str {
-        match self {
-            Self::Passed => "",
-            Self::Lost(text) | Self::Survived(text) | Self::Skipped(text) | Self::Failed(text) => text,
-        }
-    }
-}
-
-#[derive(Debug, Clone)]
-pub struct Outcome {
-    pub cell: Cell,
-    pub verdict: Verdict,
-    pub time: Duration,
-    /// The command that runs this cell again.
-    pub repeat: String,
 }

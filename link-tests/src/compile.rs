@@ -4,6 +4,7 @@ use crate::axes::*;
 use crate::cell::Cell;
 use crate::workspace::{Slot, fixture, reset_dir};
 use crate::{Result, process, python};
+use cargo_tensorlink::matrix::{self, Toolchain};
 use serde_json::Value;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -16,35 +17,6 @@ pub struct Built {
     pub program: PathBuf,
     /// The file that libtorch is linked into: the program, or a library beside it.
     pub linked: PathBuf,
-}
-
-/// What rustc says of itself.
-pub struct Toolchain {
-    pub host: String,
-    /// The folder of the standard library's files.
-    lib_dir: PathBuf,
-}
-
-impl Toolchain {
-    pub fn find() -> Result<Self> {
-        let print = |what| {
-            Ok::<_, Box<dyn std::error::Error + Send + Sync>>(
-                process::stdout(Command::new("rustc").args(["--print", what]))?.trim().to_owned(),
-            )
-        };
-        Ok(Self { host: print("host-tuple")?, lib_dir: print("target-libdir")?.into() })
-    }
-
-    /// The folder in which a C compiler finds rust-lld.
-    pub fn lld_dir(&self) -> PathBuf {
-        self.lib_dir.with_file_name("bin").join("gcc-ld")
-    }
-
-    /// The arguments with which a C compiler runs this linker.
-    pub fn linker_args(&self, linker: Linker) -> Vec<String> {
-        let own_lld = (linker == Linker::RustLld).then(|| format!("-B{}", self.lld_dir().display()));
-        own_lld.into_iter().chain([format!("-fuse-ld={}", linker.word())]).collect()
-    }
 }
 
 /// The fixture's package, and which of its targets.
@@ -103,9 +75,8 @@ pub fn cargo(cell: &Cell, features: &str, install: &Install, slot: &Slot, toolch
 
 /// Gives the release profile the settings of a cell.
 pub fn set_profile(cargo: &mut Command, cell: &Cell) {
+    matrix::set_profile(cargo, cell.opt, cell.lto);
     let profile = [
-        ("OPT_LEVEL", Some(&cell.opt.word()[1..])),
-        ("LTO", Some(cell.lto.word())),
         ("PANIC", cell.panic_abort.then_some("abort")),
         ("STRIP", cell.strip.then_some("symbols")),
         ("CODEGEN_UNITS", cell.one_codegen_unit.then_some("1")),

@@ -4,8 +4,9 @@ use crate::Result;
 use crate::axes::*;
 use crate::cell::Cell;
 use crate::compile::Built;
+use cargo_tensorlink::matrix::linker_of;
 use object::read::elf::ElfFile64;
-use object::{Endianness, Object, ObjectKind, ObjectSection, ObjectSymbol};
+use object::{Endianness, Object, ObjectKind, ObjectSymbol};
 use std::path::Path;
 use tensorlink_build::torch::{Backend, Install};
 use tensorlink_inspect::SharedObject;
@@ -20,9 +21,7 @@ const GUARDS: [(&str, &str); 2] = [
 pub fn check(cell: &Cell, install: &Install, built: &Built) -> Result<()> {
     let (linked, program) = (SharedObject::open(&built.linked)?, SharedObject::open(&built.program)?);
     let file = ElfFile64::<Endianness>::parse(linked.bytes())?;
-    if linker_of(&file) != cell.linker {
-        return Err(format!("it was linked by {}, not {}", linker_of(&file).word(), cell.linker.word()).into());
-    }
+    check_linker(cell, &linked)?;
     if (ElfFile64::<Endianness>::parse(program.bytes())?.kind() == ObjectKind::Executable) != cell.no_pie {
         return Err("the program is PIE where it should not be, or the reverse".into());
     }
@@ -59,12 +58,9 @@ pub fn check(cell: &Cell, install: &Install, built: &Built) -> Result<()> {
     Ok(())
 }
 
-pub fn linker_of(file: &ElfFile64<Endianness>) -> Linker {
-    let comment = file.section_by_name(".comment").and_then(|section| section.data().ok()).unwrap_or_default();
-    match String::from_utf8_lossy(comment) {
-        comment if comment.contains("Linker: LLD") => Linker::RustLld,
-        comment if comment.contains("mold ") => Linker::Mold,
-        _ if file.section_by_name(".note.gnu.gold-version").is_some() => Linker::Gold,
-        _ => Linker::Bfd,
+pub fn check_linker(cell: &Cell, file: &SharedObject) -> Result<()> {
+    match linker_of(file)? {
+        linker if linker == cell.linker => Ok(()),
+        linker => Err(format!("it was linked by {}, not {}", linker.word(), cell.linker.word()).into()),
     }
 }

@@ -15,7 +15,7 @@ pub struct Observation(String);
 impl Observation {
     /// Runs a command that must end well.
     pub fn of(command: &mut Command) -> Result<Self> {
-        process::stdout(command).map(Self)
+        Ok(Self(process::stdout(command)?))
     }
 
     /// Its `fact key=value` lines. The test harness may print ahead of the first on its line.
@@ -47,13 +47,16 @@ impl Observation {
     }
 }
 
+/// The `LD_LIBRARY_PATH` that a cell is given.
+pub fn library_path<'a>(cell: &Cell, install: &'a Install) -> Option<&'a Path> {
+    (cell.mode == Mode::System || cell.control.is_some()).then_some(&install.lib_dir)
+}
+
 /// Starts the cell with an empty environment, but for what its kind must have.
 pub fn observe(cell: &Cell, install: &Install, built: &Built) -> Result<Observation> {
     let mut command = Command::new(&built.program);
     command.env_clear().current_dir(built.program.parent().unwrap_or(Path::new("/")));
-    if cell.mode == Mode::System || cell.control.is_some() {
-        command.env("LD_LIBRARY_PATH", &install.lib_dir);
-    }
+    command.envs(library_path(cell, install).map(|dir| ("LD_LIBRARY_PATH", dir)));
     match cell.consumer {
         Consumer::Test => drop(command.arg("--nocapture")),
         Consumer::Silent => {

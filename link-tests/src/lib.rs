@@ -7,13 +7,14 @@ pub mod inspect;
 pub mod judge;
 pub mod matrix;
 mod pairwise;
-pub mod process;
 pub mod provision;
 pub mod python;
-pub mod report;
 pub mod runner;
 pub mod tensorflow;
+pub mod verdict;
 pub mod workspace;
+
+pub use cargo_tensorlink::process;
 
 /// What went wrong, for a person to read.
 pub type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;

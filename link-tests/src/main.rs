@@ -1,16 +1,15 @@
 //! `cargo link-tests`.
 
+use cargo_tensorlink::matrix::{Files, select};
+use cargo_tensorlink::output::print;
 use clap::{Parser, Subcommand};
-use link_tests::axes::Library;
-use link_tests::cell::{Cell, Verdict};
-use link_tests::report::Report;
+use link_tests::cell::Cell;
 use link_tests::runner::Runner;
 use link_tests::{Result, matrix, provision, python, tensorflow};
-use std::io::{IsTerminal, Write};
+use std::io::Write;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 /// Builds one program in every cell of the link matrix, and checks that each keeps its library's backends.
 ///
@@ -40,9 +39,8 @@ struct Args {
     /// Also write the outcomes as JSON
     #[arg(long, value_name = "FILE")]
     json: Option<PathBuf>,
-    /// Also write the outcomes as JUnit XML
-    #[arg(long, value_name = "FILE")]
-    junit: Option<PathBuf>,
+    #[command(flatten)]
+    files: Files,
     /// How many cells to build at once [default: one for each core, at most 8]
     #[arg(short, long)]
     jobs: Option<NonZeroUsize>,
@@ -70,13 +68,6 @@ fn main() -> ExitCode {
     })
 }
 
-fn print(text: &str) -> Result<()> {
-    match std::io::stdout().write_all(text.as_bytes()) {
-        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => Err(error.into()),
-        _ => Ok(()),
-    }
-}
-
 fn provide(library: &str) -> Result<ExitCode> {
     let dir = match library {
         "pinned" => provision::wheel(provision::PINNED_WHEEL),
@@ -90,58 +81,30 @@ fn provide(library: &str) -> Result<ExitCode> {
             other.strip_prefix("tensorflow-").map_or_else(|| provision::wheel(other), tensorflow::provision::wheel)
         }
     };
-    print(&format!("{}\n", dir?.display())).map(|()| ExitCode::SUCCESS)
-}
-
-fn select(args: &Args) -> Result<Vec<Cell>> {
-    let matches =
-        |cell: &Cell, filter: &String| if args.exact { cell.name() == *filter } else { cell.name().contains(filter) };
-    let mut cells = matrix::cells();
-    if let Some(filter) = args.filters.iter().find(|filter| !cells.iter().any(|cell| matches(cell, filter))) {
-        return Err(format!("no cell matches {filter:?}; `cargo link-tests --list` names them all").into());
-    }
-    cells.retain(|cell| args.filters.is_empty() || args.filters.iter().any(|filter| matches(cell, filter)));
-    Ok(cells)
+    print(&format!("{}\n", dir?.display()))?;
+    Ok(ExitCode::SUCCESS)
 }
 
 fn run(args: &Args) -> Result<ExitCode> {
-    let cells = select(args)?;
+    let cells = select(matrix::cells(), Cell::name, &args.filters, args.exact)?;
     if args.list {
-        return print(&cells.iter().map(|cell| cell.name() + "\n").collect::<String>()).map(|()| ExitCode::SUCCESS);
+        print(&cells.iter().map(|cell| cell.name() + "\n").collect::<String>())?;
+        return Ok(ExitCode::SUCCESS);
     }
     // Opened now, so that a bad path does not cost a whole run.
     let create = |path: &PathBuf| {
         std::fs::File::create(path).map_err(|error| format!("cannot write {}: {error}", path.display()))
     };
-    let (json, junit) = (args.json.as_ref().map(create).transpose()?, args.junit.as_ref().map(create).transpose()?);
+    let json = args.json.as_ref().map(create).transpose()?;
+    args.files.check()?;
 
-    let runner = Runner::new(args.libtorch.clone(), args.tensorflow.clone())?;
     let jobs = args
         .jobs
         .map_or_else(|| std::thread::available_parallelism().map_or(1, |cores| cores.get().min(8)), NonZeroUsize::get);
-    let (mut report, done) = (Report { installs: Vec::new(), outcomes: Vec::new() }, AtomicUsize::new(0));
-    for batch in cells.chunk_by(|a, b| a.library == b.library) {
-        match runner.install(batch[0].library) {
-            Ok(install) => report.installs.push((batch[0].library, install.clone())),
-            Err(Verdict::Failed(why)) if batch[0].library == Library::Shared => return Err(why.clone().into()),
-            Err(_) => {}
-        }
-        report.outcomes.extend(runner.run_all(batch, jobs, |outcome| {
-            let (done, seconds) = (done.fetch_add(1, Ordering::Relaxed) + 1, outcome.time.as_secs_f64());
-            eprintln!(
-                "[{done:>3}/{}] {:<8} {} ({seconds:.1} s)",
-                cells.len(),
-                outcome.verdict.word(),
-                outcome.cell.name()
-            );
-        }));
-    }
-
-    print(&report.table(std::io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none()))?;
-    json.map(|mut file| file.write_all(report.json().as_bytes())).transpose()?;
-    if let Some(mut file) = junit {
-        file.write_all(report.junit()?.as_bytes())?;
-    }
+    let report = Runner::new(args.libtorch.clone(), args.tensorflow.clone())?.run_all(&cells, jobs)?;
+    print(&report.table())?;
+    json.map(|mut file| writeln!(file, "{:#}", report.json())).transpose()?;
+    args.files.write(&report)?;
     let forbidden_skips = args.no_skips && report.skipped() > 0;
     if forbidden_skips {
         eprintln!("error: cells were skipped, and --no-skips is set");

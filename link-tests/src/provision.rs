@@ -2,6 +2,8 @@
 
 use crate::workspace::{self, cache, checkout, reset_dir};
 use crate::{Result, process};
+use cargo_tensorlink::fetch::{self, Request, Source, Via};
+use cargo_tensorlink::library::Library;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -34,23 +36,23 @@ pub fn cached(name: &str, fill: impl FnOnce(&Path) -> Result<()>) -> Result<Path
     Ok(dir)
 }
 
+/// An install by `cargo tensorlink fetch`, in a store that builds do not search. `arguments` are for pip or conda.
+pub fn fetched(library: Library, version: &str, variant: &str, via: Via, arguments: &[&str]) -> Result<PathBuf> {
+    let quiet: &[&str] = match via {
+        Via::Pip => &["--quiet", "--no-cache-dir"],
+        Via::Conda => &["--quiet", "--override-channels"],
+    };
+    let source = Source::Package(Some(via), quiet.iter().chain(arguments).map(Into::into).collect());
+    let request = Request { library, version: Some(fetch::release(version)?), variant: Some(variant.into()), source };
+    Ok(request.provide(&cache()?.join("fetched/v1"), || {})?.0.dir)
+}
+
+/// For a wheel that is never imported. Every release has one for this Python.
+pub const ANY_PYTHON: [&str; 2] = ["--python-version", "3.11"];
+
 /// A CUDA wheel of torch from pip's index, with the packages that it needs.
 pub fn wheel(version: &str) -> Result<PathBuf> {
-    if !version.split('.').all(|part| part.parse::<u32>().is_ok()) {
-        return Err(format!("{version:?} is not a release of torch, such as {PINNED_WHEEL}").into());
-    }
-    cached(&format!("torch-{version}-cuda"), |dir| {
-        eprintln!(
-            "fetching torch {version} for CUDA with pip: about 3 GB to download, and 5.3 GB in {}",
-            dir.display()
-        );
-        let mut pip = pip(dir);
-        if version != PINNED_WHEEL {
-            // Only the pinned one is ever imported, and every release has a wheel for this Python.
-            pip.args(["--python-version", "3.11", "--only-binary", ":all:"]);
-        }
-        process::show(pip.arg(format!("torch=={version}")))
-    })
+    fetched(Library::Torch, version, "cuda", Via::Pip, if version == PINNED_WHEEL { &[] } else { &ANY_PYTHON })
 }
 
 /// The command that installs packages into a folder.
@@ -62,19 +64,7 @@ pub fn pip(dir: &Path) -> Command {
 
 /// conda-forge's CPU libtorch.
 pub fn conda() -> Result<PathBuf> {
-    conda_prefix("libtorch", CONDA_RELEASE, "cpu_generic*")
-}
-
-/// A prefix with one package of conda-forge.
-pub fn conda_prefix(package: &str, release: &str, build: &str) -> Result<PathBuf> {
-    let dir = cached(&format!("conda-{package}-{release}"), |dir| {
-        eprintln!("fetching conda-forge's {package} {release}: about 650 MB in {}", dir.display());
-        let program = ["micromamba", "mamba", "conda"].into_iter().find_map(|name| which::which(name).ok());
-        let mut conda = Command::new(program.ok_or("this needs micromamba, mamba or conda on PATH")?);
-        conda.args(["create", "--yes", "--quiet", "--override-channels", "--channel", "conda-forge", "--prefix"]);
-        process::show(conda.arg(dir.join("prefix")).arg(format!("{package}={release}={build}")))
-    })?;
-    Ok(dir.join("prefix"))
+    fetched(Library::Torch, CONDA_RELEASE, "cpu", Via::Conda, &[])
 }
 
 /// The shared libtorch of the matrix: the one that the user's settings name, or
@@ -125,7 +115,7 @@ pub fn stand_in(real: &Path) -> Result<PathBuf> {
         }
         let object = dir.join("stand_in_cuda.o");
         process::stdout(cxx(&read(real)?).arg("-c").arg(&source).arg("-o").arg(&object))?;
-        process::stdout(Command::new("ar").arg("rcs").arg(dir.join("lib/libtorch_cuda.a")).arg(object)).map(drop)
+        Ok(process::stdout(Command::new("ar").arg("rcs").arg(dir.join("lib/libtorch_cuda.a")).arg(object)).map(drop)?)
     })
 }
 
@@ -138,7 +128,7 @@ pub fn preloaded_probe(install: &Install) -> Result<PathBuf> {
         process::stdout(
             Command::new("cc").args(["-shared", "-fPIC", "-o"]).arg(dir.join("preload.so")).arg(preload).arg("-ldl"),
         )?;
-        process::stdout(cxx(install).arg("-shared").arg(probe).arg("-o").arg(dir.join("probe.so"))).map(drop)
+        Ok(process::stdout(cxx(install).arg("-shared").arg(probe).arg("-o").arg(dir.join("probe.so"))).map(drop)?)
     })
 }
 

@@ -17,7 +17,7 @@ pub fn packages() -> Result<PathBuf> {
     cached(&format!("python-{}", fingerprint(&(PACKAGES, PACKAGES_ON_TORCH))), |dir| {
         eprintln!("fetching NumPy, torchvision, timm and transformers with pip: 240 MB in {}", dir.display());
         process::show(provision::pip(dir).arg("--no-warn-conflicts").args(PACKAGES))?;
-        process::show(provision::pip(dir).arg("--no-deps").args(PACKAGES_ON_TORCH))
+        Ok(process::show(provision::pip(dir).arg("--no-deps").args(PACKAGES_ON_TORCH))?)
     })
 }
 
@@ -43,7 +43,7 @@ pub fn script(name: &str) -> Result<Command> {
 /// The folder that a script fills, once for each version of it.
 pub fn written_by(name: &str, arguments: &[&str]) -> Result<PathBuf> {
     let key = fingerprint(&(fs::read(source(name))?, arguments, packages()?));
-    cached(&format!("work/written-{key}"), |dir| process::stdout(script(name)?.arg(dir).args(arguments)).map(drop))
+    cached(&format!("work/written-{key}"), |dir| Ok(process::stdout(script(name)?.arg(dir).args(arguments)).map(drop)?))
 }
 
 /// A TorchScript file for the static cells.
@@ -60,7 +60,8 @@ pub fn files() -> Result<PathBuf> {
 pub fn saved_model() -> Result<PathBuf> {
     let (name, wheel) = ("saved_model.py", crate::tensorflow::provision::pinned()?);
     cached(&format!("work/written-{}", fingerprint(&(fs::read(source(name))?, &wheel))), |dir| {
-        process::stdout(script(name)?.arg(dir).env("PYTHONPATH", &wheel).env("KERAS_HOME", dir.join("keras"))).map(drop)
+        Ok(process::stdout(script(name)?.arg(dir).env("PYTHONPATH", &wheel).env("KERAS_HOME", dir.join("keras")))
+            .map(drop)?)
     })
 }
 

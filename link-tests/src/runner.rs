@@ -1,15 +1,15 @@
 //! Takes cells from their library to their outcome.
 
 use crate::axes::*;
-use crate::cell::{Cell, Outcome, Verdict};
-use crate::compile::{self, Toolchain};
+use crate::cell::{Cell, Verdict};
+use crate::compile;
 use crate::judge::{self, Observation};
 use crate::workspace::Slot;
-use crate::{Result, inspect, provision, tensorflow};
+use crate::{Result, inspect, provision, tensorflow, verdict};
+use cargo_tensorlink::matrix::{self, Outcome, Report, Toolchain};
+use serde_json::{Value, json};
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Mutex, OnceLock};
-use std::time::Instant;
+use std::sync::OnceLock;
 use tensorlink_build::torch::{Backend, Install};
 
 /// The install that a cell links.
@@ -17,6 +17,29 @@ use tensorlink_build::torch::{Backend, Install};
 pub enum Subject {
     Torch(Install),
     TensorFlow(tensorlink_build::tensorflow::Install),
+}
+
+impl Subject {
+    /// A line for the table, and the same as JSON.
+    fn described(&self, library: Library) -> (String, Value) {
+        let (name, label, dir) = match self {
+            Self::Torch(install) => ("libtorch", install.label(), install.root()),
+            Self::TensorFlow(install) => ("TensorFlow", install.label(), &*install.lib_dir),
+        };
+        let mut value = json!({"library": library.word(), "version": label, "path": dir.to_string_lossy()});
+        let mut remark = "";
+        if let Self::Torch(install) = self {
+            value["string_abi"] = if install.cxx11_abi { "C++11" } else { "pre-C++11" }.into();
+            value["cxx_standard"] = install.cxx_settings().standard.into();
+            remark = match library {
+                Library::Static => " (real archives with the real CUDA guard, but no CUDA hooks or kernels)",
+                Library::StandIn => " (the same, with a STAND-IN for the CUDA hooks and kernels)",
+                _ if !install.backends.contains(&Backend::Cuda) => " (no CUDA: only the CPU is checked)",
+                _ => "",
+            };
+        }
+        (format!("{}: {name} {label} in {}{remark}", library.word(), dir.display()), value)
+    }
 }
 
 /// An install, or the verdict of every cell that needs it.
@@ -60,60 +83,52 @@ impl Runner {
             .get_or_init(|| provide().unwrap_or_else(|error| Err(Verdict::Failed(error.to_string()))))
     }
 
-    /// Runs cells on `jobs` threads, and tells `progress` of each as it ends.
-    pub fn run_all(&self, cells: &[Cell], jobs: usize, progress: impl Fn(&Outcome) + Sync) -> Vec<Outcome> {
-        let (next, outcomes) = (AtomicUsize::new(0), Mutex::new(Vec::new()));
-        let work = || {
-            while let (index, Some(cell)) = {
-                let index = next.fetch_add(1, Ordering::Relaxed);
-                (index, cells.get(index))
-            } {
-                let outcome = self.run(cell);
-                progress(&outcome);
-                outcomes.lock().unwrap().push((index, outcome));
+    /// Runs cells on `jobs` threads.
+    pub fn run_all(&self, cells: &[Cell], jobs: usize) -> Result<Report> {
+        let mut report = Report { title: "link-tests".into(), ..Report::default() };
+        // One library at a time, so that the first cells end before the later libraries are fetched or built.
+        for batch in cells.chunk_by(|a, b| a.library == b.library) {
+            match self.install(batch[0].library) {
+                Ok(install) => report.installs.push(install.described(batch[0].library)),
+                Err(Verdict::Failed(why)) if batch[0].library == Library::Shared => return Err(why.clone().into()),
+                Err(_) => {}
             }
-        };
-        std::thread::scope(|scope| (0..jobs).for_each(|_| drop(scope.spawn(work))));
-        let mut outcomes = outcomes.into_inner().unwrap();
-        outcomes.sort_by_key(|(index, _)| *index);
-        outcomes.into_iter().map(|(_, outcome)| outcome).collect()
+            report
+                .outcomes
+                .extend(matrix::run_all(batch, jobs, |cell| (cell.place(), self.run(cell), self.repeat(cell))));
+        }
+        report.unproven = unproven(cells, &report.outcomes);
+        Ok(report)
     }
 
-    pub fn run(&self, cell: &Cell) -> Outcome {
-        let install = self.install(cell.library);
-        let start = Instant::now();
-        let verdict = match install {
+    pub fn run(&self, cell: &Cell) -> Verdict {
+        match self.install(cell.library) {
             Ok(install) => match self.obstacle(cell, install) {
                 Some(reason) => Verdict::Skipped(reason),
                 None => self.check(cell, install).unwrap_or_else(|error| Verdict::Failed(error.to_string())),
             },
             Err(verdict) => verdict.clone(),
-        };
-        let mut repeat = format!("cargo link-tests --exact {}", cell.name());
-        let option = match (cell.library, install) {
+        }
+    }
+
+    /// The command that runs a cell again.
+    pub fn repeat(&self, cell: &Cell) -> String {
+        let option = match (cell.library, self.install(cell.library)) {
             (Library::Shared, Ok(Subject::Torch(install))) => Some(("--libtorch", &install.lib_dir)),
             (Library::TensorFlow, Ok(Subject::TensorFlow(install))) => Some(("--tensorflow", &install.lib_dir)),
             _ => None,
         };
-        if let Some((option, dir)) = option {
-            repeat += &format!(" {option} {}", shlex::try_quote(&dir.to_string_lossy()).unwrap_or_default());
-        }
-        Outcome { cell: *cell, verdict, time: start.elapsed(), repeat }
+        let option = option
+            .map(|(option, dir)| format!(" {option} {}", shlex::try_quote(&dir.to_string_lossy()).unwrap_or_default()));
+        format!("cargo link-tests --exact {}{}", cell.name(), option.unwrap_or_default())
     }
 
     /// Why the cell cannot run here.
     fn obstacle(&self, cell: &Cell, install: &Subject) -> Option<String> {
-        if let Some(program) = cell
-            .linker
-            .program()
-            .into_iter()
-            .chain([cell.compiler.word()])
-            .find(|program| which::which(program).is_err())
-        {
-            return Some(format!("{program} is not installed"));
-        }
-        if cell.linker == Linker::RustLld && !self.toolchain.lld_dir().exists() {
-            return Some("this Rust toolchain has no rust-lld".into());
+        let compiler = cell.compiler.word();
+        let no_compiler = || which::which(compiler).is_err().then(|| format!("{compiler} is not installed"));
+        if let Some(reason) = self.toolchain.obstacle(cell.linker).or_else(no_compiler) {
+            return Some(reason);
         }
         let needs_cuda = cell.control == Some(Control::Plain) && !cell.is_static();
         let lacks_cuda = matches!(install, Subject::Torch(install) if !install.backends.contains(&Backend::Cuda));
@@ -138,8 +153,13 @@ impl Runner {
         let built = compile::build(cell, install, slot, &self.toolchain)?;
         // Both are done whatever the other finds, so that a failure shows all its evidence.
         let as_file = inspect::check(cell, install, &built);
-        let running = judge::observe(cell, install, &built)
-            .and_then(|seen| Ok((judge::judge(cell, install, &built, &seen)?, seen)));
+        let running = judge::observe(cell, install, &built).and_then(|seen| {
+            let verdict = judge::judge(cell, install, &built, &seen)?;
+            // The host of a cdylib opens it only at run time.
+            let file = if cell.consumer == Consumer::Cdylib { &built.linked } else { &built.program };
+            verdict::of_torch(file, judge::library_path(cell, install), &seen)?;
+            Ok((verdict, seen))
+        });
         match (as_file, running) {
             (Ok(()), running) => running,
             (Err(error), Ok(_)) => Err(error),
@@ -149,14 +169,11 @@ impl Runner {
 }
 
 /// The opt-levels and linkers at which controls ran, but none lost its backend. There the matrix proves nothing.
-pub fn unproven(outcomes: &[Outcome]) -> Vec<String> {
+fn unproven(cells: &[Cell], outcomes: &[Outcome]) -> Vec<String> {
     let place = |cell: &Cell| (cell.library, cell.opt, cell.linker);
-    let is_proven = |cell| {
-        outcomes.iter().any(|other| matches!(other.verdict, Verdict::Lost(_)) && place(&other.cell) == place(cell))
-    };
-    let survivors =
-        outcomes.iter().filter(|outcome| matches!(outcome.verdict, Verdict::Survived(_)) && !is_proven(&outcome.cell));
-    survivors
-        .map(|outcome| format!("no control failed at {} with {}", outcome.cell.opt.word(), outcome.cell.linker.word()))
-        .collect()
+    let all = || cells.iter().zip(outcomes.iter().map(|outcome| &outcome.verdict));
+    let is_proven =
+        |cell| all().any(|(other, verdict)| matches!(verdict, Verdict::Lost(_)) && place(other) == place(cell));
+    let survivors = all().filter(|(cell, verdict)| matches!(verdict, Verdict::Survived(_)) && !is_proven(cell));
+    survivors.map(|(cell, _)| format!("no control failed at {} with {}", cell.opt.word(), cell.linker.word())).collect()
 }

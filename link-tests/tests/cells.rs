@@ -10,8 +10,7 @@ fn main() -> std::process::ExitCode {
     let trial = |cell: link_tests::cell::Cell| {
         let runner = Arc::clone(&runner);
         Trial::ignorable_test(cell.name(), move || {
-            let outcome = runner.run(&cell);
-            match outcome.verdict {
+            match runner.run(&cell) {
                 Verdict::Passed | Verdict::Lost(_) => Ok(Completion::Completed),
                 // Only the control that calls ATen can be lucky. The other is the proof at each opt-level and linker.
                 Verdict::Survived(why) if cell.control == Some(link_tests::axes::Control::Plain) => {
@@ -19,7 +18,7 @@ fn main() -> std::process::ExitCode {
                 }
                 Verdict::Skipped(why) => Ok(Completion::ignored_with(why)),
                 Verdict::Failed(why) | Verdict::Survived(why) => {
-                    Err(format!("{why}\nrepeat: {}", outcome.repeat).into())
+                    Err(format!("{why}\nrepeat: {}", runner.repeat(&cell)).into())
                 }
             }
         })

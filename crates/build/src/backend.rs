@@ -21,6 +21,11 @@ pub enum Backend {
 impl Backend {
     pub(crate) const ALL: [Self; 5] = [Self::Cpu, Self::Cuda, Self::Rocm, Self::Xpu, Self::Mps];
 
+    /// The backend of this name in settings.
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|backend| backend.name() == if name == "hip" { "rocm" } else { name })
+    }
+
     /// Its name in settings, such as `cuda`.
     pub fn name(self) -> &'static str {
         match self {
@@ -51,8 +56,7 @@ impl Backend {
         for word in env.list(setting)? {
             let (owner, name) = word.split_once(':').unwrap_or((library, &word));
             let owner = vars::library(owner);
-            let found =
-                Self::ALL.into_iter().find(|backend| backend.name() == if name == "hip" { "rocm" } else { name });
+            let found = Self::named(name);
             let is_all = setting == vars::BACKENDS && name == "all";
             if owner.is_none() || (found.is_none() && !is_all) {
                 return Err(Error::new(format_args!("{setting} names an unknown backend, {word:?}")).help(

@@ -50,15 +50,20 @@ impl Error {
         &self.cause
     }
 
+    /// The lines of evidence and advice, each with its label.
+    pub fn lines(&self) -> impl Iterator<Item = (&'static str, &str)> {
+        self.lines.iter().map(|(label, text)| (*label, text.as_str()))
+    }
+
     /// For `map_err`: `action`, such as "read", failed on `path`.
-    pub(crate) fn io(action: &'static str, path: &Path) -> impl FnOnce(std::io::Error) -> Self {
+    pub fn io(action: &'static str, path: &Path) -> impl FnOnce(std::io::Error) -> Self + use<> {
         let path = path.to_owned();
         move |error| Self::new(format_args!("cannot {action} {}", path.display())).with("reason", error)
     }
 }
 
 /// Writes text from files and variables so that it cannot start a line or drive a terminal.
-pub(crate) fn one_line(text: &str) -> String {
+pub fn one_line(text: &str) -> String {
     text.chars().map(|c| if c.is_control() { c.escape_default().to_string() } else { c.to_string() }).collect()
 }
 

@@ -22,14 +22,14 @@ pub(crate) fn reset_dir(dir: &Path) -> Result<()> {
 }
 
 /// The entries of a folder, sorted; none if it cannot be read.
-pub(crate) fn entries(dir: &Path) -> Vec<PathBuf> {
+pub fn entries(dir: &Path) -> Vec<PathBuf> {
     let mut paths: Vec<_> = fs::read_dir(dir).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
     paths.sort();
     paths
 }
 
 /// The last part of a path, or "" if there is none in UTF-8.
-pub(crate) fn name(path: &Path) -> &str {
+pub fn name(path: &Path) -> &str {
     path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
 }
 

@@ -17,6 +17,7 @@ mod cargo;
 mod env;
 mod error;
 mod extras;
+mod fetched;
 mod files;
 mod inputs;
 mod layout;
@@ -42,3 +43,17 @@ pub use link::{Link, LinkPlan};
 pub use shared::{Pin, RuntimePath};
 pub use shim::{CxxSettings, Shim};
 pub use version::Version;
+
+/// For `cargo-tensorlink` and `tensorlink-sys`, which are released with this crate. It may change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::error::one_line;
+    pub use crate::fetched::Fetched;
+    pub use crate::files::{entries, name};
+    pub use crate::search::Candidate;
+    pub use crate::shared::link_name;
+    pub use crate::tensorflow::locate::candidates as tensorflow_candidates;
+    pub use crate::torch::layout::library_dirs;
+    pub use crate::torch::locate::candidates as torch_candidates;
+    pub use crate::torch::metadata::{header_version, stated_label};
+}

@@ -1,11 +1,14 @@
 //! The places in which a library is looked for when no setting names it.
 
+use crate::fetched::Fetched;
 use crate::target::Target;
 use crate::{Env, Error, Result, tool, vars};
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use tensorlink_inspect::Arch;
 use tensorlink_inspect::loader::Loader;
+
+const FETCH: &str = "cargo tensorlink fetch";
 
 /// What the search must know of a library. A value is one usable install.
 pub(crate) trait Library: Sized + Display {
@@ -36,6 +39,16 @@ pub(crate) struct Choice<L> {
     pub warnings: Vec<String>,
 }
 
+/// An install that the search came across.
+pub struct Candidate<L> {
+    /// The setting or place that led to it.
+    pub source: String,
+    /// The folder of its libraries.
+    pub lib_dir: PathBuf,
+    /// The install, or why it is unusable.
+    pub install: Result<L>,
+}
+
 pub(crate) type Place<L> = fn(&mut Search<L>) -> Result<()>;
 
 /// The Python on `PATH`, and the folder of one of its packages.
@@ -53,27 +66,31 @@ pub(crate) struct Search<'a, L> {
     pub env: &'a Env,
     arch: Arch,
     include_dir: Option<PathBuf>,
-    found: Vec<L>,
+    found: Vec<Candidate<L>>,
     /// Each place without a usable install, and why.
     tried: Vec<String>,
-    /// The installs among those.
-    rejected: Vec<String>,
     seen: Vec<PathBuf>,
 }
 
 impl<'a, L: Library> Search<'a, L> {
     /// `include_dir` replaces the headers of whatever is found.
     pub fn new(env: &'a Env, include_dir: Option<PathBuf>) -> Result<Self> {
-        let (arch, [tried, rejected]) = (Target::from_env(env)?.arch, Default::default());
-        Ok(Self { env, arch, include_dir, found: Vec::new(), tried, rejected, seen: Vec::new() })
+        let arch = Target::from_env(env)?.arch;
+        Ok(Self { env, arch, include_dir, found: Vec::new(), tried: Vec::new(), seen: Vec::new() })
     }
 
     /// The first usable install. The error for none says that the `unset` variables were tried first, and ends in `help`.
     pub fn first(mut self, places: &[Place<L>], unset: &str, help: &str) -> Result<Choice<L>> {
+        let mut warnings = Vec::new();
         for place in places {
             place(&mut self)?;
-            if !self.found.is_empty() {
-                return Ok(Choice { install: self.found.remove(0), warnings: self.rejected });
+            for Candidate { source, install, .. } in self.found.drain(..) {
+                match install {
+                    Ok(install) => return Ok(Choice { install, warnings }),
+                    Err(error) => {
+                        warnings.push(format!("passed over the {} from {source}: {}", L::NAME, error.cause()))
+                    }
+                }
             }
         }
         let error =
@@ -81,10 +98,14 @@ impl<'a, L: Library> Search<'a, L> {
         Err(self.tried.into_iter().fold(error, |error, line| error.with("tried", line)).help(help))
     }
 
-    /// Every usable install, for advice in messages.
-    pub fn all(mut self, places: &[Place<L>]) -> Vec<L> {
+    /// Every install, usable or not: those that `settings` name, those in `places`, and those at or near the `others`.
+    pub fn all(mut self, settings: &[&str], places: &[Place<L>], others: &[(&str, PathBuf)]) -> Vec<Candidate<L>> {
         // What is wrong in one place is no reason to keep quiet about another.
+        for setting in settings {
+            self.prefixes(setting, self.env.path(setting).unwrap_or_default().as_slice());
+        }
         places.iter().for_each(|place| drop(place(&mut self)));
+        others.iter().for_each(|(source, dir)| self.prefixes(source, std::slice::from_ref(dir)));
         self.found
     }
 
@@ -137,6 +158,16 @@ impl<'a, L: Library> Search<'a, L> {
         Ok(())
     }
 
+    pub fn fetched(&mut self) -> Result<()> {
+        let all = Fetched::store(self.env)?.map(|store| Fetched::list(&store)).unwrap_or_default();
+        let own: Vec<_> = all.into_iter().filter(|one| one.library == L::PYTHON_PACKAGE).map(|one| one.dir).collect();
+        match own.is_empty() {
+            true => self.tried.push(format!("{FETCH}: has installed none")),
+            false => self.prefixes(FETCH, &own),
+        }
+        Ok(())
+    }
+
     /// Looks at or near each of these folders.
     pub fn prefixes(&mut self, source: &str, prefixes: &[PathBuf]) {
         self.look_in(source, &prefixes.iter().map(|prefix| self.near(prefix)).collect::<Vec<_>>(), None);
@@ -164,16 +195,12 @@ impl<'a, L: Library> Search<'a, L> {
                 continue;
             }
             self.seen.push(real);
-            match L::read(self.env, dir, self.include_dir.as_deref().or(include_dir.as_deref()), source) {
-                Ok(install) => self.found.push(install),
-                Err(error) => {
-                    self.tried.push(format!("{source}: {}: {}", dir.display(), error.cause()));
-                    if self.found.is_empty() {
-                        self.rejected.push(format!("passed over the {} from {source}: {}", L::NAME, error.cause()));
-                    }
-                    damage = Some(error).filter(|error| !error.is_unfit());
-                }
+            let install = L::read(self.env, dir, self.include_dir.as_deref().or(include_dir.as_deref()), source);
+            if let Err(error) = &install {
+                self.tried.push(format!("{source}: {}: {}", dir.display(), error.cause()));
+                damage = Some(error.clone()).filter(|error| !error.is_unfit());
             }
+            self.found.push(Candidate { source: source.to_owned(), lib_dir: dir.clone(), install });
         }
         damage
     }

@@ -29,6 +29,7 @@ pub const STATIC_KEEP: &str = "TENSORLINK_STATIC_KEEP";
 pub const EXTRA_LIBS: &str = "TENSORLINK_EXTRA_LIBS";
 pub const SYSROOT: &str = "TENSORLINK_SYSROOT";
 pub const CACHE_DIR: &str = "TENSORLINK_CACHE_DIR";
+pub const FETCH_DIR: &str = "TENSORLINK_FETCH_DIR";
 
 pub const VIRTUAL_ENV: &str = "VIRTUAL_ENV";
 pub const CONDA_PREFIX: &str = "CONDA_PREFIX";

@@ -18,3 +18,19 @@ pub(crate) fn map(path: &Path) -> Result<Mmap> {
     // on nobody rewriting an installed library in place while it is read.
     unsafe { Mmap::map(&file) }.map_err(|error| Error::new(path, error))
 }
+
+/// What two paths of one file have in common.
+#[cfg(unix)]
+pub(crate) type Identity = Option<(u64, u64)>;
+#[cfg(not(unix))]
+pub(crate) type Identity = Option<std::path::PathBuf>;
+
+pub(crate) fn identity(path: &Path) -> Identity {
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::MetadataExt;
+        path.metadata().ok().map(|metadata| (metadata.dev(), metadata.ino()))
+    }
+    #[cfg(not(unix))]
+    path.canonicalize().ok()
+}

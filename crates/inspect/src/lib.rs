@@ -11,4 +11,4 @@ mod shared;
 
 pub use arch::Arch;
 pub use error::{Error, Result};
-pub use shared::{Export, SharedObject, VersionNeed};
+pub use shared::{Export, Import, SharedObject, Symbols, VersionNeed};

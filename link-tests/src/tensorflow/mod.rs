@@ -4,10 +4,11 @@ pub mod provision;
 
 use crate::axes::*;
 use crate::cell::{Cell, Verdict};
-use crate::compile::{Toolchain, set_profile};
+use crate::compile::set_profile;
 use crate::judge::Observation;
 use crate::workspace::{Slot, reset_dir};
-use crate::{Result, inspect, process};
+use crate::{Result, inspect, process, verdict};
+use cargo_tensorlink::matrix::Toolchain;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -31,7 +32,8 @@ pub fn check(cell: &Cell, install: &Install, slot: &Slot, toolchain: &Toolchain)
     let mut command = Command::new(&program);
     command.env_clear().args(cell.job.map(Job::word)).current_dir(slot.run_dir());
     let is_bare = cell.mode == Mode::System;
-    command.envs(shadow.as_ref().or(is_bare.then_some(&install.lib_dir)).map(|dir| ("LD_LIBRARY_PATH", dir)));
+    let library_path = shadow.as_deref().or(is_bare.then_some(&install.lib_dir));
+    command.envs(library_path.map(|dir| ("LD_LIBRARY_PATH", dir)));
     std::os::unix::fs::symlink(&install.lib_dir, slot.run_dir().join("tensorflow"))?;
     if cell.job == Some(Job::ToTorch) {
         // The link always has libtorch first. This turns round the order in which symbols are looked up.
@@ -39,6 +41,7 @@ pub fn check(cell: &Cell, install: &Install, slot: &Slot, toolchain: &Toolchain)
         command.env("LD_PRELOAD", Path::new("tensorflow").join(name));
     }
     let seen = Observation::of(&mut command)?;
+    verdict::of_tensorflow(&program, library_path, &seen)?;
     match (cell.control, shadow) {
         (None, _) => run.judge(&seen).map(|()| Verdict::Passed),
         (Some(_), Some(shadow)) if loaded(&seen).starts_with(&shadow) => Ok(Verdict::Lost("its own TensorFlow".into())),
@@ -128,10 +131,7 @@ impl Run<'_> {
 
     fn inspect(&self, program: &Path) -> Result<()> {
         let file = SharedObject::open(program)?;
-        let linker = inspect::linker_of(&object::read::elf::ElfFile64::parse(file.bytes())?);
-        if linker != self.cell.linker {
-            return Err(format!("it was linked by {}, not {}", linker.word(), self.cell.linker.word()).into());
-        }
+        inspect::check_linker(self.cell, &file)?;
         let start = match self.cell.mode {
             Mode::Absolute => self.install.lib_dir.join("libtensorflow"),
             Mode::Origin => "$ORIGIN/tensorflow/libtensorflow".into(),

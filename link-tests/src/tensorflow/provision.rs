@@ -1,7 +1,9 @@
 //! Real installs of TensorFlow, and operator libraries for them, in the cache.
 
-use crate::provision::{cached, conda_prefix, fingerprint, pip};
+use crate::provision::{ANY_PYTHON, cached, fetched, fingerprint};
 use crate::{Result, process, workspace};
+use cargo_tensorlink::fetch::Via;
+use cargo_tensorlink::library::Library;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use tensorlink_build::Env;
@@ -14,24 +16,21 @@ pub fn read(dir: &Path) -> Result<Install> {
     Ok(tensorflow::locate(&Env::from_iter([("TENSORFLOW_DIR", std::path::absolute(dir)?)]))?)
 }
 
-fn fetch(package: &str, version: &str, size: &str) -> Result<PathBuf> {
-    if !version.split('.').all(|part| part.parse::<u32>().is_ok()) {
-        return Err(format!("{version:?} is not a release of TensorFlow, such as {PINNED}").into());
-    }
-    cached(&format!("{package}-{version}"), |dir| {
-        eprintln!("fetching {package} {version} with pip: about {size} in {}", dir.display());
-        let mut pip = pip(dir);
-        if (package, version) != ("tensorflow-cpu", PINNED) {
-            // Only that one is ever imported, and every release has a wheel for this Python.
-            pip.args(["--no-deps", "--python-version", "3.11", "--only-binary", ":all:"]);
-        }
-        process::show(pip.arg("--no-warn-conflicts").arg(format!("{package}=={version}")))
-    })
+fn fetch(version: &str, variant: &str) -> Result<PathBuf> {
+    // Only the pinned CPU wheel is ever imported.
+    let bare = [&ANY_PYTHON[..], &["--no-deps"]].concat();
+    fetched(
+        Library::Tensorflow,
+        version,
+        variant,
+        Via::Pip,
+        if (version, variant) == (PINNED, "cpu") { &[] } else { &bare },
+    )
 }
 
 /// A CPU wheel.
 pub fn wheel(version: &str) -> Result<PathBuf> {
-    fetch("tensorflow-cpu", version, "1.5 GB")
+    fetch(version, "cpu")
 }
 
 pub fn pinned() -> Result<PathBuf> {
@@ -40,12 +39,12 @@ pub fn pinned() -> Result<PathBuf> {
 
 /// The pinned release with GPU kernels, and without CUDA's libraries.
 pub fn gpu() -> Result<PathBuf> {
-    fetch("tensorflow", PINNED, "2 GB")
+    fetch(PINNED, "cuda")
 }
 
 /// The classic layout.
 pub fn conda() -> Result<PathBuf> {
-    conda_prefix("libtensorflow", "2.19.1", "cpu*")
+    fetched(Library::Tensorflow, "2.19.1", "cpu", Via::Conda, &[])
 }
 
 /// A folder with the operation `Triple`, as `libtriple.so` and as `libtriple.a`.
@@ -59,6 +58,6 @@ pub fn custom_op(install: &Install) -> Result<PathBuf> {
         };
         run("c++", &["-std=c++17", "-fPIC", "-c", "-o", "triple.o", "-I"], &[headers, source])?;
         run("c++", &["-shared", "-o", "libtriple.so", "triple.o"], &install.libraries)?;
-        run("ar", &["rcs", "libtriple.a", "triple.o"], &[])
+        Ok(run("ar", &["rcs", "libtriple.a", "triple.o"], &[])?)
     })
 }

@@ -14,7 +14,7 @@ fn archive(libtorch: &Path) -> PathBuf {
     let dir = cached(&format!("work/operator-{key}"), |dir| {
         let object = dir.join("operator.o");
         process::stdout(provision::cxx(&provision::read(libtorch)?).arg("-c").arg(source).arg("-o").arg(&object))?;
-        process::stdout(Command::new("ar").arg("rcs").arg(dir.join("libfixture.a")).arg(object)).map(drop)
+        Ok(process::stdout(Command::new("ar").arg("rcs").arg(dir.join("libfixture.a")).arg(object)).map(drop)?)
     });
     dir.unwrap().join("libfixture.a")
 }

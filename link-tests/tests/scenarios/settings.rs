@@ -68,7 +68,7 @@ fn docs_rs_documents_a_dependent_with_no_library() {
 
 #[test]
 fn crt_static_is_refused_before_linking() {
-    let host = link_tests::compile::Toolchain::find().unwrap().host;
+    let host = cargo_tensorlink::matrix::Toolchain::find().unwrap().host;
     let archives = provision::archives().unwrap().unwrap();
     for (libtorch, only_shared) in [(wheel(), "libtorch_cpu.so"), (archives, "libcudart.so.12")] {
         let project =

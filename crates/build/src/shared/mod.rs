@@ -69,7 +69,7 @@ impl Pin {
 }
 
 /// `c10` for `libc10.so.1.13` or `libc10.a`.
-pub(crate) fn link_name(path: &Path) -> &str {
+pub fn link_name(path: &Path) -> &str {
     let file = files::name(path);
     let stem = file.strip_suffix(".a").or_else(|| file.split(".so").next()).unwrap_or(file);
     stem.strip_prefix("lib").unwrap_or(stem)

@@ -1,12 +1,13 @@
 //! The order in which TensorFlow is looked for.
 
 use super::Install;
-use crate::search::{Choice, Library, Place, Search};
+use crate::search::{Candidate, Choice, Library, Place, Search};
 use crate::target::Target;
 use crate::{Env, Error, Result, Version, files, vars};
+use std::path::PathBuf;
 
 /// Where to look when no setting says, in order.
-const PLACES: [Place<Install>; 7] = [
+const PLACES: [Place<Install>; 8] = [
     |search| search.pkg_config(),
     |search| search.environment(vars::VIRTUAL_ENV),
     |search| search.environment(vars::CONDA_PREFIX),
@@ -14,6 +15,7 @@ const PLACES: [Place<Install>; 7] = [
     downloads,
     |search| search.library_path(),
     |search| search.system(),
+    |search| search.fetched(),
 ];
 
 /// The TensorFlow that a build with this environment takes.
@@ -43,7 +45,12 @@ pub(super) fn choose(env: &Env) -> Result<Choice<Install>> {
 
 /// Every install that needs no setting, for advice in messages.
 pub(super) fn detected(env: &Env) -> Result<Vec<Install>> {
-    Ok(Search::new(env, None)?.all(&PLACES))
+    Ok(Search::new(env, None)?.all(&[], &PLACES, &[]).into_iter().filter_map(|found| found.install.ok()).collect())
+}
+
+/// Every install that a setting names or the search would reach, in that order, and then those at or near `others`.
+pub fn candidates(env: &Env, others: &[(&str, PathBuf)]) -> Result<Vec<Candidate<Install>>> {
+    Ok(Search::new(env, None)?.all(&[vars::TENSORFLOW_DIR], &PLACES, others))
 }
 
 /// What tensorflow-sys has unpacked, in folders such as `libtensorflow-gpu-linux-x86_64-2.13.0`.

@@ -2,7 +2,7 @@
 
 mod dependency;
 mod install;
-mod locate;
+pub(crate) mod locate;
 mod recipe;
 
 pub use crate::backend::Backend;

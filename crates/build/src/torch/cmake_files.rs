@@ -4,7 +4,7 @@ use super::metadata;
 use crate::text;
 use std::path::{Path, PathBuf};
 use tensorlink_inspect::Arch;
-use tensorlink_inspect::loader::Loader;
+use tensorlink_inspect::loader::default_dirs;
 
 /// Libraries by name or path, in the package's order.
 #[derive(Debug, Default, PartialEq, Eq)]
@@ -105,7 +105,7 @@ pub(super) fn find(name: &str, lib_dir: &Path, arch: Arch) -> Option<PathBuf> {
         return Some(PathBuf::from(name)).filter(|path| path.is_file());
     }
     let own = ["a", "so"].map(|extension| lib_dir.join(format!("lib{name}.{extension}")));
-    let system = [PathBuf::from("/usr/local/lib")].into_iter().chain(Loader::new(arch).default_dirs());
+    let system = [PathBuf::from("/usr/local/lib")].into_iter().chain(default_dirs(arch));
     let system = system.flat_map(|dir| ["so", "a"].map(|extension| dir.join(format!("lib{name}.{extension}"))));
     own.into_iter().chain(system).find(|path| path.is_file())
 }

@@ -58,7 +58,7 @@ pub(super) fn include_dir(hint: &Path, arch: Arch) -> Option<PathBuf> {
 }
 
 /// The folders that belong to the install, and may hold libraries that it needs.
-pub(super) fn library_dirs(lib_dir: &Path) -> Vec<PathBuf> {
+pub fn library_dirs(lib_dir: &Path) -> Vec<PathBuf> {
     let mut dirs = vec![lib_dir.to_owned()];
     // In conda's Python package the files are links into the prefix.
     dirs.extend(lib_dir.join("libtorch_cpu.so").canonicalize().ok().and_then(|real| Some(real.parent()?.to_owned())));

@@ -1,20 +1,21 @@
 //! The order in which libtorch is looked for.
 
 use super::{Install, layout};
-use crate::search::{Choice, Library, Place, Search, python_on_path};
+use crate::search::{Candidate, Choice, Library, Place, Search, python_on_path};
 use crate::target::Target;
 use crate::{Env, Error, Result, vars};
 use std::path::{Path, PathBuf};
 use tensorlink_inspect::Arch;
 
 /// Where to look when no setting says, in order.
-const PLACES: [Place<Install>; 6] = [
+const PLACES: [Place<Install>; 7] = [
     |search| search.pkg_config(),
     |search| search.environment(vars::VIRTUAL_ENV),
     |search| search.environment(vars::CONDA_PREFIX),
     |search| search.python(),
     |search| search.library_path(),
     |search| search.system(),
+    |search| search.fetched(),
 ];
 
 /// The libtorch that a build with this environment takes.
@@ -60,7 +61,12 @@ pub(super) fn from_source(env: &Env) -> Result<Option<Choice<Install>>> {
 
 /// Every install that needs no setting, for advice in messages.
 pub(super) fn detected(env: &Env) -> Result<Vec<Install>> {
-    Ok(Search::new(env, None)?.all(&PLACES))
+    Ok(Search::new(env, None)?.all(&[], &PLACES, &[]).into_iter().filter_map(|found| found.install.ok()).collect())
+}
+
+/// Every install that a setting names or the search would reach, in that order, and then those at or near `others`.
+pub fn candidates(env: &Env, others: &[(&str, PathBuf)]) -> Result<Vec<Candidate<Install>>> {
+    Ok(Search::new(env, None)?.all(&[vars::LIBTORCH_LIB, vars::LIBTORCH], &PLACES, others))
 }
 
 /// The install that the user's settings name. One that is unusable is an error, never a reason to look on.

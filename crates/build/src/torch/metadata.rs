@@ -14,7 +14,7 @@ fn read_any(dir: &Path, files: &[&str]) -> String {
 }
 
 /// The release that the headers are of.
-pub(super) fn header_version(include_dir: &Path) -> Option<Version> {
+pub fn header_version(include_dir: &Path) -> Option<Version> {
     let text = read_any(include_dir, &["torch/headeronly/version.h", &format!("{API_INCLUDE}/torch/version.h")]);
     let number = |part| after(&text, &format!("#define TORCH_VERSION_{part} "))?.trim().parse().ok();
     Some(Version::new(number("MAJOR")?, number("MINOR")?, number("PATCH")?))
@@ -43,6 +43,12 @@ pub(super) fn package_label(root: &Path) -> Option<String> {
     let zip = read_any(root, &["build-version"]);
     let label = after(&wheel, "__version__").and_then(|rest| rest.split_once('=')).map_or(&*zip, |(_, value)| value);
     Some(text::unquote(label).to_owned()).filter(|label| Version::parse(label).is_some())
+}
+
+/// The version of the libraries in a folder, with or without headers, as the files beside them state it.
+pub fn stated_label(lib_dir: &Path) -> Option<String> {
+    let by_headers = || header_version(&layout::own_include_dir(lib_dir)?).or_else(|| cmake_version(lib_dir));
+    package_label(layout::root(lib_dir)).or_else(|| Some(by_headers()?.to_string()))
 }
 
 /// The folder that holds `Torch/TorchConfig.cmake`.

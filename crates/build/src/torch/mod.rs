@@ -4,9 +4,9 @@ mod cmake_files;
 mod dependency;
 mod groups;
 mod install;
-mod layout;
-mod locate;
-mod metadata;
+pub(crate) mod layout;
+pub(crate) mod locate;
+pub(crate) mod metadata;
 mod recipe;
 #[cfg(feature = "source")]
 mod source;

@@ -128,3 +128,22 @@ fn links_in_the_path_are_not_resolved() {
     let recipe = Recipe::from_env(&tree.env(&[("LIBTORCH", "current")])).unwrap();
     assert_eq!(recipe.plan.pins()[0].needed_name(), tree.text("current/lib/libtorch_cpu.so"));
 }
+
+#[test]
+fn fetched_installs_come_last_with_gpu_builds_first_and_unfinished_ones_never() {
+    let tree = Tree::new();
+    let store = "home/.cache/tensorlink/installs/v1";
+    for (name, version, cuda) in [
+        ("torch-2.15.0+cpu-conda", "2.15.0", false),
+        ("torch-2.9.0+cu128-archive", "2.9.0", true),
+        ("torch-2.13.0+cu130-pip", "2.13.0", true),
+        (".staging", "2.16.0", true),
+    ] {
+        tree.libtorch(&format!("{store}/{name}"), version, cuda);
+    }
+    let found = |vars| locate(&tree.env(vars)).map(|install| (install.version.to_string(), install.source));
+    assert_eq!(found(&[]).unwrap(), ("2.13.0".into(), "cargo tensorlink fetch".into()));
+    assert_error(found(&[("TENSORLINK_FETCH_DIR", "elsewhere")]), &["cargo tensorlink fetch: has installed none"]);
+    tree.libtorch("sysroot/usr", "2.1.0", false);
+    assert_eq!(found(&[]).unwrap().0, "2.1.0");
+}

@@ -6,16 +6,19 @@ use std::path::PathBuf;
 const MAGIC: &[u8] = b"glibc-ld.so.cache1.1";
 const HEADER_SIZE: usize = 48;
 const ENTRY_SIZE: usize = 24;
+/// A real one has about 100 KiB.
+const MAX_SIZE: usize = 16 << 20;
 
 /// The cache's bytes from its header on. A damaged cache lists nothing.
 #[derive(Debug, Default)]
 pub(super) struct Cache(Vec<u8>);
 
 impl Cache {
-    pub(super) fn new(mut file: Vec<u8>) -> Self {
+    pub(super) fn new(file: &[u8]) -> Self {
+        let file = &file[..file.len().min(MAX_SIZE)];
         // Before glibc 2.32 a table in an older format comes first.
-        match memchr::memmem::find(&file, MAGIC) {
-            Some(start) => Self(file.split_off(start)),
+        match memchr::memmem::find(file, MAGIC) {
+            Some(start) => Self(file[start..].to_vec()),
             None => Self::default(),
         }
     }
@@ -66,7 +69,7 @@ mod tests {
 
     #[test]
     fn finds_whole_names_behind_an_old_table() {
-        let cache = Cache::new([b"ld.so-1.7.0\0\0\0\0\0".to_vec(), one_entry("liba.so.1", "/l/liba.so.1")].concat());
+        let cache = Cache::new(&[b"ld.so-1.7.0\0\0\0\0\0".to_vec(), one_entry("liba.so.1", "/l/liba.so.1")].concat());
         assert_eq!(cache.lookup("liba.so.1"), [PathBuf::from("/l/liba.so.1")]);
         assert!(cache.lookup("liba.so").is_empty());
     }
@@ -79,7 +82,7 @@ mod tests {
             let mut file = one_entry("liba.so.1", "/l/liba.so.1");
             file[at] = byte;
             file.truncate(length);
-            prop_assert!(Cache::new(file).lookup("liba.so.1").len() <= 1);
+            prop_assert!(Cache::new(&file).lookup("liba.so.1").len() <= 1);
         }
     }
 }

@@ -1,6 +1,6 @@
 //! The outcome of a search: what loads, and what stands in the way.
 
-use crate::{Error, SharedObject};
+use crate::{Error, Import, Result, SharedObject};
 use std::rc::Rc;
 
 /// The rule by which the loader finds a library.
@@ -19,6 +19,10 @@ pub enum Rule {
     Cache,
     /// One of the loader's built-in folders.
     DefaultDir,
+    /// It is the file that the search began with.
+    Start,
+    /// It is the loader itself.
+    Interpreter,
 }
 
 /// A library that loads.
@@ -61,6 +65,16 @@ pub struct MissingVersion {
     pub needed_by: usize,
 }
 
+/// The imports of one library that no loaded one defines.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct MissingSymbols<'a> {
+    /// The index of that library.
+    pub needed_by: usize,
+    /// The imports.
+    pub imports: Vec<Import<'a>>,
+}
+
 /// Every library of a program, in load order.
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
@@ -69,6 +83,8 @@ pub struct Graph {
     pub loaded: Vec<Loaded>,
     /// The libraries that do not, each once.
     pub missing: Vec<Missing>,
+    /// Whether the search ended at its limit of 4,096 names.
+    pub is_cut_short: bool,
 }
 
 impl Graph {
@@ -77,6 +93,18 @@ impl Graph {
         self.loaded.iter().position(|library| {
             library.object.soname() == Some(name) || library.names.iter().any(|known| known == name)
         })
+    }
+
+    /// The symbols that loaded libraries ask of each other in vain.
+    pub fn missing_symbols(&self) -> Result<Vec<MissingSymbols<'_>>> {
+        let tables = self.loaded.iter().map(|library| library.object.symbols()).collect::<Result<Vec<_>>>()?;
+        let mut missing = Vec::new();
+        for (needed_by, table) in tables.iter().enumerate() {
+            let mut imports = table.imports()?;
+            imports.retain(|import| !tables.iter().any(|other| other.satisfies(import)));
+            missing.extend((!imports.is_empty()).then_some(MissingSymbols { needed_by, imports }));
+        }
+        Ok(missing)
     }
 
     /// The symbol versions that loaded libraries ask of each other in vain.

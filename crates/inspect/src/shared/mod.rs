@@ -1,10 +1,16 @@
 //! The dynamic linking facts of one ELF program or shared library.
 
+mod dynamic;
+mod startup;
+mod symbols;
+
+pub use symbols::{Import, Symbols};
+
 use crate::{Arch, Error, Result, file};
+use dynamic::Dynamic;
 use memmap2::Mmap;
 use object::read::elf::{FileHeader, SectionHeader, SectionTable, Sym, VersionTable};
 use object::{Endianness, elf};
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 type Header = elf::FileHeader64<Endianness>;
@@ -35,19 +41,9 @@ pub struct Export<'a> {
 pub struct SharedObject {
     path: PathBuf,
     data: Mmap,
+    identity: file::Identity,
     arch: Arch,
     dynamic: Dynamic,
-}
-
-#[derive(Debug, Default)]
-struct Dynamic {
-    soname: Option<String>,
-    needed: Vec<String>,
-    rpath: Option<String>,
-    runpath: Option<String>,
-    no_default_dirs: bool,
-    version_needs: Vec<VersionNeed>,
-    versions: Vec<String>,
 }
 
 fn sections(data: &[u8]) -> object::Result<(Endianness, SectionTable<'_, Header>)> {
@@ -60,49 +56,6 @@ fn is_export(symbol: &elf::Sym64<Endianness>, endian: Endianness) -> bool {
     !symbol.is_local() && !symbol.is_undefined(endian)
 }
 
-fn text(bytes: &[u8]) -> String {
-    String::from_utf8_lossy(bytes).into_owned()
-}
-
-impl Dynamic {
-    fn read(data: &[u8]) -> object::Result<Self> {
-        let (endian, sections) = sections(data)?;
-        let mut facts = Self::default();
-        let table = sections.dynamic_table(endian, data)?;
-        for entry in table.iter() {
-            match entry.tag {
-                elf::DT_SONAME => facts.soname = Some(text(table.string(entry)?)),
-                elf::DT_NEEDED => facts.needed.push(text(table.string(entry)?)),
-                elf::DT_RPATH => facts.rpath = Some(text(table.string(entry)?)),
-                elf::DT_RUNPATH => facts.runpath = Some(text(table.string(entry)?)),
-                elf::DT_FLAGS_1 => facts.no_default_dirs = entry.val & elf::DF_1_NODEFLIB.0 != 0,
-                _ => {}
-            }
-        }
-        if let Some((mut needs, link)) = sections.gnu_verneed(endian, data)? {
-            let strings = sections.strings(endian, data, link)?;
-            while let Some((need, mut versions)) = needs.next()? {
-                let library = text(need.file(endian, strings)?);
-                while let Some(version) = versions.next()? {
-                    if !version.vna_flags.get(endian).contains(elf::VER_FLG_WEAK) {
-                        let version = text(version.name(endian, strings)?);
-                        facts.version_needs.push(VersionNeed { library: library.clone(), version });
-                    }
-                }
-            }
-        }
-        if let Some((mut definitions, link)) = sections.gnu_verdef(endian, data)? {
-            let strings = sections.strings(endian, data, link)?;
-            while let Some((_, mut names)) = definitions.next()? {
-                if let Some(name) = names.next()? {
-                    facts.versions.push(text(name.name(endian, strings)?));
-                }
-            }
-        }
-        Ok(facts)
-    }
-}
-
 impl SharedObject {
     /// Reads the file's headers. Symbols are read only when they are asked for.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
@@ -113,7 +66,25 @@ impl SharedObject {
             return Err(Error::new(path, format_args!("a 32-bit file, for {arch}")));
         }
         let dynamic = Dynamic::read(&data).map_err(|error| Error::damaged(path, error))?;
-        Ok(Self { path: path.to_owned(), data, arch, dynamic })
+        if dynamic.is_object_file {
+            return Err(Error::new(path, "neither a program nor a shared library"));
+        }
+        Ok(Self { path: path.to_owned(), data, identity: file::identity(path), arch, dynamic })
+    }
+
+    /// The same file under the path by which a program would reach it.
+    pub fn named(self, path: &Path) -> Self {
+        Self { path: path.to_owned(), ..self }
+    }
+
+    /// Whether both are one file, by whatever links.
+    pub fn is(&self, other: &Self) -> bool {
+        self.identity.is_some() && self.identity == other.identity
+    }
+
+    /// The loader that starts it. Libraries and fully static programs have none.
+    pub fn interpreter(&self) -> Option<&str> {
+        self.dynamic.interpreter.as_deref()
     }
 
     /// The path that it was opened by, with no link resolved.
@@ -186,44 +157,55 @@ impl SharedObject {
 
     /// The symbols that it needs from other files. Weak ones are not needed.
     pub fn imports(&self) -> Result<Vec<&[u8]>> {
-        self.parse(|endian, sections| {
-            let symbols = sections.symbols(endian, self.bytes(), elf::SHT_DYNSYM)?;
-            let needed =
-                symbols.iter().filter(|symbol| symbol.st_bind() == elf::STB_GLOBAL && symbol.is_undefined(endian));
-            needed.map(|symbol| symbols.symbol_name(endian, symbol)).collect()
-        })
+        Ok(self.symbols()?.imports()?.iter().map(Import::name).collect())
     }
 
     /// Whether it exports a symbol of this name, in any version.
     pub fn defines(&self, name: &[u8]) -> Result<bool> {
-        Ok(!self.defined_among(&[name])?.is_empty())
+        Ok(self.symbols()?.defines(name))
     }
 
     /// Those of `names` that it exports, in their order.
     pub fn defined_among<'n>(&self, names: &[&'n [u8]]) -> Result<Vec<&'n [u8]>> {
+        let symbols = self.symbols()?;
+        Ok(names.iter().copied().filter(|name| symbols.defines(name)).collect())
+    }
+
+    /// Whether its constant data holds these bytes.
+    pub fn has_constant(&self, bytes: &[u8]) -> Result<bool> {
+        Ok(self.constants()?.iter().any(|data| memchr::memmem::find(data, bytes).is_some()))
+    }
+
+    /// Its constant data: `.rodata`, and the parts that mold keeps apart, such as `.rodata.str1.1`.
+    pub fn constants(&self) -> Result<Vec<&[u8]>> {
         self.parse(|endian, sections| {
-            let symbols = sections.symbols(endian, self.bytes(), elf::SHT_DYNSYM)?;
-            let mut names = names.to_vec();
-            if let Some((table, _)) = sections.gnu_hash(endian, self.bytes())? {
-                let any_version = VersionTable::default();
-                let find = |name: &[u8]| table.find(endian, name, elf::gnu_hash(name), None, &symbols, &any_version);
-                names.retain(|name| find(name).is_some_and(|(_, symbol)| is_export(symbol, endian)));
-            } else {
-                let exports = symbols.iter().filter(|symbol| is_export(symbol, endian));
-                let exports = exports
-                    .map(|symbol| symbols.symbol_name(endian, symbol))
-                    .collect::<object::Result<HashSet<_>>>()?;
-                names.retain(|name| exports.contains(name));
-            }
-            Ok(names)
+            let is_constant =
+                |section: &&_| sections.section_name(endian, section).is_ok_and(|name| name.starts_with(b".rodata"));
+            sections.iter().filter(is_constant).take(32).map(|section| section.data(endian, self.bytes())).collect()
         })
     }
 
-    /// Whether its constant data (`.rodata`) holds these bytes.
-    pub fn has_constant(&self, bytes: &[u8]) -> Result<bool> {
-        self.parse(|endian, sections| match sections.section_by_name(endian, b".rodata") {
-            Some((_, section)) => Ok(memchr::memmem::find(section.data(endian, self.bytes())?, bytes).is_some()),
-            None => Ok(false),
+    /// Whether it has section headers. Without them only its needs and search path are read, and it seems to have no symbols.
+    pub fn has_sections(&self) -> bool {
+        self.dynamic.has_sections
+    }
+
+    /// The bytes of a section.
+    pub fn section(&self, name: &str) -> Result<Option<&[u8]>> {
+        self.parse(|endian, sections| {
+            let found = sections.section_by_name(endian, name.as_bytes());
+            found.map(|(_, section)| section.data(endian, self.bytes())).transpose()
+        })
+    }
+
+    /// The address of a symbol by the full symbol table, which stripped files lack.
+    pub fn address_of(&self, name: &[u8]) -> Result<Option<u64>> {
+        self.parse(|endian, sections| {
+            let symbols = sections.symbols(endian, self.bytes(), elf::SHT_SYMTAB)?;
+            let mut defined = symbols.iter().filter(|symbol| !symbol.is_undefined(endian));
+            Ok(defined
+                .find(|symbol| symbols.symbol_name(endian, symbol) == Ok(name))
+                .map(|symbol| symbol.st_value(endian)))
         })
     }
 

@@ -1,0 +1,106 @@
+//! The libraries that are opened by name long after the start, and so are in no `DT_NEEDED`.
+
+use crate::finding::Finding;
+use crate::verify::program::{Program, folder, is_driver, stem_of};
+use crate::{Error, Result};
+use std::path::{Path, PathBuf};
+use tensorlink_build::internal::{entries, name};
+
+/// What TensorFlow's build for CUDA opens. It needs none of them at its start.
+const TENSORFLOW: &[&str] = &[
+    "libcudart.so",
+    "libcublas.so",
+    "libcublasLt.so",
+    "libcudnn.so",
+    "libcufft.so",
+    "libcusolver.so",
+    "libcusparse.so",
+    "libcurand.so",
+    "libnccl.so",
+    "libnvrtc.so",
+    "libnvJitLink.so",
+    "libcupti.so",
+];
+
+/// The starts of the names of the files that a library opens.
+fn opened_by(object: &tensorlink_inspect::SharedObject) -> &'static [&'static str] {
+    match stem_of(object) {
+        "torch_cuda" | "torch_cuda_cu" => &[
+            "libtorch_cuda_linalg.so",
+            "libcaffe2_nvrtc.so",
+            "libnvfuser_codegen.so",
+            "libnvrtc.so",
+            "libnvJitLink.so",
+        ],
+        "torch_hip" => &["libcaffe2_nvrtc.so"],
+        "cudnn" => &["libcudnn_", "libcublasLt.so", "libnvrtc.so"],
+        "nvrtc" => &["libnvrtc-builtins.so"],
+        "cupti" => &["libnvperf_host.so", "libnvperf_target.so"],
+        "nvshmem_host" => &["nvshmem_bootstrap_uid.so", "nvshmem_transport_ibrc.so"],
+        "mkl_rt" | "mkl_core" => &["libmkl_"],
+        "tensorflow" | "tensorflow_cc" if object.has_section(".nv_fatbin").unwrap_or(false) => TENSORFLOW,
+        _ => &[],
+    }
+}
+
+/// Adds them to the program's graph, with the user's `extra` ones, and with all that those need.
+pub fn add(program: &mut Program, extra: &[PathBuf], findings: &mut Vec<Finding>) -> Result<()> {
+    for path in extra {
+        let absolute = std::path::absolute(path).map_err(Error::io("read", path))?;
+        tensorlink_inspect::SharedObject::open(&absolute)?;
+        open(program, &absolute, 0).map_err(|lack| {
+            Error::new(format_args!("{} cannot be loaded: {lack} is missing", path.display()))
+                .help("put its folder on LD_LIBRARY_PATH")
+        })?;
+    }
+    let mut index = 0;
+    while let Some(object) = program.graph.loaded.get(index).map(|library| library.object.clone()) {
+        let starts = opened_by(&object);
+        let searched =
+            if starts.is_empty() { Vec::new() } else { program.loader.search_dirs(&program.graph, Some(index)) };
+        let dirs: Vec<_> =
+            [folder(object.path())].into_iter().chain(searched.into_iter().map(|(_, dir)| dir)).collect();
+        for start in starts {
+            // Only the first folder that has any: a later one may have the parts of another release.
+            let in_dir = |dir: &PathBuf| {
+                entries(dir)
+                    .into_iter()
+                    .filter(|path| name(path).starts_with(start) && is_called_so(path))
+                    .collect::<Vec<_>>()
+            };
+            for path in dirs.iter().map(in_dir).find(|paths| !paths.is_empty()).unwrap_or_default() {
+                if program.graph.position(name(&path)).is_none()
+                    && let Err(lack) = open(program, &path, index)
+                {
+                    let error =
+                        Error::new(format_args!("{} is left out: it needs {lack}, which is missing here", name(&path)));
+                    findings.push(Finding::warning(
+                        "left-out",
+                        error.with("opened", format_args!("by {}", object.path().display())),
+                    ));
+                }
+            }
+        }
+        index += 1;
+    }
+    Ok(())
+}
+
+/// Whether the file is a library under the name that others ask for it by, and not a link for linkers.
+fn is_called_so(path: &Path) -> bool {
+    tensorlink_inspect::SharedObject::open(path)
+        .is_ok_and(|object| object.soname().is_none_or(|soname| soname == name(path)))
+}
+
+/// Leaves the graph as it was, and gives the missing name, unless the library loads on a machine with a driver.
+fn open(program: &mut Program, path: &Path, opener: usize) -> std::result::Result<(), String> {
+    let mut graph = program.graph.clone();
+    program.loader.dlopen(&mut graph, &path.to_string_lossy(), opener);
+    match graph.missing.iter().find(|missing| !is_driver(&missing.name)) {
+        Some(missing) => Err(missing.name.clone()),
+        None => {
+            program.graph = graph;
+            Ok(())
+        }
+    }
+}

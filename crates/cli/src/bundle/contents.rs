@@ -1,0 +1,121 @@
+//! Which files a bundle has, and where each comes from.
+
+use super::licences;
+use crate::finding::Finding;
+use crate::library::Library;
+use crate::verify::Linked;
+use crate::verify::program::{Program, is_driver, is_glibc};
+use crate::{Error, Result};
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use tensorlink_build::Version;
+use tensorlink_build::internal::name;
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Content {
+    Program,
+    /// By its index in the graph.
+    Library(usize),
+    /// Another name of a library.
+    Link(String),
+    Copy(PathBuf),
+    Text(String),
+}
+
+pub struct Contents {
+    /// The program's name.
+    pub program: String,
+    /// By their paths in the bundle.
+    pub files: BTreeMap<String, Content>,
+}
+
+/// The libraries that go into the bundle: those that the program reaches other than through glibc or a driver.
+fn shipped(program: &Program) -> Vec<usize> {
+    let mut is_shipped = vec![true];
+    for library in &program.graph.loaded[1..] {
+        let path = library.object.path().to_string_lossy();
+        is_shipped.push(!is_glibc(&path) && !is_driver(&path) && library.needed_by.is_none_or(|user| is_shipped[user]));
+    }
+    // One that a driver asked for first may be needed by the program too.
+    let needs: Vec<_> =
+        program.objects().zip(&is_shipped).filter(|(_, is)| **is).flat_map(|(object, _)| object.needed()).collect();
+    for needed in needs.into_iter().filter(|needed| !is_glibc(needed) && !is_driver(needed)) {
+        program.graph.position(needed).into_iter().for_each(|index| is_shipped[index] = true);
+    }
+    (1..is_shipped.len()).filter(|index| is_shipped[*index]).collect()
+}
+
+impl Contents {
+    pub fn of(program: &Program, linked: &[Linked], findings: &mut Vec<Finding>) -> Result<Self> {
+        let own_name = name(&program.path).to_owned();
+        if ["", "lib", "licenses", "build-version", super::manifest::FILE].contains(&own_name.as_str()) {
+            return Err(Error::new(format_args!(
+                "a bundle cannot hold a program named {:?}",
+                program.path.file_name().unwrap_or_default()
+            ))
+            .help("copy it to another name first"));
+        }
+        let mut contents = Self { files: BTreeMap::from([(own_name.clone(), Content::Program)]), program: own_name };
+        let libraries = shipped(program);
+        for &index in &libraries {
+            let library = &program.graph.loaded[index];
+            // Others may ask for it by its SONAME, which the loader then matches without a file.
+            let soname = library.object.soname().filter(|soname| !soname.contains('/'));
+            let mut names = library
+                .names
+                .iter()
+                .map(|needed| name(Path::new(needed)))
+                .chain(soname)
+                .filter(|name| !matches!(*name, "" | "." | ".."));
+            let first = names.next().unwrap_or_default();
+            contents.add(program, first, Content::Library(index), index)?;
+            names
+                .filter(|other| *other != first)
+                .try_for_each(|other| contents.add(program, other, Content::Link(first.to_owned()), index))?;
+        }
+
+        let paths: Vec<_> = libraries.iter().map(|index| program.object(*index).path()).collect();
+        let (found, unlicensed) = licences::find(&paths);
+        contents.files.extend(found.into_iter().map(|(name, path)| (format!("licenses/{name}"), Content::Copy(path))));
+        if !unlicensed.is_empty() {
+            let error = Error::new(format_args!("no licence file was found for {} of the libraries", unlicensed.len()));
+            let error = unlicensed.iter().take(8).fold(error, |error, path| error.with("library", path.display()));
+            findings.push(Finding::warning(
+                "no-licence",
+                error.help("unless they are your own, add their licences before you ship the folder"),
+            ));
+        }
+        let torch = linked.iter().find(|one| one.library == Library::Torch);
+        if torch.is_some_and(|torch| torch.is_static) {
+            findings.push(Finding::warning(
+                "no-licence",
+                Error::new("libtorch is linked statically: add its licence, and those of its parts, yourself"),
+            ));
+        }
+        // As in the official zip, so that `verify` can name the release.
+        let version = torch.filter(|torch| !torch.is_static).and_then(|torch| torch.version.as_ref());
+        contents
+            .files
+            .extend(version.map(|version| ("build-version".to_owned(), Content::Text(format!("{version}\n")))));
+        Ok(contents)
+    }
+
+    fn add(&mut self, program: &Program, name: &str, content: Content, index: usize) -> Result<()> {
+        let path = format!("lib/{name}");
+        if self.files.get(&path).is_some_and(|other| *other != content) {
+            return Err(Error::new(format_args!(
+                "two different libraries are named {name}, and one folder cannot hold both"
+            ))
+            .with("second", program.object(index).path().display())
+            .help("link the program against only one of them; `cargo tensorlink verify` shows who needs which"));
+        }
+        self.files.insert(path, content);
+        Ok(())
+    }
+}
+
+/// The newest release of glibc that a file of the bundle asks for.
+pub fn glibc_needed(program: &Program) -> Option<(u32, u32)> {
+    let needs = shipped(program).into_iter().chain([0]).flat_map(|index| program.object(index).version_needs());
+    needs.filter_map(|need| Some(Version::parse(need.version.strip_prefix("GLIBC_")?)?.series())).max()
+}

@@ -1,0 +1,109 @@
+//! The licence files of libraries, from the records of the package managers that installed them.
+
+use crate::process;
+use serde_json::Value;
+use std::collections::{BTreeMap, HashMap};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use tensorlink_build::internal::{entries, name};
+
+/// A package: its name, and the folder that has its licence files.
+type Package = (String, PathBuf);
+
+/// The packages of a folder that has records of them, by each of their shared libraries.
+type Owners = HashMap<PathBuf, Package>;
+
+/// The files, by `<package>/<name>`, and the libraries that have none.
+pub fn find<'a>(libraries: &[&'a Path]) -> (BTreeMap<String, PathBuf>, Vec<&'a Path>) {
+    let (mut found, mut unlicensed, mut records) = (BTreeMap::new(), Vec::new(), HashMap::new());
+    for library in libraries {
+        let real = library.canonicalize().unwrap_or_else(|_| library.into());
+        let mut recorded =
+            |dir: &Path| records.entry(dir.to_owned()).or_insert_with(|| owners(dir)).get(&real).cloned();
+        let owner = real.ancestors().skip(1).take(6).find_map(&mut recorded).or_else(|| of_system(&real));
+        // An unpacked archive has them beside the library, or one folder up.
+        let nearby = real
+            .ancestors()
+            .skip(1)
+            .take(2)
+            .filter(|dir| dir.components().count() > 2)
+            .map(|dir| (name(dir).to_owned(), dir.to_owned()));
+        let mut packages =
+            owner.into_iter().chain(nearby).map(|(package, dir)| (files_in(&dir, false, 0), package, dir));
+        let Some((files, package, dir)) = packages.find(|(files, ..)| !files.is_empty()) else {
+            unlicensed.push(*library);
+            continue;
+        };
+        for file in files {
+            let below = file.strip_prefix(&dir).unwrap_or(&file);
+            let below = below.strip_prefix("licenses").unwrap_or(below).to_string_lossy().into_owned();
+            // Two unpacked archives may have folders of one name.
+            let mut names =
+                (1..).map(
+                    |count| {
+                        if count == 1 { format!("{package}/{below}") } else { format!("{package}-{count}/{below}") }
+                    },
+                );
+            let free = names.find(|name| found.get(name).is_none_or(|other| *other == file)).unwrap_or_default();
+            found.insert(free, file);
+        }
+    }
+    (found, unlicensed)
+}
+
+/// The licence files in a folder, with all that is in its `licenses`.
+fn files_in(dir: &Path, takes_all: bool, depth: usize) -> Vec<PathBuf> {
+    let mut files = Vec::new();
+    for path in entries(dir) {
+        let word = name(&path).to_lowercase();
+        let is_licence = takes_all
+            || ["licens", "licenc", "copying", "copyright", "notice", "third_party", "eula"]
+                .iter()
+                .any(|part| word.contains(part));
+        if is_licence && path.is_file() {
+            files.push(path);
+        } else if (takes_all || word == "licenses") && depth < 12 && !path.is_symlink() {
+            files.extend(files_in(&path, true, depth + 1));
+        }
+    }
+    files
+}
+
+/// Reads the records in a `site-packages` or a conda prefix.
+fn owners(dir: &Path) -> Owners {
+    let mut owners = Owners::new();
+    let mut own =
+        |file: &str, package: &Package| owners.extend(file.contains(".so").then(|| (dir.join(file), package.clone())));
+    for info in entries(dir).into_iter().filter(|path| name(path).ends_with(".dist-info")) {
+        let package = (name(&info).trim_end_matches(".dist-info").to_owned(), info.clone());
+        let record = fs::read_to_string(info.join("RECORD")).unwrap_or_default();
+        record.lines().filter_map(|line| line.split(',').next()).for_each(|file| own(file, &package));
+    }
+    for path in entries(&dir.join("conda-meta")) {
+        let Some(record) = fs::read(&path).ok().and_then(|text| serde_json::from_slice::<Value>(&text).ok()) else {
+            continue;
+        };
+        // Conda keeps licences only in its cache of packages.
+        let unpacked = Path::new(record["extracted_package_dir"].as_str().unwrap_or("/nonexistent")).join("info");
+        let package = (name(&path).trim_end_matches(".json").to_owned(), unpacked);
+        record["files"].as_array().into_iter().flatten().filter_map(Value::as_str).for_each(|file| own(file, &package));
+    }
+    owners
+}
+
+/// The package of dpkg or rpm that has a file.
+fn of_system(real: &Path) -> Option<Package> {
+    let below = real.strip_prefix("/usr").ok()?;
+    let ask = |program, arguments: &[&str], path: &Path| {
+        process::stdout(Command::new(program).args(arguments).arg(path)).ok()
+    };
+    // dpkg may know a file of /usr/lib by its name in /lib.
+    let by_dpkg = ask("dpkg-query", &["--search"], real)
+        .or_else(|| ask("dpkg-query", &["--search"], &Path::new("/").join(below)));
+    let (said, dir) = by_dpkg
+        .map(|said| (said, "/usr/share/doc"))
+        .or_else(|| Some((ask("rpm", &["-qf", "--qf", "%{NAME}"], real)?, "/usr/share/licenses")))?;
+    let package = said.lines().find(|line| !line.starts_with("diversion"))?.split([':', ',']).next()?;
+    Some((package.to_owned(), Path::new(dir).join(package)))
+}

@@ -1,0 +1,152 @@
+//! `bundle`: a folder in which a program runs on another machine.
+
+mod companions;
+mod contents;
+mod licences;
+mod manifest;
+mod patch;
+mod source;
+
+use crate::finding;
+use crate::interrupt::Interruptible;
+use crate::output::{self, Output, shown};
+use crate::staging::Staging;
+use crate::verify::program::{Program, is_driver, is_glibc};
+use crate::{Error, Result, interrupt, verify};
+use contents::{Content, Contents};
+use manifest::Manifest;
+use serde_json::json;
+use std::ffi::OsString;
+use std::fs::{self, File};
+use std::os::unix::fs::{OpenOptionsExt, PermissionsExt, symlink};
+use std::path::{Path, PathBuf};
+
+/// Make a folder with a program and all the libraries that it needs, which runs wherever glibc is new enough
+///
+/// It also holds the libraries that are opened later by name, such as cuDNN's parts, and the licences. It never holds
+/// glibc or a GPU driver. It needs patchelf. The program and its install are left as they are.
+#[derive(clap::Args)]
+#[command(after_help = "Example: cargo tensorlink bundle target/release/app --out dist")]
+pub struct Args {
+    /// The program or shared library
+    file: PathBuf,
+    /// The folder to fill. Of what is there, only files that this command wrote are replaced
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    /// Add a library that the program opens by itself, with what that needs
+    #[arg(long, value_name = "FILE")]
+    with: Vec<PathBuf>,
+    /// The LD_LIBRARY_PATH with which the program runs here [default: this one]
+    #[arg(long, value_name = "DIRS")]
+    library_path: Option<OsString>,
+}
+
+pub fn run(args: &Args) -> Result<Output> {
+    let verify::Report { mut program, linked, mut findings } = source::resolve(&args.file, args.library_path.clone())?;
+    if !finding::passes(&findings) {
+        let text =
+            format!("{} does not work here, so nothing was written\n{}", shown(&args.file), finding::text(&findings));
+        return Ok(Output::new(text, json!({"findings": finding::json(&findings)}), false));
+    }
+    companions::add(&mut program, &args.with, &mut findings)?;
+    let contents = Contents::of(&program, &linked, &mut findings)?;
+
+    let existed = args.out.exists();
+    let written = write(&program, &contents, &args.out);
+    if written.is_err() && !existed {
+        let _ = fs::remove_dir(&args.out);
+    }
+    let manifest = written?;
+    let glibc = contents::glibc_needed(&program);
+    let libraries = contents.files.values().filter(|content| matches!(content, Content::Library(_))).count();
+    let text = format!(
+        "wrote {}, with {libraries} libraries, {} MB in all\nIt needs glibc{} for {}.\n{}",
+        shown(&args.out.join(&contents.program)),
+        manifest.bytes() / 1_000_000,
+        glibc.map(|(major, minor)| format!(" {major}.{minor} or later")).unwrap_or_default(),
+        program.file().arch(),
+        finding::text(&findings)
+    );
+    let json = json!({
+        "program": args.out.join(&contents.program).to_string_lossy(),
+        "files": contents.files.keys().collect::<Vec<_>>(),
+        "bytes": manifest.bytes(),
+        "glibc": glibc.map(|(major, minor)| format!("{major}.{minor}")),
+        "findings": finding::json(&findings),
+    });
+    Ok(Output::new(text, json, true))
+}
+
+/// Makes the whole bundle in a staging folder, checks it there, and only then moves it into place.
+fn write(program: &Program, contents: &Contents, out: &Path) -> Result<Manifest> {
+    let patchelf = patch::Patchelf::find()?;
+    let staging = Staging::new(out)?;
+    let old = Manifest::read(out)?;
+    old.check_room(out, contents.files.keys())?;
+    interrupt::catch();
+
+    let source = |content: &Content| match content {
+        Content::Program => Some(program.file().path().to_owned()),
+        Content::Library(index) => Some(program.object(*index).path().to_owned()),
+        Content::Copy(path) => Some(path.clone()),
+        Content::Link(_) | Content::Text(_) => None,
+    };
+    let bar = output::progress(
+        contents.files.values().filter_map(|content| Some(source(content)?.metadata().ok()?.len())).sum(),
+    );
+    for (name, content) in &contents.files {
+        let path = staging.dir().join(name);
+        bar.set_message(tensorlink_build::internal::one_line(name));
+        let made = fs::create_dir_all(path.parent().unwrap_or(&path)).and_then(|()| match (content, source(content)) {
+            (Content::Link(target), _) => symlink(target, &path),
+            (Content::Text(text), _) => fs::write(&path, text),
+            (_, source) => {
+                let source = File::open(source.unwrap_or_default())?;
+                let mode = 0o644 | source.metadata()?.permissions().mode() & 0o111;
+                let mut reader = std::io::BufReader::with_capacity(1 << 20, Interruptible(bar.wrap_read(source)));
+                std::io::copy(&mut reader, &mut File::options().write(true).create_new(true).mode(mode).open(&path)?)
+                    .map(drop)
+            }
+        });
+        made.map_err(|error| Error::io("write", &out.join(name))(error).with("folder", "is as it was"))?;
+        match content {
+            Content::Program => patchelf.program(program.file(), &path)?,
+            Content::Library(index) => patchelf.library(program.object(*index), &path)?,
+            _ => {}
+        }
+    }
+    drop(bar);
+    check_closed(&staging.dir().join(&contents.program))?;
+    let new = Manifest::of(staging.dir(), contents.files.keys())?;
+    interrupt::check()?;
+    new.replace(&old, staging.dir(), out)?;
+    Ok(new)
+}
+
+/// Fails unless the program takes everything but glibc and the driver from its own folder.
+fn check_closed(file: &Path) -> Result<()> {
+    let program =
+        Program::resolve(file, &verify::Options { library_path: Some(OsString::new()), ..Default::default() })?;
+    let dir = file.parent().and_then(|dir| dir.canonicalize().ok()).unwrap_or_default();
+    let is_outside = |path: &&Path| !path.canonicalize().is_ok_and(|real| real.starts_with(&dir));
+    let from_system =
+        program.reached_from(|object| [is_glibc, is_driver].iter().any(|test| test(&object.path().to_string_lossy())));
+    let outside = program
+        .objects()
+        .zip(from_system)
+        .filter(|(_, system)| !system)
+        .map(|(object, _)| object.path())
+        .filter(is_outside);
+    let missing = program
+        .graph
+        .missing
+        .iter()
+        .filter(|missing| !is_driver(&missing.name))
+        .map(|missing| Path::new(&missing.name));
+    match outside.chain(missing).next() {
+        None => Ok(()),
+        Some(path) => Err(Error::new("the bundle would not be whole, so nothing was written")
+            .with("outside", path.display())
+            .help("try a newer patchelf, or build with TENSORLINK_RUNTIME_PATH=origin:lib")),
+    }
+}

@@ -1,0 +1,50 @@
+//! Finds the libraries to pack, also for a program that was built to run elsewhere.
+
+use crate::finding::Finding;
+use crate::library::Library;
+use crate::verify::{self, Linked, Options, Report};
+use crate::{Error, Result};
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use tensorlink_build::Env;
+use tensorlink_build::internal::library_dirs;
+
+/// What the program loads here; or, if it cannot start here, what it would load from the installs that it was built with.
+pub fn resolve(file: &Path, library_path: Option<OsString>) -> Result<Report> {
+    let verify = |library_path, is_unpinned| {
+        let mut report = verify::file(file, &Options { library_path, is_unpinned, ..Options::default() })?;
+        // The machine that packs need not have a GPU.
+        report.findings.retain(|finding| finding.code != "missing-driver");
+        Ok::<_, Error>(report)
+    };
+    let as_it_is = verify(library_path, false)?;
+    if as_it_is.passes() {
+        return Ok(as_it_is);
+    }
+    let installs: Vec<_> = as_it_is.linked.iter().filter_map(install_dir).collect();
+    let (given, own) = (as_it_is.program.library_path.clone(), installs.iter().flat_map(|dir| library_dirs(dir)));
+    let dirs = given.into_iter().chain(own);
+    let mut second = verify(Some(std::env::join_paths(dirs).unwrap_or_default()), true)?;
+    if !second.passes() {
+        return Ok(as_it_is);
+    }
+    let error = Error::new("the program does not find its libraries here, so they were looked for by name");
+    let error = second
+        .linked
+        .iter()
+        .filter_map(|one| one.path.as_ref())
+        .fold(error, |error, path| error.with("packed", path.display()));
+    second
+        .findings
+        .push(Finding::warning("other-source", error.help("to pack others, name their folder in --library-path")));
+    Ok(second)
+}
+
+/// The install whose headers it was compiled with, or else the one that a build in this shell would take.
+fn install_dir(one: &Linked) -> Option<PathBuf> {
+    let env = match &one.built_against {
+        Some((headers, _)) => Env::from_iter([(Library::Torch.setting(), headers)]),
+        None => Env::process(),
+    };
+    one.library.locate(&env).ok().filter(|_| !one.is_static).map(|install| install.lib_dir())
+}

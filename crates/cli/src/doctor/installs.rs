@@ -1,0 +1,190 @@
+//! Every install of one library, and why each wins or loses.
+
+use super::project::Project;
+use crate::finding::Finding;
+use crate::library::{Install, Library};
+use crate::output::{BAD, GOOD, STRONG, paint, shown};
+use crate::{Error, Result};
+use serde_json::{Value, json};
+use std::path::{Path, PathBuf};
+use tensorlink_build::internal::{Candidate, entries, one_line, tensorflow_candidates, torch_candidates};
+use tensorlink_build::torch::Backend;
+
+/// The source of an install that no build would find.
+const UNSEARCHED: &str = "a folder that builds do not search";
+
+pub struct Survey {
+    pub library: Library,
+    candidates: Vec<Candidate<Install>>,
+    /// The install that the search ends at.
+    located: Option<Install>,
+    /// The build's warnings, or its error.
+    pub outcome: Result<Vec<String>>,
+}
+
+impl Survey {
+    pub fn of(library: Library, project: &Project) -> Self {
+        let env = project.env();
+        let source = env.text("LIBTORCH_SOURCE").ok().flatten().filter(|_| library == Library::Torch);
+        let (located, outcome) = match source {
+            // Planning that link would start a build of hours.
+            Some(tree) => (
+                None,
+                Ok(vec![format!(
+                    "LIBTORCH_SOURCE is set: with the feature `source` a build compiles {tree}, and without it fails"
+                )]),
+            ),
+            None => match library.plan(&env) {
+                Ok((install, warnings)) => (Some(install), Ok(warnings)),
+                Err(error) => (library.locate(&env).ok(), Err(error)),
+            },
+        };
+        let others: Vec<_> = usual_places(&project.dir).into_iter().map(|dir| (UNSEARCHED, dir)).collect();
+        fn widen<L>(found: Result<Vec<Candidate<L>>>, wrap: fn(L) -> Install) -> Vec<Candidate<Install>> {
+            let widen = |Candidate { source, lib_dir, install }| Candidate {
+                source,
+                lib_dir,
+                install: Result::map(install, wrap),
+            };
+            found.unwrap_or_default().into_iter().map(widen).collect()
+        }
+        let mut candidates = match library {
+            Library::Torch => widen(torch_candidates(&env, &others), Install::Torch),
+            Library::Tensorflow => widen(tensorflow_candidates(&env, &others), Install::Tensorflow),
+        };
+        // The build may have read it with other headers, or by a setting that outranks its place.
+        if let Some(install) = &located {
+            candidates.retain(|other| other.lib_dir.canonicalize().ok() != install.lib_dir().canonicalize().ok());
+            candidates.insert(
+                0,
+                Candidate {
+                    source: install.source().to_owned(),
+                    lib_dir: install.lib_dir(),
+                    install: Ok(install.clone()),
+                },
+            );
+        }
+        Self { library, candidates, located, outcome }
+    }
+
+    /// The install that a build links.
+    pub fn taken(&self) -> Option<&Install> {
+        self.located.as_ref().filter(|_| self.outcome.is_ok())
+    }
+
+    pub fn findings(&self, is_needed: bool) -> Vec<Finding> {
+        let mut findings = match &self.outcome {
+            Ok(warnings) => {
+                warnings.iter().map(|warning| Finding::warning("build-warns", Error::new(warning))).collect()
+            }
+            Err(_) if !is_needed && self.candidates.iter().all(|candidate| candidate.source == UNSEARCHED) => {
+                Vec::new()
+            }
+            Err(error) => vec![Finding { is_error: is_needed, ..Finding::error("build-fails", error.clone()) }],
+        };
+        let has_gpu = |install: &&Install| install.backends().iter().any(|backend| *backend != Backend::Cpu);
+        let better = self.candidates.iter().filter_map(|candidate| candidate.install.as_ref().ok()).find(has_gpu);
+        let taken = self.taken().filter(|taken| !has_gpu(taken) && !taken.source().starts_with(self.library.setting()));
+        if let (Some(taken), Some(better)) = (taken, better) {
+            let error = Error::new(format_args!("a CPU-only {} comes before one for a GPU", self.library.title()))
+                .with("taken", format_args!("{} ({})", taken.lib_dir().display(), taken.label()))
+                .help(format_args!(
+                    "set {} to {} to use {}",
+                    self.library.setting(),
+                    better.lib_dir().display(),
+                    better.label()
+                ));
+            findings.push(Finding::warning("shadowed", error));
+        }
+        findings
+    }
+
+    /// Why a build does not take the candidate at this index; `None` if it does.
+    fn loss(&self, index: usize) -> Option<String> {
+        let candidate = &self.candidates[index];
+        let how = format!("set {} to it to use it", self.library.setting());
+        Some(match (&candidate.install, &self.located) {
+            (Err(error), _) => {
+                let help = error.lines().filter(|(label, _)| *label == "help").map(|(_, help)| format!("; {help}"));
+                error.cause().to_owned() + &help.collect::<String>()
+            }
+            (_, Some(_)) if index == 0 => self.outcome.as_ref().err()?.cause().to_owned(),
+            _ if candidate.source == UNSEARCHED => how,
+            (_, Some(first)) if candidate.source == self.library.setting() => format!("{} outranks it", first.source()),
+            (_, Some(first)) => format!("the one from {} comes first; {how}", first.source()),
+            (_, None) => self.outcome.as_ref().err().map_or("LIBTORCH_SOURCE outranks it".into(), |error| {
+                format!("the build stops first: {}", error.cause())
+            }),
+        })
+    }
+
+    pub fn text(&self) -> String {
+        let mut text = paint(STRONG, self.library.title()) + "\n";
+        for (index, candidate) in self.candidates.iter().enumerate() {
+            let (mark, facts) = match (&candidate.install, self.loss(index)) {
+                (Ok(install), None) => (paint(GOOD, "taken   "), described(install)),
+                (Ok(install), Some(_)) => ("other   ".into(), described(install)),
+                (Err(_), _) => (paint(BAD, "unusable"), String::new()),
+            };
+            text += &format!(
+                "  {mark} {}\n           {facts}from {}\n",
+                shown(&candidate.lib_dir),
+                one_line(&candidate.source)
+            );
+            text.extend(self.loss(index).map(|loss| format!("           not taken: {}\n", one_line(&loss))));
+        }
+        if self.candidates.is_empty() {
+            text += &format!("  none found; `cargo tensorlink fetch {}` installs one\n", self.library.word());
+        }
+        text
+    }
+
+    pub fn json(&self) -> Value {
+        let candidate = |(index, candidate): (usize, &Candidate<Install>)| {
+            let install = candidate.install.as_ref().ok();
+            let torch =
+                install.and_then(|install| if let Install::Torch(torch) = install { Some(torch) } else { None });
+            json!({
+                "lib_dir": candidate.lib_dir.to_string_lossy(),
+                "source": candidate.source,
+                "usable": install.is_some(),
+                "taken": self.loss(index).is_none(),
+                "reason": self.loss(index),
+                "version": install.map(|install| install.version().to_string()),
+                "variant": install.map(Install::variant),
+                "backends": install.map(|install| install.backends().iter().map(|backend| backend.name()).collect::<Vec<_>>()),
+                "cxx11_abi": torch.map(|torch| torch.cxx11_abi),
+                "static": torch.map(|torch| torch.is_static),
+            })
+        };
+        json!({"name": self.library.word(), "builds": self.outcome.is_ok(), "installs": self.candidates.iter().enumerate().map(candidate).collect::<Value>()})
+    }
+}
+
+fn described(install: &Install) -> String {
+    one_line(&match install {
+        Install::Torch(torch) => format!(
+            "{}, {}, {} string ABI, ",
+            torch.label(),
+            if torch.is_static { "static" } else { "shared" },
+            if torch.cxx11_abi { "C++11" } else { "pre-C++11" }
+        ),
+        Install::Tensorflow(tensorflow) => format!("{}, C ABI, ", tensorflow.label()),
+    })
+}
+
+/// Where people keep installs and environments that are not active.
+fn usual_places(working_dir: &Path) -> Vec<PathBuf> {
+    let home = std::env::home_dir();
+    let bases = working_dir.ancestors().chain(home.as_deref());
+    let mut dirs: Vec<_> =
+        bases.flat_map(|base| [".venv", "venv", "libtorch", "libtensorflow"].map(|name| base.join(name))).collect();
+    if let Some(home) = home {
+        dirs.extend([".virtualenvs", ".pyenv/versions"].iter().flat_map(|below| entries(&home.join(below))));
+        let conda = std::fs::read_to_string(home.join(".conda/environments.txt")).unwrap_or_default();
+        dirs.extend(conda.lines().map(|line| PathBuf::from(line.trim())).filter(|dir| dir.is_absolute()));
+        dirs.push(home.join(".local"));
+    }
+    dirs.retain(|dir| dir.is_dir());
+    dirs
+}

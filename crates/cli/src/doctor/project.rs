@@ -1,0 +1,121 @@
+//! The environment that cargo would give the build script of `tensorlink-sys`, if it were started here.
+
+use crate::library::Library;
+use crate::{Error, Result, process};
+use cargo_config2::Config;
+use std::ffi::OsString;
+use std::path::PathBuf;
+use tensorlink_build::{Env, tensorflow, torch};
+
+pub struct Project {
+    pub dir: PathBuf,
+    pub target: String,
+    pub linker: Option<PathBuf>,
+    pub rustflags: Vec<String>,
+    /// Those that its features of `tensorlink-sys` link; none outside such a project.
+    pub libraries: Vec<Library>,
+    /// The variables of `[env]` that took effect.
+    pub applied: Vec<String>,
+    vars: Vec<(OsString, OsString)>,
+}
+
+impl Project {
+    /// Reads cargo's configuration, and applies its `[env]` to this process, where the `cc` crate reads its settings.
+    ///
+    /// # Safety
+    ///
+    /// No other thread may run.
+    pub unsafe fn enter(target: Option<&str>) -> Result<Self> {
+        let unreadable = |error: cargo_config2::Error| {
+            let reasons = std::iter::successors(std::error::Error::source(&error), |error| error.source());
+            reasons
+                .fold(Error::new("cannot read cargo's configuration").with("reason", &error), |all, reason| {
+                    all.with("reason", reason)
+                })
+                .help("mend .cargo/config.toml, and check that `cargo --version` works")
+        };
+        let config = Config::load().map_err(unreadable)?;
+        let host = config.host_triple().map_err(unreadable)?;
+        let targets = config.build_target_for_cli(target).map_err(unreadable)?;
+        let target = targets.first().map_or(host, String::as_str).to_owned();
+        let rustflags = config.rustflags(&*target).map_err(unreadable)?.unwrap_or_default().flags;
+        let libraries = linked_libraries(&target);
+
+        let mut applied = Vec::new();
+        for (name, entry) in &config.env {
+            let is_valid =
+                !name.is_empty() && !name.contains(['=', '\0']) && !entry.value.as_encoded_bytes().contains(&0);
+            if is_valid && (entry.force || std::env::var_os(name).is_none()) {
+                // SAFETY: the caller's promise.
+                unsafe { std::env::set_var(name, &entry.value) };
+                applied.push(name.clone());
+            }
+        }
+        let mut given = vec![("TARGET".to_owned(), target.clone()), ("HOST".into(), host.into())];
+        let crt_static =
+            rustflags.iter().flat_map(|flag| flag.split(['=', ','])).rfind(|part| part.ends_with("crt-static"));
+        if crt_static.map_or(target.ends_with("-musl"), |part| part.starts_with('+')) {
+            given.push(("CARGO_CFG_TARGET_FEATURE".into(), "crt-static".into()));
+        }
+        given.extend(
+            libraries.iter().map(|library| (format!("CARGO_FEATURE_{}", library.word().to_uppercase()), "1".into())),
+        );
+        Ok(Self {
+            dir: config.current_dir().to_owned(),
+            linker: config.linker(&*target).map_err(unreadable)?,
+            vars: std::env::vars_os()
+                .chain(given.into_iter().map(|(name, value)| (name.into(), value.into())))
+                .collect(),
+            target,
+            rustflags,
+            libraries,
+            applied,
+        })
+    }
+
+    pub fn env(&self) -> Env {
+        self.vars.iter().cloned().collect()
+    }
+
+    /// The same without a variable.
+    pub fn env_without(&self, name: &str) -> Env {
+        self.vars.iter().filter(|(other, _)| !other.to_string_lossy().ends_with(name)).cloned().collect()
+    }
+
+    /// Whether a setting names an install of this library.
+    pub fn names(&self, library: Library) -> bool {
+        let others: &[&str] = if library == Library::Torch { &["LIBTORCH_LIB", "LIBTORCH_USE_PYTORCH"] } else { &[] };
+        others.iter().chain([&library.setting()]).any(|name| !matches!(self.env().text(name), Ok(None)))
+    }
+
+    /// What the build checks of a program with both libraries.
+    pub fn check_pair(&self) -> Result<()> {
+        let env = self.env_without("LIBTORCH_SOURCE");
+        if self.libraries.len() > 1
+            && let (Ok(torch), Ok(tensorflow)) = (torch::Recipe::from_env(&env), tensorflow::Recipe::from_env(&env))
+        {
+            return tensorflow.check_beside(&env, &torch);
+        }
+        Ok(())
+    }
+}
+
+/// It neither writes a lock file nor uses the network, so a project that was never built has none.
+fn linked_libraries(target: &str) -> Vec<Library> {
+    let mut tree = process::cargo();
+    tree.args([
+        "tree",
+        "--frozen",
+        "--edges=normal",
+        "--invert=tensorlink-sys",
+        "--depth=0",
+        "--format={f}",
+        "--target",
+        target,
+    ]);
+    let features = process::stdout(&mut tree).unwrap_or_default();
+    Library::ALL
+        .into_iter()
+        .filter(|library| features.split([',', '\n']).any(|feature| feature == library.word()))
+        .collect()
+}

@@ -1,0 +1,107 @@
+//! Installs through the user's own pip or conda.
+
+use super::{Request, Via};
+use crate::library::Library;
+use crate::output::status;
+use crate::{Error, Result, process};
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+fn first_on_path(names: &[&str]) -> Option<PathBuf> {
+    names.iter().find_map(|name| which::which(name).ok())
+}
+
+/// Fills `dir`, and gives the name of the package manager.
+pub fn install(
+    request: &Request,
+    via: Option<Via>,
+    arguments: &[OsString],
+    dir: &Path,
+    scratch: &Path,
+) -> Result<&'static str> {
+    let conda = first_on_path(&["micromamba", "mamba", "conda"]);
+    // PyPI has no CPU build of torch for x86-64 Linux.
+    let suits_conda =
+        request.library == Library::Torch && request.variant.as_deref() == Some("cpu") && arguments.is_empty();
+    let (mut command, package, name, help) = match via.unwrap_or(if suits_conda && conda.is_some() {
+        Via::Conda
+    } else {
+        Via::Pip
+    }) {
+        Via::Pip => {
+            let python = first_on_path(&["python3", "python"]);
+            let mut pip = Command::new(python.ok_or_else(|| {
+                Error::new("there is no python3 on PATH").help("install Python with pip, or use --via conda or --from")
+            })?);
+            pip.args([
+                "-m",
+                "pip",
+                "install",
+                "--no-compile",
+                "--no-warn-conflicts",
+                "--only-binary=:all:",
+                "--no-user",
+                "--target",
+            ])
+            .arg(dir);
+            // It unpacks gigabytes there first, and /tmp is often small.
+            pip.env("TMPDIR", scratch).env("PIP_REQUIRE_VIRTUALENV", "0").env_remove("PYTHONPATH");
+            let help = "an old release may need `-- --python-version 3.11`; a variant of torch other than `cuda` needs PyTorch's index, with `-- --index-url URL`";
+            (pip, pip_package(request), "pip", help)
+        }
+        Via::Conda => {
+            let mut conda = Command::new(conda.ok_or_else(|| {
+                Error::new("there is no micromamba, mamba or conda on PATH")
+                    .help("install one, or use --via pip or --from")
+            })?);
+            conda
+                .args(["create", "--yes", "--channel", "conda-forge", "--prefix"])
+                .arg(dir)
+                .env("CONDA_REGISTER_ENVS", "false");
+            (
+                conda,
+                conda_package(request),
+                "conda",
+                "on a machine with no GPU, a CUDA build needs CONDA_OVERRIDE_CUDA, such as 12.9",
+            )
+        }
+    };
+    status(format_args!("installing {package} with {name}; a build for a GPU takes several gigabytes"));
+    // Python would import a folder `pip` of the working folder.
+    process::show(command.env("PYTHONSAFEPATH", "1").arg(&package).args(arguments))
+        .map_err(|error| error.with("package", &package).help(help))?;
+    Ok(name)
+}
+
+fn pip_package(request: &Request) -> String {
+    let variant = request.variant.as_deref();
+    let package = match (request.library, variant) {
+        (Library::Torch, _) => "torch",
+        // Elsewhere the plain package is the one for the CPU.
+        (Library::Tensorflow, Some("cpu")) if cfg!(target_arch = "x86_64") => "tensorflow-cpu",
+        (Library::Tensorflow, Some("cuda")) => "tensorflow[and-cuda]",
+        (Library::Tensorflow, _) => "tensorflow",
+    };
+    // Asking for the very build fails at once where the index lacks it, and not after gigabytes.
+    let local = variant
+        .filter(|variant| request.library == Library::Torch && *variant != "cuda" && cfg!(target_arch = "x86_64"));
+    match (&request.version, local) {
+        (None, _) => package.into(),
+        (Some(series), _) if series.split('.').count() == 2 => format!("{package}=={series}.*"),
+        (Some(version), Some(local)) => format!("{package}=={version}+{local}"),
+        (Some(version), None) => format!("{package}=={version}"),
+    }
+}
+
+fn conda_package(request: &Request) -> String {
+    let (package, cpu) =
+        if request.library == Library::Torch { ("libtorch", "cpu_generic") } else { ("libtensorflow", "cpu") };
+    let build = match request.variant.as_deref() {
+        None => String::new(),
+        Some("cpu") => cpu.into(),
+        Some("cuda") => "cuda".into(),
+        Some(other) => other.replacen("cu", "cuda", 1),
+    };
+    format!("{package}={}={build}*", request.version.as_ref().map_or("*".into(), |version| format!("{version}.*")))
+}

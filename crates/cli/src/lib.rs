@@ -1,0 +1,19 @@
+//! The code of `cargo tensorlink`.
+//!
+//! Only the command line is a promise. This library is for the project's own tests, and may change in any release.
+
+#![allow(missing_docs)]
+
+pub mod bundle;
+pub mod doctor;
+pub mod fetch;
+pub mod finding;
+mod interrupt;
+pub mod library;
+pub mod matrix;
+pub mod output;
+pub mod process;
+mod staging;
+pub mod verify;
+
+pub use tensorlink_build::{Error, Result};

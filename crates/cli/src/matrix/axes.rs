@@ -1,0 +1,23 @@
+//! The ways in which the cells of every matrix differ.
+
+/// Defines an axis: its values, each with the word that stands for it in a cell's name.
+#[macro_export]
+macro_rules! axis {
+    ($(#[$doc:meta])* $axis:ident { $($(#[$value_doc:meta])* $value:ident = $word:literal),+ $(,)? }) => {
+        $(#[$doc])*
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+        pub enum $axis { $($(#[$value_doc])* $value),+ }
+
+        impl $axis {
+            pub const ALL: &[Self] = &[$(Self::$value),+];
+
+            pub fn word(self) -> &'static str {
+                match self { $(Self::$value => $word),+ }
+            }
+        }
+    };
+}
+
+axis!(Opt { O0 = "O0", O1 = "O1", O2 = "O2", O3 = "O3", Os = "Os", Oz = "Oz" });
+axis!(Lto { Off = "off", Thin = "thin", Fat = "fat" });
+axis!(Linker { RustLld = "lld", Bfd = "bfd", Gold = "gold", Mold = "mold" });

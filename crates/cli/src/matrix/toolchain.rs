@@ -1,0 +1,57 @@
+//! How cargo and the C compiler are told a cell's settings.
+
+use super::axes::{Linker, Lto, Opt};
+use crate::{Result, process};
+use std::path::PathBuf;
+use std::process::Command;
+use tensorlink_inspect::SharedObject;
+
+/// What rustc says of itself.
+pub struct Toolchain {
+    pub host: String,
+    /// The folder of the standard library's files.
+    pub lib_dir: PathBuf,
+}
+
+impl Toolchain {
+    pub fn find() -> Result<Self> {
+        let print =
+            |what| process::stdout(Command::new("rustc").args(["--print", what])).map(|text| text.trim().to_owned());
+        Ok(Self { host: print("host-tuple")?, lib_dir: print("target-libdir")?.into() })
+    }
+
+    /// The folder in which a C compiler finds rust-lld.
+    fn lld_dir(&self) -> PathBuf {
+        self.lib_dir.with_file_name("bin").join("gcc-ld")
+    }
+
+    /// The arguments with which a C compiler runs this linker.
+    pub fn linker_args(&self, linker: Linker) -> Vec<String> {
+        let own_lld = (linker == Linker::RustLld).then(|| format!("-B{}", self.lld_dir().display()));
+        own_lld.into_iter().chain([format!("-fuse-ld={}", linker.word())]).collect()
+    }
+
+    /// Why this linker cannot be used here.
+    pub fn obstacle(&self, linker: Linker) -> Option<String> {
+        let program = format!("ld.{}", linker.word());
+        match linker {
+            Linker::RustLld => (!self.lld_dir().exists()).then(|| "this Rust toolchain has no rust-lld".into()),
+            _ => which::which(&program).is_err().then(|| format!("{program} is not installed")),
+        }
+    }
+}
+
+/// Gives cargo's release profile these settings.
+pub fn set_profile(cargo: &mut Command, opt: Opt, lto: Lto) {
+    cargo.env("CARGO_PROFILE_RELEASE_OPT_LEVEL", &opt.word()[1..]).env("CARGO_PROFILE_RELEASE_LTO", lto.word());
+}
+
+/// The linker that made a file, by the note that each but bfd leaves.
+pub fn linker_of(file: &SharedObject) -> Result<Linker> {
+    Ok(match String::from_utf8_lossy(file.section(".comment")?.unwrap_or_default()) {
+        comment if comment.contains("Linker: LLD") => Linker::RustLld,
+        comment if comment.contains("mold ") => Linker::Mold,
+        _ if file.has_section(".note.gnu.gold-version")? => Linker::Gold,
+        _ => Linker::Bfd,
+    })
+}

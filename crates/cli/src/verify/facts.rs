@@ -1,0 +1,54 @@
+//! What a program has of one tensor library. `None` is what its files cannot tell.
+
+use crate::finding::Finding;
+use crate::library::Library;
+use std::path::PathBuf;
+use tensorlink_build::torch::Backend;
+
+#[derive(Debug, Clone)]
+pub struct Linked {
+    pub library: Library,
+    /// The file that has it, unless that is missing.
+    pub path: Option<PathBuf>,
+    pub version: Option<String>,
+    pub is_static: bool,
+    /// The folder of the headers that the program was compiled with, and the release that is there now.
+    pub built_against: Option<(PathBuf, String)>,
+    pub backends: Vec<BackendFacts>,
+}
+
+#[derive(Debug, Clone)]
+pub struct BackendFacts {
+    pub backend: Backend,
+    /// `guard`, `hooks` and `kernels`, as far as this backend has them.
+    pub parts: Vec<(&'static str, Option<bool>)>,
+    /// Why it is not registered, though an install has it. Each is an error if the backend is required.
+    pub reasons: Vec<Finding>,
+    /// Whether a running process confirmed it.
+    pub is_live: bool,
+}
+
+impl Linked {
+    pub fn backend(&self, backend: Backend) -> Option<&BackendFacts> {
+        self.backends.iter().find(|facts| facts.backend == backend)
+    }
+}
+
+impl BackendFacts {
+    pub fn new(backend: Backend, parts: Vec<(&'static str, Option<bool>)>) -> Self {
+        Self { backend, parts, reasons: Vec::new(), is_live: false }
+    }
+
+    pub fn part(&self, name: &str) -> Option<bool> {
+        self.parts.iter().find(|(part, _)| *part == name)?.1
+    }
+
+    /// The names of the parts that are in this state.
+    pub fn parts_that_are(&self, state: Option<bool>) -> Vec<&'static str> {
+        self.parts.iter().filter(|part| part.1 == state).map(|part| part.0).collect()
+    }
+
+    pub fn registered(&self) -> Option<bool> {
+        [Some(false), None].into_iter().find(|state| !self.parts_that_are(*state).is_empty()).unwrap_or(Some(true))
+    }
+}

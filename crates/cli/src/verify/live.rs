@@ -1,0 +1,143 @@
+//! `--run`: starts the file with `probe.c` preloaded, which reads the registries in place of `main`.
+
+use super::facts::Linked;
+use super::program::{Program, is_glibc};
+use crate::finding::Finding;
+use crate::library::Library;
+use crate::{Error, Result, process};
+use std::fs::File;
+use std::io::Write;
+use std::os::fd::{AsRawFd, FromRawFd};
+use std::os::unix::fs::PermissionsExt;
+use std::process::Command;
+use std::time::Duration;
+use tensorlink_build::torch::Backend;
+use tensorlink_inspect::Arch;
+
+const PROBE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/probe.so"));
+const TIME_LIMIT: Duration = Duration::from_secs(120);
+
+pub fn check(program: &Program, linked: &mut [Linked], findings: &mut Vec<Finding>) -> Result<()> {
+    if let Some(reason) = obstacle(program)? {
+        return Err(Error::new(format_args!("--run cannot stop {} before its main", program.path.display()))
+            .with("reason", reason)
+            .help("verify it without --run"));
+    }
+    let (_probe, probe_path) = probe().map_err(|error| {
+        Error::new("--run cannot load its probe from memory").with("reason", error).help("verify without --run")
+    })?;
+    let out = tempfile::NamedTempFile::new().map_err(Error::io("write to", &std::env::temp_dir()))?;
+    let mut command = command(program, linked)?;
+    let outcome =
+        process::within(TIME_LIMIT, command.env("LD_PRELOAD", probe_path).env("TENSORLINK_PROBE_OUT", out.path()));
+    let said = std::fs::read_to_string(out.path()).unwrap_or_default();
+    if outcome.is_err() || !said.ends_with("done\n") {
+        let error = Error::new("it does not get as far as its main");
+        let error = match outcome {
+            Err(failure) => failure
+                .lines()
+                .fold(error.with("reason", failure.cause()), |error, (label, text)| error.with(label, text)),
+            Ok(()) => error.with("reason", "an initializer ended the process"),
+        };
+        findings.push(Finding::error("does-not-start", error));
+        return Ok(());
+    }
+    for one in linked {
+        findings.extend(correct(one, &said));
+    }
+    Ok(())
+}
+
+/// Why the loader would ignore the probe, and so run the whole program.
+fn obstacle(program: &Program) -> Result<Option<&'static str>> {
+    let file = program.file();
+    let is_library = file.interpreter().is_none() && !file.needed().is_empty();
+    let mode = file.path().metadata().map_err(Error::io("read", file.path()))?.permissions().mode();
+    Ok(if Some(file.arch()) != Arch::from_triple(std::env::consts::ARCH) {
+        Some("it is for another architecture")
+    } else if is_library {
+        None
+    } else if !file.interpreter().is_some_and(is_glibc) || !file.imports()?.contains(&&b"__libc_start_main"[..]) {
+        Some("it does not start through a shared glibc")
+    } else if mode & 0o6000 != 0 {
+        Some("it is set-user-ID or set-group-ID")
+    } else {
+        None
+    })
+}
+
+/// The probe as a file in memory, and its path while that is open. A path on disk might have a space, at which `LD_PRELOAD` splits.
+fn probe() -> std::result::Result<(File, String), Box<dyn std::error::Error>> {
+    // SAFETY: the name is a C string.
+    let descriptor = unsafe { libc::memfd_create(c"tensorlink-probe".as_ptr(), libc::MFD_CLOEXEC) };
+    if descriptor < 0 {
+        return Err(std::io::Error::last_os_error().into());
+    }
+    // SAFETY: the descriptor is new, and nothing else owns it.
+    let mut file = unsafe { File::from_raw_fd(descriptor) };
+    file.write_all(PROBE)?;
+    let path = format!("/proc/{}/fd/{}", std::process::id(), file.as_raw_fd());
+    // The loader only warns of a preload that fails, and goes on. So it is tried here first.
+    // SAFETY: the probe has no initializer, and none of its symbols becomes visible.
+    unsafe { libloading::Library::new(&path) }?;
+    Ok((file, path))
+}
+
+fn command(program: &Program, linked: &[Linked]) -> Result<Command> {
+    let file = program.file();
+    let own = std::env::current_exe().map_err(Error::io("find", "this program".as_ref()))?;
+    let mut command = Command::new(if file.interpreter().is_some() { file.path() } else { &own });
+    command.envs(file.interpreter().is_none().then(|| ("TENSORLINK_PROBE_OPEN", file.path())));
+    command.env("LD_LIBRARY_PATH", std::env::join_paths(&program.library_path).unwrap_or_default());
+    // A static libtorch exports nothing, so the probe is told the addresses.
+    let torch = linked.iter().find(|one| one.library == Library::Torch && one.is_static);
+    if let Some(host) =
+        program.objects().find(|object| torch.is_some_and(|torch| torch.path.as_deref() == Some(object.path())))
+    {
+        command.envs(host.interpreter().is_none().then(|| ("TENSORLINK_PROBE_HOST", host.path())));
+        for (variable, symbol) in
+            [("GUARDS", "_ZN3c104impl26device_guard_impl_registryE"), ("HOOKS", "_ZN2at6detail12getCUDAHooksEv")]
+        {
+            command.envs(
+                host.address_of(symbol.as_bytes())?
+                    .map(|address| (format!("TENSORLINK_PROBE_{variable}"), address.to_string())),
+            );
+        }
+    }
+    Ok(command)
+}
+
+/// Replaces what the files told by what the probe said, in lines such as `torch cuda guard 1`.
+fn correct(one: &mut Linked, said: &str) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    let is_rocm = one.backend(Backend::Rocm).is_some_and(|facts| !facts.parts_that_are(Some(true)).is_empty());
+    for line in said.lines() {
+        let [library, backend, part, state] = line.split(' ').collect::<Vec<_>>()[..] else { continue };
+        let backend = if is_rocm && backend == "cuda" { "rocm" } else { backend };
+        let facts = one.backends.iter_mut().find(|facts| facts.backend.name() == backend);
+        let Some(facts) = facts.filter(|_| library == one.library.word()) else { continue };
+        let Some((_, known)) = facts.parts.iter_mut().find(|(name, _)| *name == part) else { continue };
+        let is_there = state == "1";
+        if known.replace(is_there) == Some(!is_there) {
+            let has = if is_there { "has" } else { "lacks" };
+            let error = Error::new(format_args!(
+                "the running process {has} the {part} of {}, against what its files show",
+                facts.backend
+            ));
+            findings.push(Finding::warning("live-differs", error));
+        }
+        facts.is_live = true;
+        if facts.registered() == Some(true) {
+            facts.reasons.clear();
+        }
+    }
+    if !one.backends.iter().any(|facts| facts.is_live) {
+        let error =
+            Error::new(format_args!("it starts, but no symbol leads to the registry of {}", one.library.title()));
+        findings.push(Finding::warning(
+            "cannot-know",
+            error.help("to read that too, run this on the file before it is stripped"),
+        ));
+    }
+    findings
+}

@@ -1,0 +1,153 @@
+//! What keeps any program from starting, whatever its libraries are for.
+
+use super::program::{Program, is_driver, is_glibc, stem, stem_of};
+use crate::finding::Finding;
+use crate::{Error, Result};
+use std::path::Path;
+use tensorlink_inspect::Import;
+use tensorlink_inspect::loader::{Missing, MissingSymbols};
+
+/// The most findings of one kind.
+const MAX_SHOWN: usize = 12;
+
+pub fn check(program: &Program) -> Result<Vec<Finding>> {
+    let mut findings: Vec<_> = missing_libraries(program).take(MAX_SHOWN).collect();
+    findings.extend(missing_versions(program).take(MAX_SHOWN));
+    // What is missing may define any symbol.
+    if findings.is_empty() && program.objects().all(|object| object.has_sections()) {
+        let missing = program.graph.missing_symbols()?;
+        findings.extend(missing.iter().take(MAX_SHOWN).map(|missing| missing_symbols(program, missing)));
+    }
+    findings.extend(two_openmp_runtimes(program));
+    findings.extend(doubts(program).into_iter().take(MAX_SHOWN));
+    Ok(findings)
+}
+
+fn user(program: &Program, index: Option<usize>) -> String {
+    format!("by {}", program.object(index.unwrap_or(0)).path().display())
+}
+
+/// One finding for the bare names that one file needs in vain, and one for each other kind of absence.
+fn missing_libraries(program: &Program) -> impl Iterator<Item = Finding> {
+    let is_plain =
+        |missing: &Missing| missing.damaged.is_none() && !missing.name.contains('/') && !is_driver(&missing.name);
+    let together = move |a: &Missing, b: &Missing| a.needed_by == b.needed_by && is_plain(a) && is_plain(b);
+    program.graph.missing.chunk_by(together).map(|group| {
+        let first = &group[0];
+        let names: Vec<_> = group.iter().take(MAX_SHOWN).map(|missing| missing.name.as_str()).collect();
+        let verb = if first.damaged.is_some() { "cannot be loaded" } else if names.len() > 1 { "are missing" } else { "is missing" };
+        let error = Error::new(format_args!("{} {verb}", names.join(", "))).with("needed", user(program, first.needed_by));
+        let error = match &first.damaged {
+            Some(damaged) => error.with("file", damaged).help("install the package that holds this file again"),
+            None if is_driver(&first.name) => error.help("run it on a machine with NVIDIA's driver, which has this file"),
+            None if first.name.contains('/') => {
+                let reason = program.root.join(&first.name).metadata().err().filter(|_| first.name.starts_with('/'));
+                reason.into_iter().fold(error, |error, reason| error.with("reason", reason)).help(
+                    "put the library at that path; or run `cargo tensorlink bundle` where the program works, and ship that",
+                )
+            }
+            None if ["torch", "c10", "tensorflow"].iter().any(|start| stem(&first.name).starts_with(start)) => {
+                error.help("put its folder on LD_LIBRARY_PATH; or link through tensorlink-sys, which records the path")
+            }
+            None => error.help("install the package that holds it, or put its folder on LD_LIBRARY_PATH"),
+        };
+        Finding::error(if is_driver(&first.name) { "missing-driver" } else { "missing-library" }, error)
+    })
+}
+
+fn missing_versions(program: &Program) -> impl Iterator<Item = Finding> {
+    let mut missing = program.graph.missing_versions();
+    missing.sort_by_key(|missing| missing.provider);
+    missing.dedup_by_key(|missing| missing.provider);
+    missing.into_iter().map(|missing| {
+        let error = Error::new(format_args!("{} lacks the symbol version {}", missing.name, missing.version))
+            .with("found", program.object(missing.provider).path().display())
+            .with("needed", user(program, Some(missing.needed_by)))
+            .help(if is_glibc(&missing.name) {
+                "run it on a newer system, or build it and its libraries for an older one".to_owned()
+            } else {
+                format!("put a folder with a newer {} first on LD_LIBRARY_PATH", missing.name)
+            });
+        Finding::error("missing-version", error)
+    })
+}
+
+fn readable(import: &Import) -> String {
+    let plain = cpp_demangle::Symbol::new(import.name())
+        .ok()
+        .filter(|_| import.name().len() < 512)
+        .and_then(|symbol| symbol.demangle().ok());
+    let name: String =
+        plain.unwrap_or_else(|| String::from_utf8_lossy(import.name()).into()).chars().take(160).collect();
+    import.version().map_or_else(|| name.clone(), |version| format!("{name}@{}", String::from_utf8_lossy(version)))
+}
+
+fn missing_symbols(program: &Program, missing: &MissingSymbols) -> Finding {
+    let (count, names) = (missing.imports.len(), missing.imports.iter().take(3).map(readable));
+    let error = Error::new(format_args!("{count} symbol{} missing", if count == 1 { " is" } else { "s are" }));
+    let error = names
+        .fold(error, |error, name| error.with("symbol", name))
+        .with("needed", user(program, Some(missing.needed_by)));
+    let owners: [(&[&str], _); 2] = [
+        (&["_ZN2at", "_ZNK2at", "_ZN3c10", "_ZNK3c10", "_ZN5torch", "_ZNK5torch"], "c10"),
+        (&["TF_", "TFE_", "_ZN10tensorflow"], "tensorflow_framework"),
+    ];
+    let is_asked = |starts: &[&str]| {
+        missing.imports.iter().any(|import| starts.iter().any(|start| import.name().starts_with(start.as_bytes())))
+    };
+    let owner = owners
+        .into_iter()
+        .filter(|(starts, _)| is_asked(starts))
+        .find_map(|(_, core)| program.objects().find(|object| stem_of(object) == core));
+    match owner {
+        Some(core) => Finding::error(
+            "missing-symbol",
+            error.with("library", core.path().parent().unwrap_or(Path::new("/")).display()).help(
+                "it was built against another release, variant or string ABI: run it with that one, or build it again",
+            ),
+        ),
+        None if program.file().interpreter().is_none() => Finding::warning(
+            "missing-symbol",
+            error.help("the program that opens this library must have them, as Python has its own"),
+        ),
+        None => Finding::error(
+            "missing-symbol",
+            error.help("run it with the libraries that it was built against, or build it again"),
+        ),
+    }
+}
+
+fn two_openmp_runtimes(program: &Program) -> Option<Finding> {
+    let is_runtime = |object: &&tensorlink_inspect::SharedObject| {
+        matches!(stem_of(object), "gomp" | "omp" | "iomp5") && object.defines(b"omp_get_num_threads").unwrap_or(false)
+    };
+    let [first, second, ..] = program.objects().filter(is_runtime).collect::<Vec<_>>()[..] else { return None };
+    let error = Error::new("two OpenMP runtimes load, each with its own threads and settings")
+        .with("first", first.path().display())
+        .with("second", second.path().display())
+        .help("link only the one that the tensor library brings: drop -lgomp or -fopenmp from the program's link");
+    Some(Finding::warning("two-openmp", error))
+}
+
+/// Where the answer may be wrong.
+fn doubts(program: &Program) -> Vec<Finding> {
+    let mut doubts = Vec::new();
+    if program.graph.is_cut_short {
+        return vec![Finding::error("too-many", Error::new("it needs more than 4,096 libraries, which is the limit"))];
+    }
+    if let Some(loader) = program.file().interpreter().filter(|loader| !is_glibc(loader)) {
+        doubts.push(Error::new("its loader is not glibc's, and may search otherwise").with("loader", loader));
+    }
+    for object in program.objects() {
+        if !object.has_sections() {
+            let error = Error::new("a file has no section headers, so symbols and backends cannot be checked");
+            doubts.push(error.with("file", object.path().display()).help("verify it before they are stripped"));
+        }
+        if let Some(entry) = program.loader.unknown_dirs(object).first() {
+            let error =
+                Error::new(format_args!("the folder {entry:?} was not searched: it depends on where the program runs"));
+            doubts.push(error.with("named", format_args!("by {}", object.path().display())));
+        }
+    }
+    doubts.into_iter().map(|doubt| Finding::warning("cannot-know", doubt)).collect()
+}

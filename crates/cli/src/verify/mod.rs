@@ -1,0 +1,90 @@
+//! `verify`: what a linked file will load and register.
+
+mod facts;
+mod live;
+mod loading;
+pub mod program;
+mod report;
+mod require;
+mod tensorflow;
+mod torch;
+
+pub use facts::{BackendFacts, Linked};
+pub use program::Program;
+pub use report::Report;
+pub use require::Requirement;
+
+use crate::Result;
+use crate::finding::message_json;
+use crate::output::{BAD, Output, paint};
+use serde_json::json;
+use std::path::{Path, PathBuf};
+
+/// Say which libraries a program will load and which backends it will have, without running it
+///
+/// It finds dropped backends; missing libraries, symbols and symbol versions; a CPU copy that shadows a CUDA one;
+/// two copies of a library or of OpenMP; and a release other than the one built against.
+#[derive(clap::Args)]
+#[command(after_help = "Example: cargo tensorlink verify target/release/app --require cuda")]
+pub struct Args {
+    /// Programs or shared libraries
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    #[command(flatten)]
+    options: Options,
+    /// List the system's libraries in the tree too
+    #[arg(long)]
+    all: bool,
+}
+
+#[derive(clap::Args, Default)]
+pub struct Options {
+    /// Fail unless these backends will be registered: cpu, cuda, rocm, xpu; for one library alone, as in torch:cuda
+    #[arg(long, value_name = "BACKENDS", value_parser = Requirement::list)]
+    pub require: Vec<Vec<Requirement>>,
+    /// Take this folder, an unpacked image, for /. An absolute FILE is looked for in it first
+    #[arg(long, value_name = "DIR")]
+    pub root: Option<PathBuf>,
+    /// The LD_LIBRARY_PATH that the program will have [default: this one; with --root, none]
+    #[arg(long, value_name = "DIRS")]
+    pub library_path: Option<std::ffi::OsString>,
+    /// Also load it in a child process, and read the live registry. Its initializers run, but not its main
+    #[arg(long, conflicts_with = "root")]
+    pub run: bool,
+    /// Look for a library whose pin leads nowhere by its bare name.
+    #[arg(skip)]
+    pub is_unpinned: bool,
+}
+
+/// Verifies one file.
+pub fn file(path: &Path, options: &Options) -> Result<Report> {
+    let mut program = Program::resolve(path, options)?;
+    let mut findings = loading::check(&program)?;
+    let mut linked = Vec::from_iter(torch::read(&mut program, &mut findings)?);
+    linked.extend(tensorflow::read(&mut program, &mut findings)?);
+    if options.run && crate::finding::passes(&findings) {
+        live::check(&program, &mut linked, &mut findings)?;
+    }
+    require::check(&options.require.concat(), &linked, &mut findings);
+    Ok(Report { program, linked, findings })
+}
+
+pub fn run(args: &Args) -> Result<Output> {
+    let (mut texts, mut files, mut code) = (Vec::new(), Vec::new(), 0);
+    for path in &args.files {
+        match file(path, &args.options) {
+            Ok(report) => {
+                code = code.max(u8::from(!report.passes()));
+                texts.push(report.text(args.all));
+                files.push(report.json());
+            }
+            // One unreadable file is no reason to keep quiet about the others.
+            Err(error) => {
+                code = 2;
+                crate::output::status(format_args!("{} {error}", paint(BAD, "error:")));
+                files.push(json!({"file": path.to_string_lossy(), "ok": false, "error": message_json(&error)}));
+            }
+        }
+    }
+    Ok(Output { text: texts.join("\n"), json: json!({"files": files}), code })
+}

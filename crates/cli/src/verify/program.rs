@@ -1,0 +1,133 @@
+//! A file with everything that the loader would give it.
+
+use super::Options;
+use crate::{Error, Result};
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use tensorlink_build::internal::{link_name, name};
+use tensorlink_inspect::SharedObject;
+use tensorlink_inspect::loader::{Graph, Loader, Root};
+
+pub struct Program {
+    /// As the user named it.
+    pub path: PathBuf,
+    pub root: Root,
+    pub library_path: Vec<PathBuf>,
+    pub loader: Loader,
+    /// The file itself is first.
+    pub graph: Graph,
+}
+
+impl Program {
+    pub fn resolve(path: &Path, options: &Options) -> Result<Self> {
+        let root = match &options.root {
+            Some(dir) => Root::new(dir.canonicalize().ok().filter(|dir| dir.is_dir()).ok_or_else(|| {
+                Error::new(format_args!("{} is not a folder", dir.display()))
+                    .help("give --root the folder of an unpacked image")
+            })?),
+            None => Root::default(),
+        };
+        let in_image = Some(root.join(path)).filter(|path| root.is_image() && root.real(path).is_some());
+        let given = in_image.map_or_else(|| std::path::absolute(path), Ok).map_err(Error::io("read", path))?;
+        let real = root.real(&given).unwrap_or_else(|| given.clone());
+        let file = SharedObject::open(&real).map_err(|error| {
+            Error::new(format_args!("cannot read {}", path.display()))
+                .with("reason", error.problem())
+                .help("name a whole 64-bit ELF program or shared library, such as target/release/<name>")
+        })?;
+        // The kernel resolves the links to a program, but the loader not those to a library.
+        let file = if file.interpreter().is_some() { file } else { file.named(&given) };
+
+        let own = std::env::var_os("LD_LIBRARY_PATH").filter(|_| !root.is_image());
+        let list = options.library_path.as_deref().or(own.as_deref()).filter(|list| !list.is_empty());
+        // An empty entry is the working folder.
+        let dirs = list.into_iter().flat_map(std::env::split_paths).map(|dir| Path::new(".").join(root.join(dir)));
+        let library_path: Vec<_> = dirs.filter_map(|dir| std::path::absolute(dir).ok()).collect();
+        let mut loader =
+            Loader::in_root(file.arch(), root.clone()).library_path(library_path.clone()).unpinned(options.is_unpinned);
+        let graph = loader.resolve_file(Rc::new(file));
+        Ok(Self { path: path.to_owned(), root, library_path, loader, graph })
+    }
+
+    pub fn file(&self) -> &SharedObject {
+        self.object(0)
+    }
+
+    pub fn object(&self, index: usize) -> &SharedObject {
+        &self.graph.loaded[index].object
+    }
+
+    pub fn objects(&self) -> impl Iterator<Item = &SharedObject> + Clone {
+        self.graph.loaded.iter().map(|library| &*library.object)
+    }
+
+    /// Which libraries are these, or are needed by them at any depth.
+    pub fn reached_from(&self, is_start: impl Fn(&SharedObject) -> bool) -> Vec<bool> {
+        let mut reached = vec![false; self.graph.loaded.len()];
+        let mut pending: Vec<_> = (0..reached.len()).filter(|index| is_start(self.object(*index))).collect();
+        while let Some(index) = pending.pop() {
+            if !std::mem::replace(&mut reached[index], true) {
+                pending.extend(self.object(index).needed().iter().filter_map(|name| self.graph.position(name)));
+            }
+        }
+        reached
+    }
+
+    /// The folders in which the loader looks for the library at `index`; none if that is needed by its path.
+    pub fn dirs_searched_for(&mut self, index: usize) -> Vec<PathBuf> {
+        let library = &self.graph.loaded[index];
+        let Some(name) = library.names.first().filter(|name| !name.contains('/')) else { return Vec::new() };
+        let cached = self.loader.cached(name).into_iter().map(|path| folder(&path));
+        self.loader.search_dirs(&self.graph, library.needed_by).into_iter().map(|(_, dir)| dir).chain(cached).collect()
+    }
+
+    /// Whether two paths lead to one file or folder.
+    pub fn is_same(&self, a: &Path, b: &Path) -> bool {
+        self.root.real(a).is_some_and(|a| Some(a) == self.root.real(b))
+    }
+}
+
+pub fn folder(path: &Path) -> PathBuf {
+    path.parent().unwrap_or(path).to_owned()
+}
+
+/// `c10` for `/opt/libc10.so.1.13`, and for `libc10-1a2b3c4d.so`, as a wheel's repair names its copies.
+pub fn stem(needed: &str) -> &str {
+    let stem = link_name(Path::new(needed));
+    stem.rsplit_once('-')
+        .filter(|(_, hash)| hash.len() == 8 && hash.bytes().all(|byte| byte.is_ascii_hexdigit()))
+        .map_or(stem, |(stem, _)| stem)
+}
+
+/// The same for a library, by its SONAME.
+pub fn stem_of(object: &SharedObject) -> &str {
+    stem(object.soname().unwrap_or_else(|| name(object.path())))
+}
+
+/// Whether it is a part of a GPU's driver, which must be the machine's own.
+pub fn is_driver(needed: &str) -> bool {
+    let stem = stem(needed);
+    matches!(stem, "cuda" | "cudadebugger" | "nvcuvid" | "nvoptix") || stem.starts_with("nvidia-")
+}
+
+/// Whether it is a part of glibc, which works only with the machine's own loader.
+pub fn is_glibc(needed: &str) -> bool {
+    const PARTS: [&str; 12] = [
+        "c",
+        "m",
+        "dl",
+        "pthread",
+        "rt",
+        "mvec",
+        "util",
+        "resolv",
+        "anl",
+        "BrokenLocale",
+        "thread_db",
+        "c_malloc_debug",
+    ];
+    let file = name(Path::new(needed));
+    PARTS.contains(&stem(needed))
+        || file == "libnsl.so.1"
+        || ["ld-linux", "ld64.so", "libnss_"].iter().any(|start| file.starts_with(start))
+}

@@ -1,0 +1,157 @@
+//! The verdict on one file, as text and as JSON.
+
+use super::facts::{BackendFacts, Linked};
+use super::program::{Program, folder, is_glibc};
+use crate::finding::{self, Finding};
+use crate::library::Library;
+use crate::output::{BAD, FAINT, GOOD, STRONG, WARN, paint, shown};
+use serde_json::{Value, json};
+use std::path::PathBuf;
+use tensorlink_build::internal::{name, one_line};
+use tensorlink_build::torch::Backend;
+use tensorlink_inspect::loader::Rule;
+
+pub struct Report {
+    pub program: Program,
+    pub linked: Vec<Linked>,
+    pub findings: Vec<Finding>,
+}
+
+fn rule_word(rule: Rule) -> &'static str {
+    match rule {
+        Rule::Path => "path",
+        Rule::Rpath => "RPATH",
+        Rule::LibraryPath => "LD_LIBRARY_PATH",
+        Rule::Runpath => "RUNPATH",
+        Rule::Cache => "ld.so.cache",
+        Rule::DefaultDir => "default",
+        Rule::Interpreter => "interpreter",
+        _ => "given",
+    }
+}
+
+fn state_word(state: Option<bool>) -> &'static str {
+    state.map_or("unknown", |state| if state { "yes" } else { "no" })
+}
+
+impl Report {
+    pub fn passes(&self) -> bool {
+        finding::passes(&self.findings)
+    }
+
+    pub fn library(&self, library: Library) -> Option<&Linked> {
+        self.linked.iter().find(|one| one.library == library)
+    }
+
+    /// With `all`, the tree has glibc's parts too.
+    pub fn text(&self, all: bool) -> String {
+        let mut text = paint(STRONG, shown(&self.program.path)) + "\n";
+        self.branches(0, "", all, &mut text);
+        text.extend(self.linked.iter().map(summary));
+        if self.linked.is_empty() {
+            text += "\nIt shows no link to libtorch or TensorFlow.\n";
+        }
+        text + &finding::text(&self.findings)
+    }
+
+    /// The libraries that the one at `parent` is the first to need.
+    fn branches(&self, parent: usize, indent: &str, all: bool, text: &mut String) {
+        /// Deeper branches are not indented further.
+        const MAX_INDENT: usize = 200;
+        let graph = &self.program.graph;
+        let children = graph.loaded.iter().enumerate().filter(|(_, library)| library.needed_by == Some(parent));
+        let children = children.filter(|(_, library)| all || !is_glibc(name(library.object.path())));
+        let loaded = children.map(|(index, library)| {
+            let path = library.object.path();
+            let place = format!("in {} ({})", shown(&self.plain(folder(path))), rule_word(library.rule));
+            (Some(index), format!("{} {}", one_line(name(path)), paint(FAINT, place)))
+        });
+        let missing = graph.missing.iter().filter(|missing| missing.needed_by == Some(parent));
+        let missing = missing.map(|missing| (None, format!("{} {}", one_line(&missing.name), paint(BAD, "missing"))));
+        let lines: Vec<_> = loaded.chain(missing).collect();
+        for (at, (index, line)) in lines.iter().enumerate() {
+            let (fork, below) = if at + 1 == lines.len() { ("└── ", "    ") } else { ("├── ", "│   ") };
+            *text += &format!("{indent}{fork}{line}\n");
+            if let Some(index) = index {
+                self.branches(
+                    *index,
+                    &format!("{indent}{}", if indent.len() < MAX_INDENT { below } else { "" }),
+                    all,
+                    text,
+                );
+            }
+        }
+    }
+
+    /// A folder without the `..` of a search path.
+    fn plain(&self, dir: PathBuf) -> PathBuf {
+        let has_dots = dir.components().any(|part| part == std::path::Component::ParentDir);
+        self.program.root.real(&dir).filter(|_| has_dots).unwrap_or_else(|| dir.components().collect())
+    }
+
+    pub fn json(&self) -> Value {
+        let (program, graph) = (&self.program, &self.program.graph);
+        let path = |index: Option<usize>| index.map(|index| program.object(index).path().to_string_lossy());
+        let loaded = graph.loaded.iter().skip(1).map(|library| {
+            json!({
+                "name": library.names.first(),
+                "path": library.object.path().to_string_lossy(),
+                "rule": rule_word(library.rule),
+                "needed_by": path(library.needed_by),
+            })
+        });
+        let missing = graph.missing.iter().map(
+            |missing| json!({"name": missing.name, "path": null, "rule": null, "needed_by": path(missing.needed_by)}),
+        );
+        json!({
+            "file": program.path.to_string_lossy(),
+            "ok": self.passes(),
+            "loads": loaded.chain(missing).collect::<Value>(),
+            "libraries": self.linked.iter().map(linked_json).collect::<Value>(),
+            "findings": finding::json(&self.findings),
+        })
+    }
+}
+
+fn summary(one: &Linked) -> String {
+    let title =
+        format!("{} {}", one.library.title(), one_line(one.version.as_deref().unwrap_or("of an unknown release")));
+    let place = one.path.as_deref().map_or_else(|| "missing".to_owned(), shown);
+    let mut text =
+        format!("\n{}, {}: {place}\n", paint(STRONG, title), if one.is_static { "static" } else { "shared" });
+    if let Some((dir, version)) = &one.built_against {
+        text += &format!("  built with the headers in {} ({version})\n", shown(dir));
+    }
+    let is_of_interest = |facts: &&BackendFacts| {
+        facts.backend <= Backend::Cuda || !facts.reasons.is_empty() || !facts.parts_that_are(Some(true)).is_empty()
+    };
+    for facts in one.backends.iter().filter(is_of_interest) {
+        let verdict = match facts.registered() {
+            Some(true) => paint(GOOD, "registered    "),
+            Some(false) if facts.reasons.is_empty() => "not registered".to_owned(),
+            Some(false) => paint(BAD, "not registered"),
+            None => paint(WARN, "unknown       "),
+        };
+        let parts: Vec<_> = facts.parts.iter().map(|(part, state)| format!("{part} {}", state_word(*state))).collect();
+        let live = if facts.is_live { "; seen running" } else { "" };
+        text += &format!("  {:<5} {verdict}  {}\n", facts.backend.name(), paint(FAINT, parts.join(", ") + live));
+    }
+    text
+}
+
+fn linked_json(one: &Linked) -> Value {
+    let backend = |facts: &BackendFacts| {
+        let mut value =
+            json!({"name": facts.backend.name(), "registered": state_word(facts.registered()), "live": facts.is_live});
+        facts.parts.iter().for_each(|(part, state)| value[part] = state_word(*state).into());
+        value
+    };
+    json!({
+        "name": one.library.word(),
+        "path": one.path.as_ref().map(|path| path.to_string_lossy()),
+        "version": one.version,
+        "static": one.is_static,
+        "built_against": one.built_against.as_ref().map(|(dir, version)| json!({"headers": dir.to_string_lossy(), "version": version})),
+        "backends": one.backends.iter().map(backend).collect::<Value>(),
+    })
+}

@@ -1,0 +1,90 @@
+//! The backends that the user asks for, against those that the program has.
+
+use super::facts::Linked;
+use crate::Error;
+use crate::finding::Finding;
+use crate::library::Library;
+use clap::ValueEnum;
+use tensorlink_build::torch::Backend;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Requirement {
+    /// `None` for each library that the program has.
+    pub library: Option<Library>,
+    pub backend: Backend,
+}
+
+impl Requirement {
+    /// Reads a list as `TENSORLINK_REQUIRE` has it.
+    pub fn list(text: &str) -> Result<Vec<Self>, String> {
+        let words = text.split([',', ';', ' ', '"', '\'']).map(str::trim).filter(|word| !word.is_empty());
+        let list: Option<Vec<_>> = words.map(|word| Self::parse(&word.to_lowercase())).collect();
+        // An empty variable in a CI script must not turn the gate off.
+        list.filter(|list| !list.is_empty())
+            .ok_or_else(|| "use any of cpu, cuda, rocm, xpu and mps; for one library alone, as in torch:cuda".into())
+    }
+
+    fn parse(word: &str) -> Option<Self> {
+        Some(match word.split_once(':') {
+            Some((library, backend)) => {
+                Self { library: Some(Library::from_str(library, true).ok()?), backend: Backend::named(backend)? }
+            }
+            None => Self { library: None, backend: Backend::named(word)? },
+        })
+    }
+}
+
+/// Adds why each backend is absent: as an error where it is required.
+pub fn check(required: &[Requirement], linked: &[Linked], findings: &mut Vec<Finding>) {
+    let applies = |wish: &Requirement, one: &Linked| wish.library.is_none_or(|library| library == one.library);
+    for one in linked {
+        for facts in &one.backends {
+            let is_required = required.iter().any(|wish| applies(wish, one) && wish.backend == facts.backend);
+            findings.extend(
+                facts
+                    .reasons
+                    .iter()
+                    .map(|reason| Finding { is_error: reason.is_error || is_required, ..reason.clone() }),
+            );
+        }
+    }
+    for (index, wish) in required.iter().enumerate().filter(|(index, wish)| !required[..*index].contains(wish)) {
+        let subjects: Vec<_> = linked.iter().filter(|one| applies(&required[index], one)).collect();
+        if subjects.is_empty() {
+            let library = wish.library.map_or("libtorch or TensorFlow", Library::title);
+            let error =
+                Error::new(format_args!("{} is required, but the file shows no link to {library}", wish.backend))
+                    .help("if a crate should link it, name that crate in the source, as in `use tensorlink_sys as _;`")
+                    .help("what a program opens by itself at run time cannot be read from its file");
+            findings.push(Finding::error("not-linked", error));
+        }
+        findings.extend(subjects.into_iter().filter_map(|one| unmet(one, wish.backend)));
+    }
+}
+
+fn unmet(one: &Linked, backend: Backend) -> Option<Finding> {
+    let (facts, title) = (one.backend(backend), one.library.title());
+    if facts.is_some_and(|facts| !facts.reasons.is_empty()) {
+        return None;
+    }
+    let found = |error: Error| one.path.iter().fold(error, |error, path| error.with("library", path.display()));
+    match facts.map_or(Some(false), |facts| facts.registered()) {
+        Some(true) => None,
+        Some(false) => Some(Finding::error(
+            "not-installed",
+            found(Error::new(format_args!("{backend} is required, but this {title} does not have it"))).help(
+                format_args!(
+                    "install a {backend} build, as `cargo tensorlink fetch` can; set {} to it, and build again",
+                    one.library.setting()
+                ),
+            ),
+        )),
+        None => Some(Finding::error(
+            "cannot-know",
+            found(Error::new(format_args!(
+                "{backend} is required, but the files do not show whether {title} will have it"
+            )))
+            .help("mend any other error first; then try --run"),
+        )),
+    }
+}

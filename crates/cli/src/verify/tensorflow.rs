@@ -1,0 +1,91 @@
+//! Which TensorFlow a program gets. One library has all its kernels, so no link can drop a backend alone.
+
+use super::facts::{BackendFacts, Linked};
+use super::program::{Program, folder, stem, stem_of};
+use crate::finding::Finding;
+use crate::library::Library;
+use crate::{Error, Result};
+use tensorlink_build::Env;
+use tensorlink_build::tensorflow::{Backend, Install, locate};
+use tensorlink_inspect::SharedObject;
+
+fn is_own(stem: &str) -> bool {
+    matches!(stem, "tensorflow" | "tensorflow_cc" | "tensorflow_framework")
+}
+
+/// The install of a main library, as a build would read it.
+fn install_of(program: &Program, main: &std::path::Path) -> Option<Install> {
+    let triple = format!("{}-unknown-linux-gnu", program.file().arch());
+    locate(&Env::from_iter([
+        ("TENSORFLOW_DIR", program.root.real(&folder(main))?.into_os_string()),
+        ("TARGET", triple.into()),
+    ]))
+    .ok()
+}
+
+pub fn read(program: &mut Program, findings: &mut Vec<Finding>) -> Result<Option<Linked>> {
+    let is_main = |object: &SharedObject| object.defines(b"TF_NewSession").unwrap_or(false);
+    let main = program.objects().position(is_main);
+    let searched = main.map(|index| program.dirs_searched_for(index)).unwrap_or_default();
+    let (program, main) = (&*program, main.map(|index| program.object(index)));
+    let framework = program.objects().find(|object| is_own(stem_of(object)));
+    if main.or(framework).is_none() && !program.graph.missing.iter().any(|missing| is_own(stem(&missing.name))) {
+        return Ok(None);
+    }
+    let frameworks = program.objects().filter(|object| stem_of(object) == "tensorflow_framework").collect();
+    let mains: Vec<_> = program.objects().filter(|object| is_main(object)).collect();
+    if let Some([first, second, ..]) = [mains, frameworks].iter().map(Vec::as_slice).find(|copies| copies.len() > 1) {
+        let error = Error::new("two copies of TensorFlow load, which aborts the program")
+            .with("first", first.path().display())
+            .with("second", second.path().display())
+            .help("build the program and each of its libraries against one TensorFlow");
+        findings.push(Finding::error("two-copies", error));
+    }
+
+    let install = main.and_then(|main| install_of(program, main.path()));
+    let is_whole = program.graph.missing.is_empty() && program.objects().all(SharedObject::has_sections);
+    let mut backends = Vec::new();
+    for (backend, section) in [(Backend::Cpu, ".text"), (Backend::Cuda, ".nv_fatbin"), (Backend::Rocm, ".hip_fatbin")] {
+        let has = main.map(|main| main.has_section(section)).transpose()?.or(is_whole.then_some(false));
+        let mut facts = BackendFacts::new(backend, vec![("kernels", has)]);
+        match (main, framework) {
+            (Some(main), _) if has == Some(false) => facts.reasons.extend(shadowed(program, backend, main, &searched)),
+            (None, Some(framework)) if has == Some(false) && backend == Backend::Cpu => {
+                facts.reasons.push(dropped(framework))
+            }
+            _ => {}
+        }
+        backends.push(facts);
+    }
+    Ok(Some(Linked {
+        library: Library::Tensorflow,
+        path: main.or(framework).map(|object| object.path().to_owned()),
+        version: install.map(|install| install.label()),
+        is_static: main.is_some_and(|main| !is_own(stem_of(main))),
+        built_against: None,
+        backends,
+    }))
+}
+
+fn shadowed(
+    program: &Program,
+    backend: Backend,
+    main: &SharedObject,
+    searched: &[std::path::PathBuf],
+) -> Option<Finding> {
+    let name = main.path().file_name()?;
+    let others = searched.iter().map(|dir| dir.join(name)).filter(|path| program.root.real(path).is_some());
+    let other = others.filter_map(|path| install_of(program, &path)).find(|other| other.backends.contains(&backend))?;
+    let error = Error::new(format_args!("a TensorFlow without {backend} shadows one with it"))
+        .with("loads", folder(main.path()).display())
+        .with("shadowed", format_args!("{} ({})", other.lib_dir.display(), other.label()))
+        .help("put the second first on LD_LIBRARY_PATH; or link through tensorlink-sys, which records the path");
+    Some(Finding::warning("shadowed", error))
+}
+
+fn dropped(framework: &SharedObject) -> Finding {
+    let error = Error::new("TensorFlow's kernels were not linked")
+        .with("loads", format_args!("only {}", framework.path().display()))
+        .help("link through tensorlink-sys with the feature `tensorflow`, and write `use tensorlink_sys as _;`");
+    Finding::error("dropped", error)
+}

@@ -1,0 +1,145 @@
+//! The traces that libtorch's registrars leave in linked code.
+
+use crate::Result;
+use crate::verify::program::{Program, stem_of};
+use std::path::PathBuf;
+use tensorlink_build::Version;
+use tensorlink_build::internal::header_version;
+use tensorlink_build::torch::Backend;
+use tensorlink_inspect::SharedObject;
+
+/// A guard, the hooks or the kernels of a backend.
+pub struct Part {
+    pub name: &'static str,
+    /// What the name of the shared library that registers it starts with, after `lib`.
+    pub library: &'static str,
+    /// Functions of which that library exports one, and which lie beside the registrar.
+    pub exports: &'static [&'static str],
+    pub in_static: Trace,
+}
+
+/// How a registrar shows in a static link, stripped or not.
+pub enum Trace {
+    /// An initializer constructs this class. Its name alone proves nothing: any user of the guard's header has it.
+    Constructed(&'static str),
+    /// The end of the name of a class that only the registrar's own object file defines.
+    Class(&'static str),
+    /// The name of its source file, which it hands to the dispatcher: `<this>.cpp`, or `<this>_0.cpp`.
+    Source(&'static str),
+}
+
+const CPU: &[&str] = &["_ZN2at3cpu3sinERKNS_6TensorE"];
+const CUDA_HOOKS: &[&str] = &["_ZN2at4cuda26getCurrentDevicePropertiesEv"];
+const CUDA_KERNELS: &[&str] = &["_ZN2at4cuda3sinERKNS_6TensorE"];
+const CUDA_GUARD: &str = "_ZN3c104cuda12device_countEv";
+
+const fn part(name: &'static str, library: &'static str, exports: &'static [&'static str], in_static: Trace) -> Part {
+    Part { name, library, exports, in_static }
+}
+
+/// The kernels come last.
+pub const BACKENDS: [(Backend, &[Part]); 4] = [
+    (
+        Backend::Cpu,
+        &[
+            part(
+                "guard",
+                "torch_cpu",
+                CPU,
+                Trace::Constructed("N3c104impl19NoOpDeviceGuardImplILNS_10DeviceTypeE0EEE"),
+            ),
+            part("kernels", "torch_cpu", CPU, Trace::Source("RegisterCPU")),
+        ],
+    ),
+    (
+        Backend::Cuda,
+        &[
+            part("guard", "c10_cuda", &[CUDA_GUARD], Trace::Constructed("N3c104cuda4impl13CUDAGuardImplE")),
+            part("hooks", "torch_cuda", CUDA_HOOKS, Trace::Class("9CUDAHooksE")),
+            part("kernels", "torch_cuda", CUDA_KERNELS, Trace::Source("RegisterCUDA")),
+        ],
+    ),
+    (
+        Backend::Rocm,
+        &[
+            part(
+                "guard",
+                "c10_hip",
+                &["_ZN3c103hip12device_countEv", CUDA_GUARD],
+                Trace::Constructed("N3c103hip30HIPGuardImplMasqueradingAsCUDAE"),
+            ),
+            part("kernels", "torch_hip", CUDA_KERNELS, Trace::Class("30HIPGuardImplMasqueradingAsCUDAE")),
+        ],
+    ),
+    (
+        Backend::Xpu,
+        &[
+            part(
+                "guard",
+                "c10_xpu",
+                &["_ZN3c103xpu12device_countEv"],
+                Trace::Constructed("N3c103xpu4impl12XPUGuardImplE"),
+            ),
+            part("kernels", "torch_xpu", &["_ZN2at3xpu3sinERKNS_6TensorE"], Trace::Source("RegisterXPU")),
+        ],
+    ),
+];
+
+/// Whether a library's name, without `lib`, is that of a part of libtorch that has or brings a backend.
+pub fn is_own(stem: &str) -> bool {
+    let mut parts = BACKENDS.iter().flat_map(|(_, parts)| *parts);
+    matches!(stem, "torch" | "c10") || parts.any(|part| part.is_library(stem))
+}
+
+/// The needle is made here, so that this program does not hold it, and look like libtorch to itself.
+fn has_string(object: &SharedObject, end: &str) -> Result<bool> {
+    Ok(object.has_constant(&[end.as_bytes(), b"\0"].concat())?)
+}
+
+/// Whether libtorch's core is linked into this file.
+pub fn has_static_core(object: &SharedObject) -> Result<bool> {
+    has_string(object, "N3c1019UndefinedTensorImplE")
+}
+
+impl Part {
+    /// Before 2.0, a CUDA library could be split in two.
+    pub fn is_library(&self, stem: &str) -> bool {
+        matches!(stem.strip_prefix(self.library), Some("" | "_cu" | "_cpp"))
+    }
+
+    /// Whether the program's shared libraries, or the files with a static libtorch, register it.
+    pub fn is_in(&self, program: &Program, static_hosts: &[&SharedObject]) -> Result<Option<bool>> {
+        let mut answers = Vec::new();
+        for object in program.objects().filter(|object| self.is_library(stem_of(object))) {
+            let symbols = object.symbols()?;
+            // A library of the right name and other contents is no proof either way.
+            answers.push(self.exports.iter().any(|name| symbols.defines(name.as_bytes())).then_some(true));
+        }
+        for host in static_hosts {
+            answers.push(match self.in_static {
+                Trace::Constructed(class) => host.constructs_at_start(class)?,
+                Trace::Class(end) => Some(has_string(host, end)?),
+                Trace::Source(file) => {
+                    Some(has_string(host, &format!("{file}.cpp"))? || has_string(host, &format!("{file}_0.cpp"))?)
+                }
+            });
+        }
+        let is_whole = program.graph.missing.is_empty() && program.objects().all(SharedObject::has_sections);
+        Ok([Some(true), None].into_iter().find(|answer| answers.contains(answer)).unwrap_or(is_whole.then_some(false)))
+    }
+}
+
+/// The headers that a file was compiled with, if they are still there. Their assertions hold their own paths.
+pub fn headers_of(program: &Program, object: &SharedObject) -> Result<Option<(PathBuf, Version)>> {
+    const MAX_TRIED: usize = 64;
+    let mut dirs = Vec::new();
+    for data in object.constants()? {
+        for at in memchr::memmem::find_iter(data, b"/include/c10/").take(MAX_TRIED) {
+            let before = &data[at.saturating_sub(4096)..at + "/include".len()];
+            dirs.extend(before.rsplit(|byte| *byte == 0).next().and_then(|dir| str::from_utf8(dir).ok()));
+        }
+    }
+    dirs.dedup();
+    let mut dirs = dirs.into_iter().filter(|dir| dir.starts_with('/')).map(|dir| program.root.join(dir));
+    Ok(dirs.find_map(|dir| header_version(&program.root.real(&dir)?).map(|version| (dir, version))))
+}

@@ -1,0 +1,199 @@
+//! Which libtorch a program gets, and what it registers of it.
+
+mod evidence;
+
+use super::facts::{BackendFacts, Linked};
+use super::program::{Program, folder, stem, stem_of};
+use crate::finding::Finding;
+use crate::library::Library;
+use crate::{Error, Result};
+use evidence::{BACKENDS, Part, is_own};
+use std::path::{Path, PathBuf};
+use tensorlink_build::Version;
+use tensorlink_build::internal::stated_label;
+use tensorlink_build::torch::Backend;
+use tensorlink_inspect::SharedObject;
+
+/// The libtorch of one program.
+struct Survey<'a> {
+    program: &'a Program,
+    /// The files that may be the user's own: no part of a tensor library, and nothing that one needs.
+    users: Vec<&'a SharedObject>,
+    /// Those that have libtorch linked into them.
+    static_hosts: Vec<&'a SharedObject>,
+    /// The folder of the shared libraries that load.
+    loaded_dir: Option<PathBuf>,
+    /// The library folder of the install whose headers it was compiled with.
+    built_dir: Option<PathBuf>,
+    /// Where else the loader would have looked.
+    searched: Vec<PathBuf>,
+}
+
+pub fn read(program: &mut Program, findings: &mut Vec<Finding>) -> Result<Option<Linked>> {
+    let position = |name| program.objects().position(|object| stem_of(object) == name);
+    let main = position("torch_cpu").or_else(|| position("c10"));
+    let searched = main.map(|index| program.dirs_searched_for(index)).unwrap_or_default();
+    let (program, main) = (&*program, main.map(|index| program.object(index)));
+
+    let foreign = program.reached_from(|object| is_own(stem_of(object)) || stem_of(object).starts_with("tensorflow"));
+    let users: Vec<_> =
+        program.objects().zip(foreign).filter(|(_, foreign)| !foreign).map(|(object, _)| object).collect();
+    let (mut static_hosts, mut headers) = (Vec::new(), None);
+    for user in &users {
+        static_hosts.extend(evidence::has_static_core(user)?.then_some(*user));
+    }
+    if main.is_none()
+        && static_hosts.is_empty()
+        && !program.graph.missing.iter().any(|missing| is_own(stem(&missing.name)))
+    {
+        return Ok(None);
+    }
+    for user in &users {
+        headers = headers.map_or_else(|| evidence::headers_of(program, user), |found| Ok(Some(found)))?;
+    }
+    let built_dir = headers.as_ref().and_then(|(dir, _)| lib_dir_beside(program, dir));
+    let survey =
+        Survey { program, users, static_hosts, loaded_dir: main.map(|main| folder(main.path())), built_dir, searched };
+
+    let version = match main {
+        Some(main) => version_of(program, main),
+        None => headers.as_ref().filter(|_| !survey.static_hosts.is_empty()).map(|(_, version)| version.to_string()),
+    };
+    findings.extend(survey.two_copies().or_else(|| survey.mixed()));
+    if let (Some(main), Some(loaded), Some(headers)) = (main, version.as_deref().and_then(Version::parse), &headers) {
+        findings.extend(other_version(main, loaded, headers));
+    }
+    Ok(Some(Linked {
+        library: Library::Torch,
+        path: main.or(survey.static_hosts.first().copied()).map(|object| object.path().to_owned()),
+        version,
+        is_static: main.is_none() && !survey.static_hosts.is_empty(),
+        built_against: headers.map(|(dir, version)| (dir, version.to_string())),
+        backends: BACKENDS.iter().map(|(backend, parts)| survey.backend(*backend, parts)).collect::<Result<_>>()?,
+    }))
+}
+
+fn lib_dir_beside(program: &Program, include_dir: &Path) -> Option<PathBuf> {
+    let dirs = ["lib".to_owned(), "lib64".to_owned(), format!("lib/{}", program.file().arch().multiarch())];
+    let mut dirs = dirs.into_iter().map(|below| include_dir.with_file_name(below));
+    dirs.find(|dir| ["libc10.so", "libc10.a"].iter().any(|file| program.root.real(&dir.join(file)).is_some()))
+}
+
+fn version_of(program: &Program, main: &SharedObject) -> Option<String> {
+    let by_soname = || Some(Version::parse(main.soname()?.split_once(".so.")?.1)?.to_string());
+    let dirs = [program.root.real(&folder(main.path())), program.root.real(main.path()).map(|real| folder(&real))];
+    dirs.into_iter().flatten().find_map(|dir| stated_label(&dir)).or_else(by_soname)
+}
+
+fn other_version(main: &SharedObject, loaded: Version, (headers, built): &(PathBuf, Version)) -> Option<Finding> {
+    let error = Error::new(format_args!("it was built against libtorch {built}, but loads {loaded}"))
+        .with("headers", headers.display())
+        .with("loads", main.path().display())
+        .help("put the right one first on LD_LIBRARY_PATH; or link through tensorlink-sys, which records the path");
+    // A series keeps its ABI.
+    (loaded != *built)
+        .then(|| Finding { is_error: loaded.series() != built.series(), ..Finding::error("other-version", error) })
+}
+
+impl Survey<'_> {
+    fn own(&self) -> impl Iterator<Item = &SharedObject> {
+        self.program.objects().filter(|object| is_own(stem_of(object)))
+    }
+
+    fn two_copies(&self) -> Option<Finding> {
+        let of = |name| self.own().filter(move |object| stem_of(object) == name);
+        let cores = self.static_hosts.iter().copied().chain(of("c10")).collect::<Vec<_>>();
+        let copies = if cores.len() > 1 { cores } else { of("torch_cpu").collect() };
+        let [first, second, ..] = copies[..] else { return None };
+        let error = Error::new("two copies of libtorch load, which aborts the program or splits its registry")
+            .with("first", first.path().display())
+            .with("second", second.path().display())
+            .help("build the program and each of its libraries against one shared libtorch");
+        Some(Finding::error("two-copies", error))
+    }
+
+    fn mixed(&self) -> Option<Finding> {
+        let (program, first) = (self.program, self.own().next()?);
+        let real_dir = |object: &SharedObject| program.root.real(object.path()).map(|real| folder(&real));
+        let is_apart = |other: &&SharedObject| {
+            !program.is_same(&folder(first.path()), &folder(other.path())) && real_dir(first) != real_dir(other)
+        };
+        let second = self.own().find(is_apart)?;
+        let error = Error::new("its parts of libtorch come from two installs")
+            .with("first", first.path().display())
+            .with("second", second.path().display())
+            .help("put the folder of one whole install first on LD_LIBRARY_PATH");
+        Some(Finding::error("mixed-installs", error))
+    }
+
+    fn backend(&self, backend: Backend, parts: &[Part]) -> Result<BackendFacts> {
+        let states = parts.iter().map(|part| Ok((part.name, part.is_in(self.program, &self.static_hosts)?)));
+        let mut facts = BackendFacts::new(backend, states.collect::<Result<_>>()?);
+        let Some(kernels) = parts.last() else { return Ok(facts) };
+        let is_static = !self.static_hosts.is_empty();
+        let file_in = |dir: &PathBuf| {
+            let file = dir.join(format!("lib{}.{}", kernels.library, if is_static { "a" } else { "so" }));
+            self.program.root.real(&file).map(|_| file)
+        };
+        let own = self.loaded_dir.as_ref().and_then(file_in);
+        let elsewhere = self.built_dir.iter().chain(&self.searched).find_map(file_in);
+        // libtorch.so brings the backends of its install.
+        let mut needs = self.users.iter().flat_map(|user| user.needed()).map(|name| stem(name));
+        let is_asked = needs.any(|stem| stem == "torch" || kernels.is_library(stem));
+
+        if let (Some(loaded), None, Some(other)) = (&self.loaded_dir, &own, &elsewhere)
+            && backend != Backend::Cpu
+            && !self.searched.is_empty()
+            && (is_asked || self.searched.contains(&folder(other)))
+        {
+            facts.reasons.push(shadowed(backend, loaded, &folder(other)));
+        }
+        let is_lost = match is_static {
+            true => {
+                facts.registered() == Some(false)
+                    && (backend == Backend::Cpu || !facts.parts_that_are(Some(true)).is_empty() || elsewhere.is_some())
+            }
+            false => facts.registered() != Some(true) && !is_asked && (own.is_some() || elsewhere.is_some()),
+        };
+        if is_lost {
+            facts.reasons.push(dropped(&facts, own.or(elsewhere).as_deref(), kernels, is_static));
+        }
+        Ok(facts)
+    }
+}
+
+fn shadowed(backend: Backend, loaded: &Path, other: &Path) -> Finding {
+    let described = |dir: &Path| {
+        format!("{}{}", dir.display(), stated_label(dir).map(|label| format!(" ({label})")).unwrap_or_default())
+    };
+    let error = Error::new(format_args!("a libtorch without {backend} shadows one with it"))
+        .with("loads", described(loaded))
+        .with("shadowed", described(other))
+        .help("put the second first on LD_LIBRARY_PATH; or link through tensorlink-sys, which records the path");
+    Finding::warning("shadowed", error)
+}
+
+fn dropped(facts: &BackendFacts, installed: Option<&Path>, kernels: &Part, is_static: bool) -> Finding {
+    let error = match installed {
+        Some(file) => {
+            Error::new(format_args!("{} is installed, but was not linked", facts.backend)).with("found", file.display())
+        }
+        None => Error::new(format_args!("{} was not linked whole", facts.backend)),
+    };
+    let error = match is_static {
+        true => error.with(
+            "reason",
+            format_args!(
+                "the program lacks its {}, which nothing refers to",
+                facts.parts_that_are(Some(false)).join(" and ")
+            ),
+        ),
+        false => error.with("reason", "the program does not need that library: linkers drop one that nothing calls"),
+    };
+    let by_hand = if is_static { "--whole-archive" } else { "--no-as-needed" };
+    let error = error
+        .help("depend on tensorlink-sys, write `use tensorlink_sys as _;`, and leave TENSORLINK_BACKENDS unset")
+        .help(format_args!("or, outside Rust, link with -Wl,{by_hand} -l{}", kernels.library));
+    // A program may well do without a GPU.
+    Finding { is_error: facts.backend == Backend::Cpu, ..Finding::error("dropped", error) }
+}

@@ -1,0 +1,125 @@
+//! What an ELF file tells the loader.
+
+use super::{Header, VersionNeed};
+use object::read::StringTable;
+use object::read::elf::{Dyn, FileHeader, ProgramHeader, SectionTable};
+use object::{Endianness, elf};
+use std::cell::Cell;
+
+/// The most libraries that one file may need.
+const MAX_NEEDED: usize = 1024;
+/// The most bytes of names, search paths and versions in one file. Each entry counts for 16 more.
+const MAX_TEXT: usize = 256 << 10;
+
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+#[derive(Debug, Default)]
+pub(super) struct Dynamic {
+    pub interpreter: Option<String>,
+    pub soname: Option<String>,
+    pub needed: Vec<String>,
+    pub rpath: Option<String>,
+    pub runpath: Option<String>,
+    pub no_default_dirs: bool,
+    pub version_needs: Vec<VersionNeed>,
+    pub versions: Vec<String>,
+    pub has_sections: bool,
+    pub is_object_file: bool,
+}
+
+/// Copies strings out of a file, up to a limit: many entries can name one long string.
+struct Budget(Cell<usize>);
+
+impl Budget {
+    fn text(&self, bytes: &[u8]) -> Result<String> {
+        let left = self.0.get().checked_sub(bytes.len() + 16);
+        self.0.set(left.ok_or_else(|| format!("its names take more than {} KiB", MAX_TEXT >> 10))?);
+        Ok(String::from_utf8_lossy(bytes).into_owned())
+    }
+}
+
+impl Dynamic {
+    pub fn read(data: &[u8]) -> Result<Self> {
+        let header = Header::parse(data)?;
+        let (endian, budget) = (header.endian()?, Budget(Cell::new(MAX_TEXT)));
+        let (sections, segments) = (header.sections(endian, data)?, header.program_headers(endian, data)?);
+        let mut facts = Self {
+            has_sections: !sections.is_empty(),
+            is_object_file: ![elf::ET_EXEC, elf::ET_DYN].contains(&header.e_type(endian)),
+            ..Self::default()
+        };
+        for segment in segments {
+            segment.data(endian, data).map_err(|()| "a segment lies past the end")?;
+            if let Some(path) = segment.interpreter(endian, data)? {
+                facts.interpreter = Some(budget.text(path)?);
+            }
+        }
+        let table = sections.dynamic_table(endian, data)?;
+        let (entries, strings) = if facts.has_sections {
+            (table.dynamics(), *table.strings())
+        } else {
+            by_segments(endian, data, segments)?
+        };
+        for entry in entries.iter().take_while(|entry| entry.tag(endian) != elf::DT_NULL) {
+            let text = || budget.text(entry.string(endian, strings)?);
+            match entry.tag(endian) {
+                elf::DT_SONAME => facts.soname = Some(text()?),
+                elf::DT_NEEDED => facts.needed.push(text()?),
+                elf::DT_RPATH => facts.rpath = Some(text()?),
+                elf::DT_RUNPATH => facts.runpath = Some(text()?),
+                elf::DT_FLAGS_1 => facts.no_default_dirs = entry.val(endian) & elf::DF_1_NODEFLIB.0 != 0,
+                _ => {}
+            }
+        }
+        if facts.needed.len() > MAX_NEEDED {
+            return Err(format!("it needs more than {MAX_NEEDED} libraries").into());
+        }
+        facts.read_versions(endian, data, &sections, &budget)?;
+        Ok(facts)
+    }
+
+    fn read_versions(
+        &mut self,
+        endian: Endianness,
+        data: &[u8],
+        sections: &SectionTable<Header>,
+        budget: &Budget,
+    ) -> Result<()> {
+        if let Some((mut needs, link)) = sections.gnu_verneed(endian, data)? {
+            let strings = sections.strings(endian, data, link)?;
+            while let Some((need, mut versions)) = needs.next()? {
+                while let Some(version) = versions.next()? {
+                    let library = budget.text(need.file(endian, strings)?)?;
+                    if !version.vna_flags.get(endian).contains(elf::VER_FLG_WEAK) {
+                        let version = budget.text(version.name(endian, strings)?)?;
+                        self.version_needs.push(VersionNeed { library, version });
+                    }
+                }
+            }
+        }
+        if let Some((mut definitions, link)) = sections.gnu_verdef(endian, data)? {
+            let strings = sections.strings(endian, data, link)?;
+            while let Some((_, mut names)) = definitions.next()? {
+                if let Some(name) = names.next()? {
+                    self.versions.push(budget.text(name.name(endian, strings)?)?);
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The dynamic table of a file whose section headers were stripped.
+fn by_segments<'a>(
+    endian: Endianness,
+    data: &'a [u8],
+    segments: &'a [elf::ProgramHeader64<Endianness>],
+) -> Result<(&'a [elf::Dyn64<Endianness>], StringTable<'a>)> {
+    let entries = segments.iter().find_map(|segment| segment.dynamic(endian, data).transpose()).transpose()?;
+    let entries = entries.unwrap_or_default();
+    let value = |tag| Some(entries.iter().find(|entry| entry.tag(endian) == tag)?.val(endian));
+    let strings = value(elf::DT_STRTAB).zip(value(elf::DT_STRSZ)).and_then(|(address, size)| {
+        segments.iter().find_map(|segment| segment.data_range(endian, data, address, size).ok()?)
+    });
+    Ok((entries, StringTable::new(strings.unwrap_or_default())))
+}

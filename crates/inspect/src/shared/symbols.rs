@@ -1,0 +1,105 @@
+//! Imports and exports, matched as the loader matches them.
+
+use super::{Header, SharedObject, is_export};
+use crate::Result;
+use object::read::elf::{GnuHashTable, Sym, SymbolTable, Version, VersionTable};
+use object::{Endianness, elf};
+use std::collections::HashSet;
+
+/// The longest name that is read. Many symbols can share one endless name.
+const MAX_NAME: usize = 16 << 10;
+
+/// A symbol that a file needs from another.
+#[derive(Debug, Clone, Copy)]
+pub struct Import<'a> {
+    name: &'a [u8],
+    hash: u32,
+    version: Option<Version<'a>>,
+}
+
+impl<'a> Import<'a> {
+    /// The mangled name.
+    pub fn name(&self) -> &'a [u8] {
+        self.name
+    }
+
+    /// The version that it asks for.
+    pub fn version(&self) -> Option<&'a [u8]> {
+        self.version.map(|version| version.name())
+    }
+}
+
+/// One file's dynamic symbols, ready for many questions.
+pub struct Symbols<'a> {
+    object: &'a SharedObject,
+    endian: Endianness,
+    table: SymbolTable<'a, Header>,
+    versions: VersionTable<'a, Header>,
+    index: Index<'a>,
+}
+
+enum Index<'a> {
+    Gnu(GnuHashTable<'a, Header>),
+    Names(HashSet<&'a [u8]>),
+}
+
+impl SharedObject {
+    /// Its dynamic symbols.
+    pub fn symbols(&self) -> Result<Symbols<'_>> {
+        self.parse(|endian, sections| {
+            let table = sections.symbols(endian, self.bytes(), elf::SHT_DYNSYM)?;
+            let versions = sections.versions(endian, self.bytes())?.unwrap_or_default();
+            let index = match sections.gnu_hash(endian, self.bytes())? {
+                Some((hashes, _)) => Index::Gnu(hashes),
+                None => {
+                    let names = table.iter().filter(|symbol| is_export(symbol, endian));
+                    let names = names.map(|symbol| table.symbol_name(endian, symbol));
+                    let sound = |name: &object::Result<&[u8]>| !name.is_ok_and(|name| name.len() > MAX_NAME);
+                    Index::Names(names.take_while(sound).collect::<object::Result<_>>()?)
+                }
+            };
+            Ok(Symbols { object: self, endian, table, versions, index })
+        })
+    }
+}
+
+impl<'a> Symbols<'a> {
+    /// Those that it needs from other files. Weak ones are not needed.
+    pub fn imports(&self) -> Result<Vec<Import<'a>>> {
+        let damaged = |detail: &dyn std::fmt::Display| crate::Error::damaged(self.object.path(), detail);
+        let mut imports = Vec::new();
+        for (index, symbol) in self.table.enumerate() {
+            if symbol.st_bind() == elf::STB_GLOBAL && symbol.is_undefined(self.endian) {
+                let name = self.table.symbol_name(self.endian, symbol).map_err(|error| damaged(&error))?;
+                if name.len() > MAX_NAME {
+                    return Err(damaged(&format_args!("a symbol's name is longer than {} KiB", MAX_NAME >> 10)));
+                }
+                let version = self.versions.version(self.versions.version_index(self.endian, index).index());
+                imports.push(Import { name, hash: elf::gnu_hash(name), version: version.ok().flatten().copied() });
+            }
+        }
+        Ok(imports)
+    }
+
+    /// Whether it exports a symbol of this name, in any version.
+    pub fn defines(&self, name: &[u8]) -> bool {
+        self.satisfies(&Import { name, hash: elf::gnu_hash(name), version: None })
+    }
+
+    /// Whether the loader would bind the import to one of its exports.
+    pub fn satisfies(&self, import: &Import) -> bool {
+        let hashes = match &self.index {
+            Index::Gnu(hashes) => hashes,
+            Index::Names(names) => return names.contains(import.name),
+        };
+        let find = |version, versions| {
+            let found = hashes.find(self.endian, import.name, import.hash, version, &self.table, versions);
+            found.filter(|(_, symbol)| is_export(symbol, self.endian))
+        };
+        let any_version = VersionTable::default();
+        let Some((index, _)) = find(None, &any_version) else { return false };
+        // An export with no version answers to any.
+        let own = self.versions.version(self.versions.version_index(self.endian, index).index());
+        import.version.is_none() || matches!(own, Ok(None)) || find(import.version.as_ref(), &self.versions).is_some()
+    }
+}
