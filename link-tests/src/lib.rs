@@ -11,6 +11,7 @@ pub mod provision;
 pub mod python;
 pub mod runner;
 pub mod tensorflow;
+pub mod tools;
 pub mod verdict;
 pub mod workspace;
 

@@ -1,7 +1,8 @@
 use crate::measure::{self, best_of, row};
+use cargo_tensorlink::matrix::Toolchain;
 use link_tests::axes::{Control, Library, Section, Task};
 use link_tests::cell::Cell;
-use link_tests::compile::{self, Toolchain};
+use link_tests::compile;
 use link_tests::workspace::{Slot, reset_dir};
 use link_tests::{Result, process, provision};
 use std::fs;

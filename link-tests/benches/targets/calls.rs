@@ -1,7 +1,8 @@
 //! The same calls in C++, through this crate and through tch: instructions by callgrind, and time.
 
-use link_tests::workspace::{Slot, cache, fixture};
-use link_tests::{Result, process, provision, python};
+use link_tests::axes::Linker;
+use link_tests::workspace::{Slot, fixture};
+use link_tests::{Result, process, provision, python, tools};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -47,7 +48,7 @@ pub fn all() -> Result<()> {
 
 /// The programs in C++, on this crate and on tch.
 fn build(slot: &Slot, install: &Install, dir: &Path) -> Result<[PathBuf; 3]> {
-    let (plain, tch_dir) = (dir.join("overhead"), cache()?.join("work/tch"));
+    let plain = dir.join("overhead");
     let mut cxx = provision::cxx(install);
     cxx.arg("-O2").arg(fixture("c/overhead.cpp")).arg("-o").arg(&plain).arg("-L").arg(&install.lib_dir);
     process::stdout(cxx.args(["-ltorch_cpu", "-lc10"]))?;
@@ -56,10 +57,7 @@ fn build(slot: &Slot, install: &Install, dir: &Path) -> Result<[PathBuf; 3]> {
     process::stdout(
         ours.args(["--release", "-p", "overhead"]).env("LIBTORCH", install.root()).env("TENSORLINK_BACKENDS", "cpu"),
     )?;
-    let mut tch = slot.cargo("build")?;
-    tch.arg("--release").current_dir(fixture("tch")).env("LIBTORCH", install.root()).env("CARGO_TARGET_DIR", &tch_dir);
-    process::stdout(&mut tch)?;
-    Ok([plain, slot.target_dir().join("release/overhead"), tch_dir.join("release/tch-overhead")])
+    Ok([plain, slot.target_dir().join("release/overhead"), tools::on_tch("overhead", false, Linker::RustLld, dir)?])
 }
 
 struct Line {

@@ -1,5 +1,6 @@
 //! What goes wrong for users, each as a whole cargo build on a real libtorch.
 
+mod cli;
 mod examples;
 mod extras;
 mod installs;
@@ -9,6 +10,7 @@ mod rebuilds;
 mod replay;
 mod settings;
 mod source;
+mod tch;
 mod tensorflow;
 
 use link_tests::judge::Observation;
@@ -18,6 +20,7 @@ use std::ffi::OsStr;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::LazyLock;
 
 const HAS_CUDA: [(&str, &str); 4] =
     [("guard.cuda", "true"), ("hooks.cuda", "true"), ("kernels.cuda", "true"), ("sum", "11 22 33")];
@@ -97,6 +100,23 @@ fn alone(program: &Path) -> Command {
 #[track_caller]
 fn assert_facts(command: &mut Command, facts: &[(&str, &str)]) {
     Observation::of(command).and_then(|seen| seen.expect(facts)).unwrap_or_else(|error| panic!("{error}"));
+}
+
+static CLI: LazyLock<PathBuf> = LazyLock::new(|| link_tests::tools::cli("dev").unwrap());
+
+fn tensorlink(args: &[&str]) -> Command {
+    let mut command = Command::new(&*CLI);
+    command.args(args).env_remove("LD_LIBRARY_PATH");
+    command
+}
+
+/// Checks a command's exit code, and that it printed these parts.
+#[track_caller]
+fn assert_says(mut command: Command, code: i32, parts: &[&str]) {
+    let output = process::capture(&mut command).unwrap();
+    let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+    assert_eq!(output.status.code(), Some(code), "{said}");
+    parts.iter().for_each(|part| assert!(said.contains(part), "no {part:?} in:\n{said}"));
 }
 
 fn text(path: &Path) -> &str {

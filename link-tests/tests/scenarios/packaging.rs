@@ -58,25 +58,57 @@ fn install_and_run(dir: &Path, dependencies: &str) {
     assert_facts(&mut alone(&dir.join("installed/bin/app")), &HAS_CUDA);
 }
 
+/// Packs the workspace and unpacks each crate into `dir`. Gives the table that makes cargo take those for the registry's.
+fn unpacked_packages(dir: &Path) -> String {
+    let mut cargo = Project::new(&wheel()).cargo("package");
+    cargo.current_dir(checkout()).args(["--workspace", "--allow-dirty", "--no-verify"]).env("CARGO_TARGET_DIR", dir);
+    process::stdout(&mut cargo).unwrap();
+
+    let mut patches = String::from("[patch.crates-io]\n");
+    for package in fs::read_dir(dir.join("package")).unwrap().map(|entry| entry.unwrap().path()) {
+        if package.extension().is_some_and(|extension| extension == "crate") {
+            process::stdout(Command::new("tar").arg("-xf").arg(&package).current_dir(dir)).unwrap();
+            let folder = package.file_stem().unwrap().to_str().unwrap();
+            patches += &format!("{} = {{ path = {:?} }}\n", folder.rsplit_once('-').unwrap().0, dir.join(folder));
+        }
+    }
+    patches
+}
+
 #[test]
 fn installed_from_the_packages() {
     let dir = tempfile::tempdir().unwrap();
-    let mut cargo = Project::new(&wheel()).cargo("package");
-    cargo
-        .current_dir(checkout())
-        .args(["--workspace", "--allow-dirty", "--no-verify"])
-        .env("CARGO_TARGET_DIR", dir.path());
-    process::stdout(&mut cargo).unwrap();
+    install_and_run(dir.path(), &format!("tensorlink-sys = \"0\"\n{}", unpacked_packages(dir.path())));
+}
 
-    let mut manifest = String::from("tensorlink-sys = \"0\"\n[patch.crates-io]\n");
-    for package in fs::read_dir(dir.path().join("package")).unwrap().map(|entry| entry.unwrap().path()) {
-        if package.extension().is_some_and(|extension| extension == "crate") {
-            process::stdout(Command::new("tar").arg("-xf").arg(&package).current_dir(dir.path())).unwrap();
-            let folder = package.file_stem().unwrap().to_str().unwrap();
-            manifest += &format!("{} = {{ path = \"../{folder}\" }}\n", folder.rsplit_once('-').unwrap().0);
-        }
+#[test]
+#[ignore = "ci/full runs it"]
+fn the_cli_installs_from_its_package_and_from_git_with_no_tensor_library() {
+    let dir = tempfile::tempdir().unwrap();
+    let dir = dir.path();
+    fs::write(dir.join("patches.toml"), unpacked_packages(dir)).unwrap();
+    let package = fs::read_dir(dir)
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .find(|path| text(path).contains("/cargo-tensorlink-"));
+    let (package, repository) = (package.unwrap(), link_tests::workspace::cache().unwrap().join("work/cli-from-git"));
+    link_tests::workspace::reset_dir(&repository).unwrap();
+    copy_checkout(&repository);
+    let url = format!("file://{}", repository.display());
+    for source in [["--config=patches.toml", "--path", text(&package)], ["cargo-tensorlink", "--git", &url]] {
+        let mut install = Project::new("/absent".as_ref()).cargo("install");
+        install
+            .args(source)
+            .args(["--debug", "--force", "--root=."])
+            .current_dir(dir)
+            .env("CARGO_TARGET_DIR", dir.join("target"));
+        process::stdout(&mut install).unwrap();
+        let mut verify = Command::new(dir.join("bin/cargo-tensorlink"));
+        verify
+            .args(["verify", text(&wheel().join("lib/libtorch_cuda.so")), "--require=cuda", "--run"])
+            .current_dir(dir);
+        assert_says(verify, 0, &["seen running"]);
     }
-    install_and_run(dir.path(), &manifest);
 }
 
 #[test]

@@ -30,7 +30,8 @@ static void report_torch(FILE *out) {
   void *const *guards = find("_ZN3c104impl26device_guard_impl_registryE", "TENSORLINK_PROBE_GUARDS");
   if (guards != NULL) {
     // The numbers of c10::DeviceType. ROCm goes by CUDA's.
-    fprintf(out, "torch cpu guard %d\ntorch cuda guard %d\ntorch xpu guard %d\n", !!guards[0], !!guards[1], !!guards[12]);
+    fprintf(out, "torch cpu guard %d\ntorch cuda guard %d\ntorch xpu guard %d\n", !!guards[0], !!guards[1],
+            !!guards[12]);
   }
   // The object's class, by its virtual table's type information. Without real hooks it is their interface.
   const char ****(*hooks)(void) = find("_ZN2at6detail12getCUDAHooksEv", "TENSORLINK_PROBE_HOOKS");
@@ -43,7 +44,7 @@ static void report_tensorflow(FILE *out) {
   const struct {
     const void *data;
     size_t length;
-  } *kernels;
+  } * kernels;
   void *(*new_status)(void) = dlsym(RTLD_DEFAULT, "TF_NewStatus");
   void *(*list)(const char *, void *) = dlsym(RTLD_DEFAULT, "TF_GetRegisteredKernelsForOp");
   if (new_status != NULL && list != NULL && (kernels = list("AddV2", new_status())) != NULL) {

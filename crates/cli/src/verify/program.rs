@@ -27,7 +27,8 @@ impl Program {
             })?),
             None => Root::default(),
         };
-        let in_image = Some(root.join(path)).filter(|path| root.is_image() && root.real(path).is_some());
+        let in_image =
+            Some(root.join(path)).filter(|path| root.is_image() && path.is_absolute() && root.real(path).is_some());
         let given = in_image.map_or_else(|| std::path::absolute(path), Ok).map_err(Error::io("read", path))?;
         let real = root.real(&given).unwrap_or_else(|| given.clone());
         let file = SharedObject::open(&real).map_err(|error| {

@@ -1,0 +1,20 @@
+//! The commands, on STAND-IN libraries that the tests build. `link-tests` runs them on real ones.
+//!
+//! `SNAPSHOTS=overwrite cargo test -p cargo-tensorlink` writes the expected messages anew.
+
+mod bad_files;
+mod bundle;
+mod doctor;
+mod fetch;
+mod loader;
+mod matrix;
+mod support;
+#[allow(dead_code)]
+#[path = "../../../build/tests/stand_in/support.rs"]
+mod tree;
+mod verify;
+
+use std::fs;
+use std::os::unix::fs::symlink;
+use support::*;
+use tree::Tree;

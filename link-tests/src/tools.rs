@@ -1,0 +1,47 @@
+//! Programs that the scenarios and the benchmarks both need.
+
+use crate::axes::Linker;
+use crate::workspace::{Slot, cache, checkout, fixture};
+use crate::{Result, process, provision};
+use cargo_tensorlink::matrix::Toolchain;
+use serde_json::Value;
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+/// Runs a cargo command that builds one program, and gives that.
+fn built_by(cargo: &mut Command) -> Result<PathBuf> {
+    let said = process::stdout(cargo)?;
+    let mut messages = said.lines().rev().filter_map(|line| serde_json::from_str::<Value>(line).ok());
+    Ok(messages
+        .find_map(|message| message["executable"].as_str().map(PathBuf::from))
+        .ok_or("cargo built no program")?)
+}
+
+/// `cargo-tensorlink`, in the profile `dev` or `release`.
+pub fn cli(profile: &str) -> Result<PathBuf> {
+    let mut cargo = process::cargo();
+    cargo.args(["build", "--message-format=json-render-diagnostics", "-p", "cargo-tensorlink", "--profile", profile]);
+    built_by(cargo.current_dir(checkout()))
+}
+
+/// Builds a program of the fixture on tch against the pinned wheel, into `dir`. Without `is_cured` it lacks tensorlink-sys.
+///
+/// All share one target folder and one profile, since torch-sys takes minutes to compile.
+pub fn on_tch(name: &str, is_cured: bool, linker: Linker, dir: &Path) -> Result<PathBuf> {
+    let target_dir = cache()?.join("tch");
+    fs::create_dir_all(&target_dir)?;
+    let lock = File::create(target_dir.join("lock"))?;
+    lock.lock()?;
+    let mut cargo = Slot::acquire()?.cargo("rustc")?;
+    cargo
+        .args(["--release", "--locked", "--message-format=json-render-diagnostics", "--bin", name])
+        .args(is_cured.then_some("--features=cure"));
+    cargo
+        .arg("--")
+        .args(Toolchain::find()?.linker_args(linker).iter().map(|argument| format!("-Clink-arg={argument}")));
+    cargo.current_dir(fixture("tch")).env("CARGO_TARGET_DIR", &target_dir).env_remove("CARGO_INCREMENTAL");
+    let program = dir.join(format!("{name}-{is_cured}-{}", linker.word()));
+    fs::copy(built_by(cargo.env("LIBTORCH", provision::wheel(provision::PINNED_WHEEL)?.join("torch")))?, &program)?;
+    Ok(program)
+}

@@ -1,0 +1,64 @@
+//! The real tch, with our one line and without it.
+
+use crate::*;
+use link_tests::axes::Linker;
+use link_tests::tools::on_tch;
+
+fn cured(name: &str, linker: Linker) {
+    let dir = tempfile::tempdir().unwrap();
+    let (program, library) = (on_tch(name, true, linker, dir.path()).unwrap(), wheel().join("lib/libtorch_cpu.so"));
+    assert_facts(
+        &mut alone(&program),
+        &[("sum", "11 22 33"), ("cuda", "registered"), ("openmp", "1"), ("path", text(&library))],
+    );
+    assert_says(tensorlink(&["verify", text(&program), "--require=cuda"]), 0, &["cuda  registered"]);
+}
+
+/// Whether it lost CUDA. `verify` must say the same.
+fn control(linker: Linker) -> bool {
+    let dir = tempfile::tempdir().unwrap();
+    let (program, lib_dir) = (on_tch("line-last", false, linker, dir.path()).unwrap(), wheel().join("lib"));
+    assert!(Observation::of(&mut alone(&program)).is_err(), "it starts with a clean environment");
+    let seen = Observation::of(alone(&program).env("LD_LIBRARY_PATH", &lib_dir)).unwrap();
+    let is_lost = seen.facts()["cuda"] == "missing operator";
+    let verify =
+        |library_path| tensorlink(&["verify", text(&program), "--require=cuda", "--library-path", library_path]);
+    if is_lost {
+        for library_path in ["", text(&lib_dir)] {
+            assert_says(
+                verify(library_path),
+                1,
+                &["error: CUDA is installed, but was not linked", "`use tensorlink_sys as _;`"],
+            );
+        }
+    } else {
+        assert_says(verify(text(&lib_dir)), 0, &[]);
+    }
+    is_lost
+}
+
+#[test]
+fn one_line_gives_cuda_and_a_clean_start() {
+    assert!(control(Linker::RustLld));
+    cured("line-last", Linker::RustLld);
+}
+
+#[test]
+#[ignore = "ci/full runs it"]
+fn with_every_linker_and_in_both_orders() {
+    for &linker in Linker::ALL {
+        println!(
+            "{}: the control {}",
+            linker.word(),
+            if control(linker) { "lost CUDA" } else { "kept CUDA, but does not start alone" }
+        );
+        ["line-first", "line-last"].into_iter().for_each(|name| cured(name, linker));
+    }
+}
+
+#[test]
+fn tensors_pass_both_ways_with_no_copy() {
+    let dir = tempfile::tempdir().unwrap();
+    let said = process::stdout(&mut alone(&on_tch("exchange", true, Linker::RustLld, dir.path()).unwrap())).unwrap();
+    assert_eq!(said, "same memory: true\ngradient through both: [2.0, 2.0, 2.0]\n");
+}
