@@ -5,6 +5,8 @@ mod api;
 #[cfg(feature = "bindgen")]
 #[path = "build/bindings.rs"]
 mod bindings;
+#[path = "build/embedded.rs"]
+mod embedded;
 #[path = "build/shim.rs"]
 mod shim;
 
@@ -15,7 +17,7 @@ fn main() -> ExitCode {
     tensorlink_build::run(|env, cargo| {
         let csrc = env.manifest_dir()?.join("csrc");
         env.watch_file(&csrc);
-        cargo.push("rustc-check-cfg", "cfg(torch_linked, tensorflow_linked)");
+        cargo.push("rustc-check-cfg", "cfg(torch_linked, torch_loaded, tensorflow_linked, tensorflow_loaded)");
         cargo.push("metadata", "FORMAT=1");
 
         #[cfg(feature = "bindgen")]
@@ -30,8 +32,8 @@ fn main() -> ExitCode {
         }
 
         if let Some(recipe) = torch {
-            let shim = shim::begin(&recipe, &csrc, &recipe.plan.cxx_anchors());
-            api::add_units(shim, &recipe.install)?.compile(env, cargo)?;
+            let shim = shim::for_linking(&recipe, &csrc, &recipe.plan.cxx_anchors());
+            api::add_units(shim, &recipe.install.include_dir, recipe.install.is_static)?.compile(env, cargo)?;
             recipe.emit(env, cargo)?;
             cargo.push("rustc-cfg", "torch_linked");
         }
@@ -41,6 +43,14 @@ fn main() -> ExitCode {
             let built = format_args!("{} {} {}", install.version, install.variant, install.lib_dir.display());
             cargo.push("rustc-env", format_args!("TENSORLINK_BUILT_TENSORFLOW={built}"));
             cargo.push("rustc-cfg", "tensorflow_linked");
+        }
+
+        if cfg!(all(feature = "runtime-load", feature = "torch-api", not(feature = "torch"))) {
+            embedded::emit(env, &csrc)?;
+            cargo.push("rustc-cfg", "torch_loaded");
+        }
+        if cfg!(all(feature = "runtime-load", feature = "tensorflow-api", not(feature = "tensorflow"))) {
+            cargo.push("rustc-cfg", "tensorflow_loaded");
         }
         Ok(())
     })

@@ -1,7 +1,7 @@
 //! The units of the shim, as the features choose them.
 
 use std::fs;
-use tensorlink_build::torch::Install;
+use std::path::Path;
 use tensorlink_build::{Error, Result, Shim};
 
 /// A file of `csrc/torch`, and whether the features ask for it.
@@ -24,23 +24,23 @@ const COLD: [&[Part]; 3] = [
     &[(cfg!(feature = "autograd"), "autograd")],
 ];
 
-pub fn add_units(mut shim: Shim, install: &Install) -> Result<Shim> {
+pub fn add_units(mut shim: Shim, include_dir: &Path, is_static: bool) -> Result<Shim> {
     // Each unit spends seconds on the same headers, so parts are joined. Not in a static link, though:
     // there a part brings in the registrars that it refers to, whether the program calls it or not.
     let units = |parts: &[Part]| {
         let files: Vec<_> = parts.iter().filter(|part| part.0).map(|(_, name)| format!("torch/{name}.cpp")).collect();
-        files.chunks(if install.is_static { 1 } else { parts.len() }).map(<[_]>::to_vec).collect::<Vec<_>>()
+        files.chunks(if is_static { 1 } else { parts.len() }).map(<[_]>::to_vec).collect::<Vec<_>>()
     };
     if cfg!(feature = "ops") {
-        shim = shim.generated(unboxed_table(install)?);
+        shim = shim.generated(unboxed_table(include_dir)?);
     }
     let shim = units(HOT).into_iter().fold(shim, Shim::joined_unit);
     Ok(COLD.into_iter().flat_map(units).fold(shim, Shim::joined_cold_unit))
 }
 
 /// The definition of the table that `csrc/torch/ops/unboxed.hpp` declares, from the install's own headers.
-fn unboxed_table(install: &Install) -> Result<String> {
-    let dir = install.include_dir.join("ATen/ops");
+fn unboxed_table(include_dir: &Path) -> Result<String> {
+    let dir = include_dir.join("ATen/ops");
     let unreadable = |error| {
         Error::new(format_args!("cannot read the operators' headers in {}", dir.display()))
             .with("reason", error)

@@ -5,7 +5,8 @@ use std::path::Path;
 use tensorlink_build::{Env, Error, Result};
 
 const EXTERN: &str = "unsafe extern \"C\" {\n";
-const LINK: &str = "#[cfg_attr(torch_linked, link(name = \"tensorlink_torch\", kind = \"static\"))]\n";
+/// `src/torch/mod.rs` makes linked or loaded functions of them.
+const FUNCTIONS: &str = "functions! {\n";
 
 /// Each file of bindings, with the headers whose declarations it has.
 const PARTS: [(&str, &str); 8] = [
@@ -23,7 +24,7 @@ const PARTS: [(&str, &str); 8] = [
 pub fn generate(env: &Env, csrc: &Path) -> Result<()> {
     let dir = env.out_dir()?.join("torch-bindings");
     for (part, headers) in PARTS {
-        let source = bindings(csrc, headers)?.replace(EXTERN, &format!("{LINK}{EXTERN}"));
+        let source = bindings(csrc, headers)?.replace(EXTERN, FUNCTIONS);
         let source = format!("// Generated from csrc/include by ci/bindings. Do not edit.\n\n{source}");
         std::fs::create_dir_all(&dir)
             .and_then(|()| std::fs::write(dir.join(part).with_extension("rs"), source))

@@ -11,6 +11,8 @@
 //! use tensorlink_sys as _;
 //! ```
 
+#[cfg(all(feature = "runtime-load", any(feature = "torch-api", feature = "tensorflow-api")))]
+pub mod runtime;
 #[cfg(feature = "tensorflow-api")]
 pub mod tensorflow;
 #[cfg(feature = "torch-api")]

@@ -15,8 +15,10 @@ struct Built {
   // One bit for each tl_device_type.
   uint32_t installed;
   uint32_t linked;
+  // Whether libtorch was chosen at run time. All but the version is then of the one that was loaded.
+  bool is_loaded;
 };
 
-extern const Built built;
+extern Built built;
 
 } // namespace tl

@@ -2219,7 +2219,7 @@ pub const SE_CREATE_STREAM_EXECUTOR_PARAMS_STRUCT_SIZE: usize = 24;
 pub const SP_PLATFORM_STRUCT_SIZE: usize = 35;
 pub const SP_PLATFORM_FNS_STRUCT_SIZE: usize = 88;
 pub const SE_PLATFORM_REGISTRATION_PARAMS_STRUCT_SIZE: usize = 64;
-unsafe extern "C" {
+functions! {
     pub fn TF_NewBufferFromString(
         proto: *const ::core::ffi::c_void,
         proto_len: usize,

@@ -37,6 +37,11 @@ impl Error {
 
 /// Gives `call` a new status, which lasts until it returns, and makes a `Result` of what is left in it.
 pub fn checked<T>(call: impl FnOnce(*mut TF_Status) -> T) -> Result<T, Error> {
+    #[cfg(tensorflow_loaded)]
+    if !super::is_loaded() {
+        let message = super::unloaded::MESSAGE.to_string_lossy().into_owned();
+        return Err(Error { kind: ErrorKind::Status(TF_FAILED_PRECONDITION), message });
+    }
     // SAFETY: the status lives until its message has been copied.
     unsafe {
         let status = TF_NewStatus();

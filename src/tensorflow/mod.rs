@@ -14,6 +14,18 @@
 //! TensorFlow checks no pointer for null, and **ends the process** when one of its own checks fails, as for a
 //! negative size in [`TF_AllocateTensor`]. That cannot be caught.
 
+/// The one list of declarations, as linked functions or as jumps through a table.
+macro_rules! functions {
+    ($($all:tt)*) => {
+        #[cfg(not(tensorflow_loaded))]
+        unsafe extern "C" { $($all)* }
+        #[cfg(tensorflow_loaded)]
+        crate::runtime::slots! { crate::tensorflow::unloaded::answer; $($all)* }
+        #[cfg(feature = "runtime-load")]
+        crate::runtime::symbols! { $($all)* }
+    };
+}
+
 #[allow(missing_docs, non_camel_case_types, non_snake_case, non_upper_case_globals)]
 #[allow(clippy::undocumented_unsafe_blocks)]
 #[rustfmt::skip]
@@ -21,17 +33,29 @@ mod bindings;
 mod error;
 mod filesystem;
 mod kernels;
-mod report;
+pub(crate) mod report;
 mod string;
+#[cfg(tensorflow_loaded)]
+pub(crate) mod unloaded;
 
 #[cfg(tensorflow_linked)]
 include!(concat!(env!("OUT_DIR"), "/tensorflow-anchors.rs"));
 
+#[cfg(feature = "runtime-load")]
+pub use crate::runtime::tensorflow::has_function;
 pub use bindings::*;
 pub use error::{Error, ErrorKind, checked};
 pub use filesystem::*;
 pub use report::{BackendReport, Device, Report, report, require_registered, require_usable};
 pub use string::*;
+
+/// Whether calls reach TensorFlow.
+pub(crate) fn is_loaded() -> bool {
+    #[cfg(tensorflow_loaded)]
+    return unloaded::LOADED.get().is_some();
+    #[cfg(not(tensorflow_loaded))]
+    true
+}
 
 /// The first two numbers of the loaded release.
 fn loaded_series() -> (u32, u32) {

@@ -94,7 +94,8 @@ pub fn require_registered(kind: &str) -> Result<(), Error> {
             let help = "ask for CPU or GPU, or load the plug-in of that device with TF_LoadPluggableDeviceLibrary";
             return Err(failure(ErrorKind::NotInstalled, &format!("the device type {kind:?} is not installed"), help));
         }
-        let help = "install a TensorFlow that has GPU kernels, set TENSORFLOW_DIR to it, and build again";
+        let again = if cfg!(tensorflow_loaded) { "start" } else { "build" };
+        let help = &format!("install a TensorFlow that has GPU kernels, set TENSORFLOW_DIR to it, and {again} again");
         Err(failure(
             ErrorKind::NotInstalled,
             &format!("{kind} is not installed: this TensorFlow is a {build} build"),
@@ -126,8 +127,12 @@ fn failure(kind: ErrorKind, cause: &str, help: &str) -> Error {
     Error { kind, message: format!("{cause}\n  library: {} ({})\n  help:    {help}", loaded_path(), loaded_version()) }
 }
 
-/// The version, variant and folder; empty without the feature `tensorflow`.
-fn built() -> [&'static str; 3] {
+/// The version, variant and folder of the build, or of what was loaded at run time.
+pub(crate) fn built() -> [&'static str; 3] {
+    #[cfg(tensorflow_loaded)]
+    if let Some(loaded) = super::unloaded::LOADED.get() {
+        return loaded.each_ref().map(String::as_str);
+    }
     let mut parts = option_env!("TENSORLINK_BUILT_TENSORFLOW").unwrap_or_default().splitn(3, ' ');
     [(); 3].map(|()| parts.next().unwrap_or_default())
 }
@@ -140,12 +145,12 @@ fn is_registered(kind: &str) -> Result<bool, Error> {
     Ok(kernels::count(Some(c"MatMul"))?.contains_key(kind))
 }
 
-pub(super) fn loaded_version() -> String {
+pub(crate) fn loaded_version() -> String {
     // SAFETY: the function returns a static string.
     unsafe { copy_text(TF_Version()) }
 }
 
-fn loaded_path() -> String {
+pub(crate) fn loaded_path() -> String {
     unsafe extern "C" {
         /// `Dl_info` is four pointers, the first of them to the file's name.
         fn dladdr(address: *const c_void, info: *mut [*const c_char; 4]) -> c_int;
@@ -164,6 +169,7 @@ fn loaded_path() -> String {
 fn devices() -> Result<Vec<Device>, Error> {
     /// A `ConfigProto` with `gpu_options.allow_growth`. By default a session takes all of each GPU's memory.
     const CONFIG: [u8; 4] = [6 << 3 | 2, 2, 4 << 3, 1];
+    checked(|_| ())?;
     // SAFETY: each handle is used only while it is live, and freed once.
     unsafe {
         let (options, graph) = (TF_NewSessionOptions(), TF_NewGraph());

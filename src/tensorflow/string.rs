@@ -21,7 +21,7 @@ unsafe extern "C" {
 /// Before 2.21, a view has no owner, and that field holds whatever was there.
 fn views_have_owners() -> bool {
     static ANSWER: OnceLock<bool> = OnceLock::new();
-    *ANSWER.get_or_init(|| super::loaded_series() >= (2, 21))
+    super::is_loaded() && *ANSWER.get_or_init(|| super::loaded_series() >= (2, 21))
 }
 
 /// Gives each function the same conditions.

@@ -18,35 +18,54 @@
 
 mod error;
 mod report;
+#[cfg(torch_loaded)]
+mod unloaded;
 #[cfg(any(feature = "ops", feature = "jit", feature = "aoti"))]
 mod value;
 
 #[allow(non_camel_case_types, missing_docs, clippy::undocumented_unsafe_blocks)]
 mod bindings {
-    macro_rules! part {
-        ($file:literal) => {
-            #[cfg(not(feature = "bindgen"))]
-            include!(concat!("bindings/", $file));
-            #[cfg(feature = "bindgen")]
-            include!(concat!(env!("OUT_DIR"), "/torch-bindings/", $file));
+    /// The one list of declarations, as linked functions or as jumps through a table.
+    macro_rules! functions {
+        ($($all:tt)*) => {
+            #[cfg(not(torch_loaded))]
+            #[cfg_attr(torch_linked, link(name = "tensorlink_torch", kind = "static"))]
+            unsafe extern "C" { $($all)* }
+            #[cfg(torch_loaded)]
+            crate::runtime::slots! { crate::torch::unloaded::answer; $($all)* }
         };
     }
 
-    part!("core.rs");
-    #[cfg(feature = "tensors")]
-    part!("tensors.rs");
-    #[cfg(any(feature = "ops", feature = "jit", feature = "aoti"))]
-    part!("values.rs");
-    #[cfg(feature = "ops")]
-    part!("ops.rs");
-    #[cfg(feature = "autograd")]
-    part!("autograd.rs");
-    #[cfg(feature = "jit")]
-    part!("jit.rs");
-    #[cfg(feature = "aoti")]
-    part!("aoti.rs");
-    #[cfg(feature = "accelerators")]
-    part!("accelerators.rs");
+    macro_rules! parts {
+        ($($(#[$condition:meta])? $part:ident = $file:literal,)*) => {
+            $(
+                $(#[$condition])?
+                mod $part {
+                    #[allow(unused_imports)]
+                    use super::*;
+                    #[cfg(not(feature = "bindgen"))]
+                    include!(concat!("bindings/", $file));
+                    #[cfg(feature = "bindgen")]
+                    include!(concat!(env!("OUT_DIR"), "/torch-bindings/", $file));
+                }
+                $(#[$condition])?
+                pub use $part::*;
+            )*
+            #[cfg(torch_loaded)]
+            pub(crate) static SLOTS: &[&[(&str, &std::sync::atomic::AtomicPtr<()>)]] = &[$($(#[$condition])? $part::SLOTS),*];
+        };
+    }
+
+    parts! {
+        base = "core.rs",
+        #[cfg(feature = "tensors")] tensors = "tensors.rs",
+        #[cfg(any(feature = "ops", feature = "jit", feature = "aoti"))] values = "values.rs",
+        #[cfg(feature = "ops")] ops = "ops.rs",
+        #[cfg(feature = "autograd")] autograd = "autograd.rs",
+        #[cfg(feature = "jit")] jit = "jit.rs",
+        #[cfg(feature = "aoti")] aoti = "aoti.rs",
+        #[cfg(feature = "accelerators")] accelerators = "accelerators.rs",
+    }
 }
 
 #[cfg(torch_linked)]

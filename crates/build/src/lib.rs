@@ -22,6 +22,8 @@ mod files;
 mod inputs;
 mod layout;
 mod link;
+#[allow(missing_docs)]
+mod runtime;
 mod search;
 mod shared;
 mod shim;
@@ -53,7 +55,13 @@ pub mod internal {
     pub use crate::search::Candidate;
     pub use crate::shared::link_name;
     pub use crate::tensorflow::locate::candidates as tensorflow_candidates;
+    pub use crate::torch::headers::Headers;
     pub use crate::torch::layout::library_dirs;
     pub use crate::torch::locate::candidates as torch_candidates;
     pub use crate::torch::metadata::{header_version, stated_label};
+
+    /// The choice of an install by a running program.
+    pub mod runtime {
+        pub use crate::runtime::{Fit, Plan, Request, cuda_is_too_late};
+    }
 }

@@ -4,6 +4,7 @@ use crate::fetched::Fetched;
 use crate::target::Target;
 use crate::{Env, Error, Result, tool, vars};
 use std::fmt::Display;
+use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use tensorlink_inspect::Arch;
 use tensorlink_inspect::loader::Loader;
@@ -66,6 +67,9 @@ pub(crate) struct Search<'a, L> {
     pub env: &'a Env,
     arch: Arch,
     include_dir: Option<PathBuf>,
+    folders: &'a [PathBuf],
+    program_dir: Option<&'a Path>,
+    trace: Option<&'a dyn Fn(&str)>,
     found: Vec<Candidate<L>>,
     /// Each place without a usable install, and why.
     tried: Vec<String>,
@@ -76,7 +80,8 @@ impl<'a, L: Library> Search<'a, L> {
     /// `include_dir` replaces the headers of whatever is found.
     pub fn new(env: &'a Env, include_dir: Option<PathBuf>) -> Result<Self> {
         let arch = Target::from_env(env)?.arch;
-        Ok(Self { env, arch, include_dir, found: Vec::new(), tried: Vec::new(), seen: Vec::new() })
+        let (folders, program_dir, trace, found, tried, seen) = Default::default();
+        Ok(Self { env, arch, include_dir, folders, program_dir, trace, found, tried, seen })
     }
 
     /// The first usable install. The error for none says that the `unset` variables were tried first, and ends in `help`.
@@ -98,15 +103,64 @@ impl<'a, L: Library> Search<'a, L> {
         Err(self.tried.into_iter().fold(error, |error, line| error.with("tried", line)).help(help))
     }
 
+    /// Makes it the search of a running program, which has folders of its own and is told of each place that has nothing.
+    pub fn for_program(self, folders: &'a [PathBuf], program_dir: Option<&'a Path>, trace: &'a dyn Fn(&str)) -> Self {
+        Self { folders, program_dir, trace: Some(trace), ..self }
+    }
+
+    /// Shows `visit` each install, usable or not: the program's own, those that `settings` name, and those in `places`.
+    /// If it takes none, this gives each place that had none.
+    pub fn each<T>(
+        mut self,
+        settings: &[&str],
+        places: &[Place<L>],
+        mut visit: impl FnMut(Candidate<L>) -> ControlFlow<T>,
+    ) -> std::result::Result<T, Vec<String>> {
+        let mut empty = Vec::new();
+        for step in 0..self.folders.len() + 1 + places.len() {
+            let outcome = match step.checked_sub(self.folders.len()) {
+                None => {
+                    self.prefixes("the program", &self.folders[step..=step]);
+                    Ok(())
+                }
+                Some(0) => self.settings(settings),
+                Some(place) => places[place - 1](&mut self),
+            };
+            // What is wrong in one place is no reason to keep quiet about another.
+            let lines = self.tried.drain(..).chain(outcome.err().map(|error| error.cause().to_owned()));
+            let is_empty = self.found.is_empty();
+            empty.extend(lines.filter(|_| is_empty).inspect(|line| self.trace.iter().for_each(|trace| trace(line))));
+            if let ControlFlow::Break(taken) = self.found.drain(..).try_for_each(&mut visit) {
+                return Ok(taken);
+            }
+        }
+        Err(empty)
+    }
+
     /// Every install, usable or not: those that `settings` name, those in `places`, and those at or near the `others`.
     pub fn all(mut self, settings: &[&str], places: &[Place<L>], others: &[(&str, PathBuf)]) -> Vec<Candidate<L>> {
-        // What is wrong in one place is no reason to keep quiet about another.
-        for setting in settings {
-            self.prefixes(setting, self.env.path(setting).unwrap_or_default().as_slice());
-        }
+        let _ = self.settings(settings);
         places.iter().for_each(|place| drop(place(&mut self)));
         others.iter().for_each(|(source, dir)| self.prefixes(source, std::slice::from_ref(dir)));
         self.found
+    }
+
+    /// Looks where these variables say, if they are set.
+    pub fn settings(&mut self, names: &[&str]) -> Result<()> {
+        for name in names {
+            if let Some(dir) = self.env.path(name)? {
+                self.prefixes(name, &[dir]);
+            }
+        }
+        Ok(())
+    }
+
+    /// Nothing, in a build.
+    pub fn beside_program(&mut self) -> Result<()> {
+        if let Some(dir) = self.program_dir {
+            self.prefixes("the program's folder", &[dir.to_owned()]);
+        }
+        Ok(())
     }
 
     pub fn pkg_config(&mut self) -> Result<()> {

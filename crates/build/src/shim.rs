@@ -103,10 +103,50 @@ impl Shim {
     /// it with `#[link(name = "<name>", kind = "static")]`, which also exports it from a Rust dylib.
     pub fn compile(&self, env: &Env, directives: &mut Directives) -> Result<()> {
         let dir = env.out_dir()?.join(&self.name);
-        files::reset_dir(&dir)?;
-        let mut build = self.build(env, &dir)?;
+        let (mut build, objects) = self.objects(env, &dir)?;
+        build.objects(objects).try_compile(&self.name).map_err(|error| {
+            Error::new("cannot make the shim's archive").with("reason", error).help("install binutils, or set AR")
+        })?;
+        directives.link_search(&dir)
+    }
+
+    /// The shim as a shared library that leaves the install's symbols undefined, and needs a library named `needed`.
+    #[doc(hidden)]
+    pub fn link_shared(&self, env: &Env, needed: &str) -> Result<Vec<u8>> {
+        let dir = env.out_dir()?.join(&self.name);
+        let (build, objects) = self.objects(env, &dir)?;
         let tool = build.try_get_compiler().map_err(|error| no_compiler(&error))?;
-        let version = self.check_compiler(&tool, &dir)?;
+        let [source, stub, shim] = ["needed.cpp", "needed.so", "shim.so"].map(|name| dir.join(name));
+        files::write(&source, "")?;
+        let (mut first, mut second) = (tool.to_command(), tool.to_command());
+        first
+            .args(["-shared", "-nostdlib", "-Xlinker", "-soname", "-Xlinker", needed])
+            .arg(source)
+            .arg("-o")
+            .arg(&stub);
+        second
+            .args(["-shared", "-s", "-Wl,--gc-sections,--no-as-needed"])
+            .args(objects)
+            .arg(stub)
+            .args(["-ldl", "-o"])
+            .arg(&shim);
+        for mut command in [first, second] {
+            let output = run(&mut command)?;
+            if !output.status.success() {
+                return Err(Error::new("cannot link the shim")
+                    .with("it said", first_error(&output))
+                    .help("install binutils, and check CXX and CXXFLAGS"));
+            }
+        }
+        fs::read(&shim).map_err(Error::io("read", &shim))
+    }
+
+    /// Compiles each unit into `dir`.
+    fn objects(&self, env: &Env, dir: &Path) -> Result<(cc::Build, Vec<PathBuf>)> {
+        files::reset_dir(dir)?;
+        let build = self.build(env, dir)?;
+        let tool = build.try_get_compiler().map_err(|error| no_compiler(&error))?;
+        let version = self.check_compiler(&tool, dir)?;
 
         let (cache, key) = (Cache::from_env(env)?, self.key(env, &tool, &version)?);
         let mut jobs = Vec::new();
@@ -127,13 +167,9 @@ impl Shim {
         let object = |index| dir.join(format!("unit{index}.o"));
         in_parallel(env, jobs.len(), |index| {
             let (key, arguments) = &jobs[index];
-            cache.provide(key, &object(index), |object| self.compile_one(&tool, &version, arguments, object, &dir))
+            cache.provide(key, &object(index), |object| self.compile_one(&tool, &version, arguments, object, dir))
         })?;
-        build.objects((0..jobs.len()).map(object));
-        build.try_compile(&self.name).map_err(|error| {
-            Error::new("cannot make the shim's archive").with("reason", error).help("install binutils, or set AR")
-        })?;
-        directives.link_search(&dir)
+        Ok((build, (0..jobs.len()).map(object).collect()))
     }
 
     /// The compiler that would be used, with its version, or why it is unfit. It writes a small file to `scratch_dir`.

@@ -8,6 +8,7 @@ pub mod bundle;
 pub mod doctor;
 pub mod fetch;
 pub mod finding;
+mod fingerprint;
 mod interrupt;
 pub mod library;
 pub mod matrix;

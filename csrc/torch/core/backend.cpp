@@ -124,6 +124,16 @@ void require_registered(tl_device_type kind) {
   const std::string backend = title(kind);
   // Cargo goes by times, so it misses an install that was replaced by files with older ones.
   const std::string library = std::string(built.lib_dir) + "/libtorch_" + device_type_name(kind) + ".so";
+  if (built.is_loaded && !(built.linked >> kind & 1) && kind != TL_DEVICE_META) {
+    const char *help = kind == TL_DEVICE_CUDA
+                           ? "have a CUDA build installed, and ask the loader for CUDA at its first call"
+                           : "link a libtorch that has it, with the feature `torch`";
+    if (status.installed) {
+      fail_backend(TL_ERROR_BACKEND_NOT_REGISTERED, backend + " is installed, but was not loaded", help);
+    }
+    fail_backend(TL_ERROR_BACKEND_NOT_INSTALLED,
+                 backend + " is not installed: this libtorch is a " + built.variant + " build", help);
+  }
   if (!status.installed && !is_static() && access(library.c_str(), F_OK) == 0) {
     fail_backend(TL_ERROR_BACKEND_NOT_REGISTERED, backend + " was added to the install after this program was built",
                  "run `cargo clean -p tensorlink-sys`, with --release if you use that, and build again");

@@ -26,6 +26,14 @@ namespace {
 // For when even an error cannot be allocated. It is never freed.
 tl_error out_of_memory{TL_ERROR_OUT_OF_MEMORY, "out of memory"};
 
+// What a call gave before libtorch was loaded, when there was no shim to make an error. See src/torch/unloaded.rs.
+bool is_not_loaded(const tl_error *error) { return reinterpret_cast<uintptr_t>(error) == 1; }
+
+const tl_error *readable(const tl_error *error) {
+  static const tl_error not_loaded{TL_ERROR_NOT_LOADED, "libtorch was not loaded yet"};
+  return is_not_loaded(error) ? &not_loaded : error;
+}
+
 tl_error_code kind_of(const c10::Error &error, const std::string &message) {
   // The CPU allocator throws a plain c10::Error.
   if (dynamic_cast<const c10::OutOfMemoryError *>(&error) || contains(message, "can't allocate memory")) {
@@ -119,12 +127,16 @@ tl_string *new_string(std::string text) { return new tl_string{std::move(text)};
 
 } // namespace tl
 
-tl_error_code tl_error_kind(const tl_error *error) noexcept { return error ? error->kind : TL_ERROR_NONE; }
+tl_error_code tl_error_kind(const tl_error *error) noexcept {
+  return error ? tl::readable(error)->kind : TL_ERROR_NONE;
+}
 
-const char *tl_error_message(const tl_error *error) noexcept { return error ? error->message.c_str() : ""; }
+const char *tl_error_message(const tl_error *error) noexcept {
+  return error ? tl::readable(error)->message.c_str() : "";
+}
 
 const char *tl_error_backtrace(const tl_error *error) noexcept {
-  if (error == nullptr || !error->cause) {
+  if (error == nullptr || !tl::readable(error)->cause) {
     return "";
   }
   try {
@@ -136,7 +148,7 @@ const char *tl_error_backtrace(const tl_error *error) noexcept {
 }
 
 void tl_error_free(tl_error *error) noexcept {
-  if (error != &tl::out_of_memory) {
+  if (error != &tl::out_of_memory && !tl::is_not_loaded(error)) {
     delete error;
   }
 }

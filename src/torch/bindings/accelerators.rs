@@ -23,8 +23,7 @@ pub struct tl_memory_stats {
     /// How often memory has run out.
     pub out_of_memory_errors: i64,
 }
-#[cfg_attr(torch_linked, link(name = "tensorlink_torch", kind = "static"))]
-unsafe extern "C" {
+functions! {
     /// The stream on which the calling thread queues work for a device.
     pub fn tl_stream_current(device: tl_device, out: *mut tl_stream) -> *mut tl_error;
     /// Makes a stream the calling thread's current one for its device. The current device stays.

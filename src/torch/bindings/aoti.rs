@@ -6,8 +6,7 @@
 pub struct tl_package {
     _unused: [u8; 0],
 }
-#[cfg_attr(torch_linked, link(name = "tensorlink_torch", kind = "static"))]
-unsafe extern "C" {
+functions! {
     /** Loads a model of a `.pt2` package; a null `model` is the only one, named `model`. **This runs native code from the
  file.** It needs shared libtorch 2.6 or later. The caller owns the package.*/
     pub fn tl_package_load(

@@ -48,8 +48,7 @@ impl Default for tl_function {
         }
     }
 }
-#[cfg_attr(torch_linked, link(name = "tensorlink_torch", kind = "static"))]
-unsafe extern "C" {
+functions! {
     /// Whether gradients are recorded for the tensor.
     pub fn tl_tensor_requires_grad(
         tensor: *const tl_tensor,

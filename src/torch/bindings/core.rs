@@ -13,6 +13,7 @@ pub const TL_ERROR_BACKEND_NOT_REGISTERED: i32 = 9;
 pub const TL_ERROR_BACKEND_NOT_USABLE: i32 = 10;
 pub const TL_ERROR_NOT_FOUND: i32 = 11;
 pub const TL_ERROR_FILE: i32 = 12;
+pub const TL_ERROR_NOT_LOADED: i32 = 13;
 pub const TL_DEVICE_CPU: i32 = 0;
 pub const TL_DEVICE_CUDA: i32 = 1;
 pub const TL_DEVICE_VULKAN: i32 = 10;
@@ -93,8 +94,7 @@ pub struct tl_backend_status {
     /// How many devices are usable.
     pub device_count: i32,
 }
-#[cfg_attr(torch_linked, link(name = "tensorlink_torch", kind = "static"))]
-unsafe extern "C" {
+functions! {
     /// The error's kind; `TL_ERROR_NONE` for null.
     pub fn tl_error_kind(error: *const tl_error) -> tl_error_code;
     /// The error's message, which the error owns; empty for null.

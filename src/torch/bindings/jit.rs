@@ -6,8 +6,7 @@
 pub struct tl_module {
     _unused: [u8; 0],
 }
-#[cfg_attr(torch_linked, link(name = "tensorlink_torch", kind = "static"))]
-unsafe extern "C" {
+functions! {
     /// Loads a file of `torch.jit.save` onto a device. **This runs code from the file.** The caller owns the module.
     pub fn tl_module_load(
         path: *const ::core::ffi::c_char,

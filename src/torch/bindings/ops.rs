@@ -6,8 +6,7 @@
 pub struct tl_op {
     _unused: [u8; 0],
 }
-#[cfg_attr(torch_linked, link(name = "tensorlink_torch", kind = "static"))]
-unsafe extern "C" {
+functions! {
     /** Looks up an operator such as `aten::add`, with an overload such as `Tensor`, or an empty one.
  If `overload` is null, the name may end in it: `aten::add.Tensor`. The caller owns the operator.*/
     pub fn tl_op_find(

@@ -185,8 +185,7 @@ impl Default for tl_warning {
         }
     }
 }
-#[cfg_attr(torch_linked, link(name = "tensorlink_torch", kind = "static"))]
-unsafe extern "C" {
+functions! {
     /// Seeds the default generator of the CPU and of every usable device.
     pub fn tl_manual_seed(seed: u64) -> *mut tl_error;
     /// A new generator for a device. The caller owns it.

@@ -181,8 +181,7 @@ impl Default for tl_schema {
 }
 /// What a model file holds: one of the `TL_MODEL_` constants.
 pub type tl_model_kind = i32;
-#[cfg_attr(torch_linked, link(name = "tensorlink_torch", kind = "static"))]
-unsafe extern "C" {
+functions! {
     /// Frees all that a result owns, and makes it `NONE`. For a lone tensor, `tl_tensor_free` does as well.
     pub fn tl_value_free(value: *mut tl_value);
     /// The tensor's storage, for operators that take one. The caller owns the result.

@@ -19,7 +19,7 @@ const C_LIBRARY: [&str; 6] = ["libc.so.6", "libm.so.6", "libdl.so.2", "libpthrea
 const DRIVERS: [&str; 2] = ["libcuda.so.1", "libnvidia-ml.so.1"];
 
 /// A set of libraries with which a program starts in an empty environment.
-pub(super) struct Chain {
+pub(crate) struct Chain {
     /// The libraries that must be pinned too, because the loader would miss them or take an older copy.
     pub extra: Vec<Rc<SharedObject>>,
     pub graph: Graph,
@@ -27,7 +27,7 @@ pub(super) struct Chain {
 }
 
 /// Completes `roots` with libraries from `dirs` and then from `LD_LIBRARY_PATH`.
-pub(super) fn complete(env: &Env, loader: &mut Loader, roots: &[Rc<SharedObject>], dirs: &[PathBuf]) -> Result<Chain> {
+pub(crate) fn complete(env: &Env, loader: &mut Loader, roots: &[Rc<SharedObject>], dirs: &[PathBuf]) -> Result<Chain> {
     let mut extra: Vec<Rc<SharedObject>> = Vec::new();
     loop {
         let paths = roots.iter().chain(&extra).map(|object| object.path().to_string_lossy().into_owned());

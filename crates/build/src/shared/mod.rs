@@ -1,7 +1,7 @@
 //! Shared libraries: anchors keep them in the link, and pins say where they are.
 
 pub(crate) mod anchor;
-mod chain;
+pub(crate) mod chain;
 mod runtime_path;
 mod stub;
 

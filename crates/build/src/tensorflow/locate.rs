@@ -7,16 +7,19 @@ use crate::{Env, Error, Result, Version, files, vars};
 use std::path::PathBuf;
 
 /// Where to look when no setting says, in order.
-const PLACES: [Place<Install>; 8] = [
-    |search| search.pkg_config(),
-    |search| search.environment(vars::VIRTUAL_ENV),
-    |search| search.environment(vars::CONDA_PREFIX),
-    |search| search.python(),
-    downloads,
-    |search| search.library_path(),
-    |search| search.system(),
-    |search| search.fetched(),
-];
+pub(crate) fn places() -> [Place<Install>; 9] {
+    [
+        |search| search.pkg_config(),
+        |search| search.environment(vars::VIRTUAL_ENV),
+        |search| search.environment(vars::CONDA_PREFIX),
+        |search| search.python(),
+        downloads,
+        |search| search.library_path(),
+        |search| search.system(),
+        |search| search.beside_program(),
+        |search| search.fetched(),
+    ]
+}
 
 /// The TensorFlow that a build with this environment takes.
 pub fn locate(env: &Env) -> Result<Install> {
@@ -26,7 +29,7 @@ pub fn locate(env: &Env) -> Result<Install> {
 pub(super) fn choose(env: &Env) -> Result<Choice<Install>> {
     let Some(hint) = env.path(vars::TENSORFLOW_DIR)? else {
         let help = "run `python3 -m pip install tensorflow`, or set TENSORFLOW_DIR to the folder of an install";
-        return Search::new(env, None)?.first(&PLACES, vars::TENSORFLOW_DIR, help);
+        return Search::new(env, None)?.first(&places(), vars::TENSORFLOW_DIR, help);
     };
     let install = match Install::lib_dir(&hint, Target::from_env(env)?.arch) {
         Ok(lib_dir) => Install::read(env, &lib_dir, None, vars::TENSORFLOW_DIR),
@@ -45,12 +48,12 @@ pub(super) fn choose(env: &Env) -> Result<Choice<Install>> {
 
 /// Every install that needs no setting, for advice in messages.
 pub(super) fn detected(env: &Env) -> Result<Vec<Install>> {
-    Ok(Search::new(env, None)?.all(&[], &PLACES, &[]).into_iter().filter_map(|found| found.install.ok()).collect())
+    Ok(Search::new(env, None)?.all(&[], &places(), &[]).into_iter().filter_map(|found| found.install.ok()).collect())
 }
 
 /// Every install that a setting names or the search would reach, in that order, and then those at or near `others`.
 pub fn candidates(env: &Env, others: &[(&str, PathBuf)]) -> Result<Vec<Candidate<Install>>> {
-    Ok(Search::new(env, None)?.all(&[vars::TENSORFLOW_DIR], &PLACES, others))
+    Ok(Search::new(env, None)?.all(&[vars::TENSORFLOW_DIR], &places(), others))
 }
 
 /// What tensorflow-sys has unpacked, in folders such as `libtensorflow-gpu-linux-x86_64-2.13.0`.

@@ -9,7 +9,7 @@ use tensorlink_inspect::archive::Archive;
 use tensorlink_inspect::{Arch, SharedObject};
 
 /// The oldest series that the shim compiles against.
-const OLDEST: (u32, u32) = (1, 13);
+pub(super) const OLDEST: (u32, u32) = (1, 13);
 /// The newest series that has been tested.
 pub(super) const NEWEST: (u32, u32) = (2, 16);
 /// The first series whose own build, and so whose headers, use C++20.
@@ -78,13 +78,12 @@ impl Install {
         if !c10.exists() {
             return Err(missing_part(&c10, &file("torch_cpu")));
         }
-        let after_witness = |name: &[u8]| name.strip_prefix(ABI_WITNESS).map(<[u8]>::to_vec);
-        let string_type = if is_static {
+        let cxx11_abi = if is_static {
             let archive = Archive::open(&c10)?;
             archive.arch().map_or(Ok(()), |arch| target.check(&c10, arch))?;
-            archive.index()?.into_iter().find_map(after_witness)
+            is_cxx11_abi(&c10, archive.index()?.into_iter().find_map(|name| name.strip_prefix(ABI_WITNESS)))?
         } else {
-            SharedObject::open(&c10)?.find_export(|export| after_witness(export.name))?
+            has_cxx11_abi(&SharedObject::open(&c10)?)?
         };
         Ok(Self {
             lib_dir: lib_dir.to_owned(),
@@ -92,7 +91,7 @@ impl Install {
             source: source.to_owned(),
             version,
             variant: variant(&backends, label.as_deref(), own_headers.as_deref()),
-            cxx11_abi: is_cxx11_abi(&c10, string_type.as_deref())?,
+            cxx11_abi,
             arch: target.arch,
             is_static,
             backends,
@@ -111,16 +110,7 @@ impl Install {
 
     /// What C++ must be compiled with to fit it.
     pub fn cxx_settings(&self) -> CxxSettings {
-        let mut defines = vec![format!("_GLIBCXX_USE_CXX11_ABI={}", u8::from(self.cxx11_abi))];
-        if self.uses_glog() {
-            // glog 0.7 refuses to be included without this.
-            defines.push("GLOG_USE_GLOG_EXPORT".to_owned());
-        }
-        CxxSettings {
-            include_dirs: vec![self.include_dir.clone(), self.include_dir.join(layout::API_INCLUDE)],
-            defines,
-            standard: if self.version.series() >= FIRST_CXX20 { 20 } else { 17 },
-        }
+        cxx_settings(&self.include_dir, self.version, self.cxx11_abi)
     }
 
     /// A shim named `name` with its sources in `source_dir`, set up for this install.
@@ -143,6 +133,19 @@ impl Install {
 impl fmt::Display for Install {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} ({}), from {}", self.root().display(), self.label(), self.source)
+    }
+}
+
+pub(super) fn cxx_settings(include_dir: &Path, version: Version, cxx11_abi: bool) -> CxxSettings {
+    let mut defines = vec![format!("_GLIBCXX_USE_CXX11_ABI={}", u8::from(cxx11_abi))];
+    if metadata::has_option(include_dir, "C10_USE_GLOG") {
+        // glog 0.7 refuses to be included without this.
+        defines.push("GLOG_USE_GLOG_EXPORT".to_owned());
+    }
+    CxxSettings {
+        include_dirs: vec![include_dir.to_owned(), include_dir.join(layout::API_INCLUDE)],
+        defines,
+        standard: if version.series() >= FIRST_CXX20 { 20 } else { 17 },
     }
 }
 
@@ -222,7 +225,7 @@ fn agreed_version(
     Ok(packaged.unwrap_or(headers))
 }
 
-fn variant(backends: &[Backend], label: Option<&str>, include_dir: Option<&Path>) -> String {
+pub(crate) fn variant(backends: &[Backend], label: Option<&str>, include_dir: Option<&Path>) -> String {
     let tag = |prefix| {
         label.and_then(|label| Some(label.split_once('+')?.1.to_owned())).filter(|tag| tag.starts_with(prefix))
     };
@@ -233,6 +236,10 @@ fn variant(backends: &[Backend], label: Option<&str>, include_dir: Option<&Path>
         _ => None,
     }
     .unwrap_or_else(|| backends.get(1).unwrap_or(&Backend::Cpu).name().to_owned())
+}
+
+pub(crate) fn has_cxx11_abi(c10: &SharedObject) -> Result<bool> {
+    is_cxx11_abi(c10.path(), c10.find_export(|export| export.name.strip_prefix(ABI_WITNESS))?)
 }
 
 fn is_cxx11_abi(c10: &Path, string_type: Option<&[u8]>) -> Result<bool> {

@@ -8,7 +8,7 @@ use tensorlink_inspect::Arch;
 /// The C++ front end's headers, below the include folder.
 pub(super) const API_INCLUDE: &str = "torch/csrc/api/include";
 
-fn candidates(hint: &Path, arch: Arch) -> Vec<PathBuf> {
+pub(crate) fn candidates(hint: &Path, arch: Arch) -> Vec<PathBuf> {
     crate::layout::candidates(hint, arch, "libtorch/lib", "torch/lib")
 }
 
@@ -45,7 +45,7 @@ fn has_headers(dir: &Path) -> bool {
 }
 
 /// The include folder that was installed with these libraries.
-pub(super) fn own_include_dir(lib_dir: &Path) -> Option<PathBuf> {
+pub(crate) fn own_include_dir(lib_dir: &Path) -> Option<PathBuf> {
     let dirs = [Some(lib_dir.to_owned()), lib_dir.canonicalize().ok()];
     dirs.iter().flatten().map(|dir| root(dir).join("include")).find(|dir| has_headers(dir))
 }

@@ -8,15 +8,18 @@ use std::path::{Path, PathBuf};
 use tensorlink_inspect::Arch;
 
 /// Where to look when no setting says, in order.
-const PLACES: [Place<Install>; 7] = [
-    |search| search.pkg_config(),
-    |search| search.environment(vars::VIRTUAL_ENV),
-    |search| search.environment(vars::CONDA_PREFIX),
-    |search| search.python(),
-    |search| search.library_path(),
-    |search| search.system(),
-    |search| search.fetched(),
-];
+pub(crate) fn places<L: Library>() -> [Place<L>; 8] {
+    [
+        |search| search.pkg_config(),
+        |search| search.environment(vars::VIRTUAL_ENV),
+        |search| search.environment(vars::CONDA_PREFIX),
+        |search| search.python(),
+        |search| search.library_path(),
+        |search| search.system(),
+        |search| search.beside_program(),
+        |search| search.fetched(),
+    ]
+}
 
 /// The libtorch that a build with this environment takes.
 pub fn locate(env: &Env) -> Result<Install> {
@@ -36,7 +39,7 @@ pub(super) fn choose(env: &Env) -> Result<Choice<Install>> {
         true => "set LIBTORCH to an install with archives, or build one with the feature `source`",
         false => "run `python3 -m pip install torch`, or set LIBTORCH to the folder of an install",
     };
-    Search::new(env, headers)?.first(&PLACES, "LIBTORCH, LIBTORCH_LIB, LIBTORCH_USE_PYTORCH", help)
+    Search::new(env, headers)?.first(&places(), "LIBTORCH, LIBTORCH_LIB, LIBTORCH_USE_PYTORCH", help)
 }
 
 /// The install that is built from `LIBTORCH_SOURCE`, if that is set. It outranks every other setting.
@@ -61,12 +64,12 @@ pub(super) fn from_source(env: &Env) -> Result<Option<Choice<Install>>> {
 
 /// Every install that needs no setting, for advice in messages.
 pub(super) fn detected(env: &Env) -> Result<Vec<Install>> {
-    Ok(Search::new(env, None)?.all(&[], &PLACES, &[]).into_iter().filter_map(|found| found.install.ok()).collect())
+    Ok(Search::new(env, None)?.all(&[], &places(), &[]).into_iter().filter_map(|found| found.install.ok()).collect())
 }
 
 /// Every install that a setting names or the search would reach, in that order, and then those at or near `others`.
 pub fn candidates(env: &Env, others: &[(&str, PathBuf)]) -> Result<Vec<Candidate<Install>>> {
-    Ok(Search::new(env, None)?.all(&[vars::LIBTORCH_LIB, vars::LIBTORCH], &PLACES, others))
+    Ok(Search::new(env, None)?.all(&[vars::LIBTORCH_LIB, vars::LIBTORCH], &places(), others))
 }
 
 /// The install that the user's settings name. One that is unusable is an error, never a reason to look on.
@@ -117,7 +120,7 @@ fn explicit(env: &Env, target: &Target, headers: Option<&Path>) -> Result<Option
     Ok(Some(Choice { install: install.map_err(|error| error.via(env.describe(setting)))?, warnings: Vec::new() }))
 }
 
-fn named_headers(env: &Env, target: &Target, setting: &str, hint: &Path) -> Result<PathBuf> {
+pub(super) fn named_headers(env: &Env, target: &Target, setting: &str, hint: &Path) -> Result<PathBuf> {
     layout::include_dir(hint, target.arch).ok_or_else(|| {
         Error::new(format_args!("{setting} does not name libtorch's headers: {} has none", hint.display()))
             .with("from", env.describe(setting))

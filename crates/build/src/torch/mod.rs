@@ -3,7 +3,8 @@
 mod cmake_files;
 mod dependency;
 mod groups;
-mod install;
+pub(crate) mod headers;
+pub(crate) mod install;
 pub(crate) mod layout;
 pub(crate) mod locate;
 pub(crate) mod metadata;

@@ -47,7 +47,11 @@ fn opened_by(object: &tensorlink_inspect::SharedObject) -> &'static [&'static st
 pub fn add(program: &mut Program, extra: &[PathBuf], findings: &mut Vec<Finding>) -> Result<()> {
     for path in extra {
         let absolute = std::path::absolute(path).map_err(Error::io("read", path))?;
-        tensorlink_inspect::SharedObject::open(&absolute)?;
+        tensorlink_inspect::SharedObject::open(&absolute).map_err(|error| {
+            Error::new(format_args!("cannot add {}", path.display()))
+                .with("reason", error.problem())
+                .help("give --with a shared library")
+        })?;
         open(program, &absolute, 0).map_err(|lack| {
             Error::new(format_args!("{} cannot be loaded: {lack} is missing", path.display()))
                 .help("put its folder on LD_LIBRARY_PATH")

@@ -4,9 +4,9 @@ use super::licences;
 use crate::finding::Finding;
 use crate::library::Library;
 use crate::verify::Linked;
-use crate::verify::program::{Program, is_driver, is_glibc};
+use crate::verify::program::{Program, is_driver, is_of_glibc};
 use crate::{Error, Result};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use tensorlink_build::Version;
 use tensorlink_build::internal::name;
@@ -30,19 +30,17 @@ pub struct Contents {
 }
 
 /// The libraries that go into the bundle: those that the program reaches other than through glibc or a driver.
-fn shipped(program: &Program) -> Vec<usize> {
-    let mut is_shipped = vec![true];
-    for library in &program.graph.loaded[1..] {
-        let path = library.object.path().to_string_lossy();
-        is_shipped.push(!is_glibc(&path) && !is_driver(&path) && library.needed_by.is_none_or(|user| is_shipped[user]));
+pub fn shipped(program: &Program) -> Vec<usize> {
+    let (mut shipped, mut pending) = (BTreeSet::new(), vec![0]);
+    while let Some(user) = pending.pop() {
+        let needed = program.object(user).needed().iter().filter_map(|name| program.graph.position(name));
+        let opened =
+            (0..program.graph.loaded.len()).filter(|index| program.graph.loaded[*index].needed_by == Some(user));
+        let is_own =
+            |index: &usize| !is_of_glibc(program.object(*index)) && !is_driver(name(program.object(*index).path()));
+        pending.extend(needed.chain(opened).filter(is_own).filter(|index| *index != 0 && shipped.insert(*index)));
     }
-    // One that a driver asked for first may be needed by the program too.
-    let needs: Vec<_> =
-        program.objects().zip(&is_shipped).filter(|(_, is)| **is).flat_map(|(object, _)| object.needed()).collect();
-    for needed in needs.into_iter().filter(|needed| !is_glibc(needed) && !is_driver(needed)) {
-        program.graph.position(needed).into_iter().for_each(|index| is_shipped[index] = true);
-    }
-    (1..is_shipped.len()).filter(|index| is_shipped[*index]).collect()
+    shipped.into_iter().collect()
 }
 
 impl Contents {
@@ -54,6 +52,13 @@ impl Contents {
                 program.path.file_name().unwrap_or_default()
             ))
             .help("copy it to another name first"));
+        }
+        let is_usual =
+            |loader: &&str| ["/lib/", "/lib64/", "/usr/lib/", "/usr/lib64/"].iter().any(|dir| loader.starts_with(dir));
+        if let Some(loader) = program.file().interpreter().filter(|loader| !is_usual(loader)) {
+            return Err(Error::new("the program has a loader of its own, which other machines lack")
+                .with("loader", loader)
+                .help("link it against the system's glibc; or give a copy the usual loader, with patchelf --set-interpreter"));
         }
         let mut contents = Self { files: BTreeMap::from([(own_name.clone(), Content::Program)]), program: own_name };
         let libraries = shipped(program);
@@ -117,5 +122,9 @@ impl Contents {
 /// The newest release of glibc that a file of the bundle asks for.
 pub fn glibc_needed(program: &Program) -> Option<(u32, u32)> {
     let needs = shipped(program).into_iter().chain([0]).flat_map(|index| program.object(index).version_needs());
-    needs.filter_map(|need| Some(Version::parse(need.version.strip_prefix("GLIBC_")?)?.series())).max()
+    let release = |version: &str| match version.strip_prefix("GLIBC_")? {
+        "ABI_DT_RELR" => Some((2, 36)),
+        number => Some(Version::parse(number)?.series()),
+    };
+    needs.filter_map(|need| release(&need.version)).max()
 }

@@ -29,6 +29,8 @@ pub fn find<'a>(libraries: &[&'a Path]) -> (BTreeMap<String, PathBuf>, Vec<&'a P
             .take(2)
             .filter(|dir| dir.components().count() > 2)
             .map(|dir| (name(dir).to_owned(), dir.to_owned()));
+        // What lies near a package's library may be another package's.
+        let nearby = nearby.take(if owner.is_some() { 0 } else { 2 });
         let mut packages =
             owner.into_iter().chain(nearby).map(|(package, dir)| (files_in(&dir, false, 0), package, dir));
         let Some((files, package, dir)) = packages.find(|(files, ..)| !files.is_empty()) else {
@@ -52,16 +54,32 @@ pub fn find<'a>(libraries: &[&'a Path]) -> (BTreeMap<String, PathBuf>, Vec<&'a P
     (found, unlicensed)
 }
 
+/// By a name in lower case, such as `license-mit` or `third_party_notices.txt`; never `license.key`.
+fn is_licence(name: &str) -> bool {
+    let (stem, extension) = name.rsplit_once('.').unwrap_or((name, ""));
+    let first = stem.split(['-', '.']).next().unwrap_or_default();
+    let words = [
+        "license",
+        "licence",
+        "licenses",
+        "copying",
+        "copying3",
+        "copyright",
+        "notice",
+        "notices",
+        "eula",
+        "third_party_notices",
+        "third_party_tf_c_licenses",
+    ];
+    words.contains(&first) && matches!(extension, "" | "txt" | "md" | "rst" | "lib" | "lesser" | "runtime")
+}
+
 /// The licence files in a folder, with all that is in its `licenses`.
 fn files_in(dir: &Path, takes_all: bool, depth: usize) -> Vec<PathBuf> {
     let mut files = Vec::new();
     for path in entries(dir) {
         let word = name(&path).to_lowercase();
-        let is_licence = takes_all
-            || ["licens", "licenc", "copying", "copyright", "notice", "third_party", "eula"]
-                .iter()
-                .any(|part| word.contains(part));
-        if is_licence && path.is_file() {
+        if (takes_all || is_licence(&word)) && path.is_file() {
             files.push(path);
         } else if (takes_all || word == "licenses") && depth < 12 && !path.is_symlink() {
             files.extend(files_in(&path, true, depth + 1));

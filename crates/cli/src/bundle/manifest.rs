@@ -1,35 +1,21 @@
 //! The list of what a bundle was written with, by which a later run knows its own files from the user's.
 
+use crate::fingerprint::fingerprint;
 use crate::{Error, Result};
 use serde_json::{Value, json};
 use std::collections::BTreeSet;
 use std::fs::{self, File};
-use std::io::{BufRead, BufReader, Read};
+use std::io::Read;
 use std::path::{Component, Path};
 
 pub const FILE: &str = "tensorlink-bundle.json";
 const MAX_SIZE: u64 = 16 << 20;
 
-/// Each file's path, size and CRC-32. A link counts as a file with its target's name.
-/// While files are being replaced, a path stands here with both contents.
 #[derive(Default)]
-pub struct Manifest(BTreeSet<(String, u64, u32)>);
-
-fn fingerprint(path: &Path) -> std::io::Result<(u64, u32)> {
-    let (mut hasher, metadata) = (crc32fast::Hasher::new(), path.symlink_metadata()?);
-    if metadata.is_symlink() {
-        hasher.update(path.read_link()?.as_os_str().as_encoded_bytes());
-    } else if metadata.is_file() {
-        let mut reader = BufReader::with_capacity(1 << 20, File::open(path)?);
-        while let chunk @ [_, ..] = reader.fill_buf()? {
-            let length = chunk.len();
-            hasher.update(chunk);
-            reader.consume(length);
-        }
-    } else {
-        return Err(std::io::ErrorKind::InvalidInput.into());
-    }
-    Ok((metadata.len(), hasher.finalize()))
+pub struct Manifest {
+    program: String,
+    /// Each file's path, size and CRC-32. While files are being replaced, a path stands here with both contents.
+    files: BTreeSet<(String, u64, u32)>,
 }
 
 /// The first folder on the way to a file of the bundle that is a link or a file. Nothing is written or removed through one.
@@ -39,13 +25,13 @@ fn obstacle<'a>(dir: &Path, name: &'a str) -> Option<&'a Path> {
 }
 
 impl Manifest {
-    pub fn of<'a>(dir: &Path, names: impl Iterator<Item = &'a String>) -> Result<Self> {
+    pub fn of<'a>(dir: &Path, program: &str, names: impl Iterator<Item = &'a String>) -> Result<Self> {
         let entry = |name: &String| {
             fingerprint(&dir.join(name))
                 .map(|(size, sum)| (name.clone(), size, sum))
                 .map_err(Error::io("read", &dir.join(name)))
         };
-        names.map(entry).collect::<Result<_>>().map(Self)
+        Ok(Self { program: program.to_owned(), files: names.map(entry).collect::<Result<_>>()? })
     }
 
     /// That of a folder; an empty one if it has none.
@@ -61,23 +47,34 @@ impl Manifest {
         let read = || {
             let text = std::io::read_to_string(File::open(&path).ok()?.take(MAX_SIZE)).ok()?;
             let value: Value = serde_json::from_str(text.trim_start_matches('\u{feff}')).ok()?;
-            value["files"].as_array().filter(|_| value["format"] == 1)?.iter().map(entry).collect()
+            let files =
+                value["files"].as_array().filter(|_| value["format"] == 1)?.iter().map(entry).collect::<Option<_>>()?;
+            Some(Self { program: value["program"].as_str()?.to_owned(), files })
         };
-        metadata.is_file().then(read).flatten().map(Self).ok_or_else(|| {
+        metadata.is_file().then(read).flatten().ok_or_else(|| {
             Error::new(format_args!("{} is damaged, or of a later format than 1", path.display()))
                 .help("give --out a new folder")
         })
     }
 
     pub fn bytes(&self) -> u64 {
-        self.0.iter().map(|(_, size, _)| size).sum()
+        self.files.iter().map(|(_, size, _)| size).sum()
     }
 
     /// Whether the file is there, just as it was written.
     fn owns(&self, dir: &Path, name: &str) -> bool {
-        self.0.iter().any(|(own, ..)| own == name)
+        self.files.iter().any(|(own, ..)| own == name)
             && obstacle(dir, name).is_none()
-            && fingerprint(&dir.join(name)).is_ok_and(|(size, sum)| self.0.contains(&(name.to_owned(), size, sum)))
+            && fingerprint(&dir.join(name)).is_ok_and(|(size, sum)| self.files.contains(&(name.to_owned(), size, sum)))
+    }
+
+    /// Fails if it is the bundle of another program, which would lose its files.
+    pub fn check_program(&self, dir: &Path, program: &str) -> Result<()> {
+        if self.program.is_empty() || self.program == program {
+            return Ok(());
+        }
+        Err(Error::new(format_args!("{} holds the bundle of {}", dir.display(), self.program))
+            .help("give --out another folder"))
     }
 
     /// Fails if writing these files would replace anything but its own.
@@ -98,29 +95,32 @@ impl Manifest {
     }
 
     /// Moves its files from `staging` to `dir`, and removes those of `old` that it does not have.
-    pub fn replace(&self, old: &Self, staging: &Path, dir: &Path) -> Result<()> {
+    pub fn replace(&self, old: &Self, staging: &Path, dir: &Path) -> Result<Vec<String>> {
+        let mut removed = Vec::new();
         // If this is cut short, the next run knows the files of both.
-        Self(&self.0 | &old.0).write(staging, dir)?;
-        for (name, ..) in &self.0 {
+        Self { program: self.program.clone(), files: &self.files | &old.files }.write(staging, dir)?;
+        for (name, ..) in &self.files {
             let path = dir.join(name);
             fs::create_dir_all(path.parent().unwrap_or(dir))
                 .and_then(|()| fs::rename(staging.join(name), &path))
                 .map_err(Error::io("write", &path))?;
         }
         for (name, ..) in
-            old.0.iter().filter(|(name, ..)| self.0.iter().all(|(own, ..)| own != name) && old.owns(dir, name))
+            old.files.iter().filter(|(name, ..)| self.files.iter().all(|(own, ..)| own != name) && old.owns(dir, name))
         {
             fs::remove_file(dir.join(name)).map_err(Error::io("remove", &dir.join(name)))?;
+            removed.push(name.clone());
             let parents = Path::new(name).ancestors().skip(1).filter(|parent| parent.file_name().is_some());
             parents.for_each(|parent| drop(fs::remove_dir(dir.join(parent))));
         }
-        self.write(staging, dir)
+        self.write(staging, dir).map(|()| removed)
     }
 
     fn write(&self, staging: &Path, dir: &Path) -> Result<()> {
         let files: Value =
-            self.0.iter().map(|(path, size, sum)| json!({"path": path, "size": size, "crc32": sum})).collect();
-        let (text, path) = (format!("{:#}\n", json!({"format": 1, "files": files})), dir.join(FILE));
+            self.files.iter().map(|(path, size, sum)| json!({"path": path, "size": size, "crc32": sum})).collect();
+        let (text, path) =
+            (format!("{:#}\n", json!({"format": 1, "program": self.program, "files": files})), dir.join(FILE));
         fs::write(staging.join(FILE), text)
             .and_then(|()| fs::rename(staging.join(FILE), &path))
             .map_err(Error::io("write", &path))

@@ -11,7 +11,7 @@ use crate::finding;
 use crate::interrupt::Interruptible;
 use crate::output::{self, Output, shown};
 use crate::staging::Staging;
-use crate::verify::program::{Program, is_driver, is_glibc};
+use crate::verify::program::{Program, is_driver};
 use crate::{Error, Result, interrupt, verify};
 use contents::{Content, Contents};
 use manifest::Manifest;
@@ -30,7 +30,7 @@ use std::path::{Path, PathBuf};
 pub struct Args {
     /// The program or shared library
     file: PathBuf,
-    /// The folder to fill. Of what is there, only files that this command wrote are replaced
+    /// The folder to fill. Of what is there, only files that this command wrote are replaced or removed
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
     /// Add a library that the program opens by itself, with what that needs
@@ -56,20 +56,25 @@ pub fn run(args: &Args) -> Result<Output> {
     if written.is_err() && !existed {
         let _ = fs::remove_dir(&args.out);
     }
-    let manifest = written?;
+    let (manifest, removed) = written?;
     let glibc = contents::glibc_needed(&program);
     let libraries = contents.files.values().filter(|content| matches!(content, Content::Library(_))).count();
     let text = format!(
-        "wrote {}, with {libraries} libraries, {} MB in all\nIt needs glibc{} for {}.\n{}",
+        "wrote {}, with {libraries} libraries, {} MB in all\nIt needs glibc{} for {}.\n{}{}",
         shown(&args.out.join(&contents.program)),
         manifest.bytes() / 1_000_000,
         glibc.map(|(major, minor)| format!(" {major}.{minor} or later")).unwrap_or_default(),
         program.file().arch(),
+        removed
+            .iter()
+            .map(|name| format!("removed {}, which only the earlier bundle had\n", shown(name.as_ref())))
+            .collect::<String>(),
         finding::text(&findings)
     );
     let json = json!({
         "program": args.out.join(&contents.program).to_string_lossy(),
         "files": contents.files.keys().collect::<Vec<_>>(),
+        "removed": removed,
         "bytes": manifest.bytes(),
         "glibc": glibc.map(|(major, minor)| format!("{major}.{minor}")),
         "findings": finding::json(&findings),
@@ -77,11 +82,12 @@ pub fn run(args: &Args) -> Result<Output> {
     Ok(Output::new(text, json, true))
 }
 
-/// Makes the whole bundle in a staging folder, checks it there, and only then moves it into place.
-fn write(program: &Program, contents: &Contents, out: &Path) -> Result<Manifest> {
+/// Makes the whole bundle in a staging folder, checks it there, and only then moves it into place. Gives what that removed too.
+fn write(program: &Program, contents: &Contents, out: &Path) -> Result<(Manifest, Vec<String>)> {
     let patchelf = patch::Patchelf::find()?;
     let staging = Staging::new(out)?;
     let old = Manifest::read(out)?;
+    old.check_program(out, &contents.program)?;
     old.check_room(out, contents.files.keys())?;
     interrupt::catch();
 
@@ -117,10 +123,10 @@ fn write(program: &Program, contents: &Contents, out: &Path) -> Result<Manifest>
     }
     drop(bar);
     check_closed(&staging.dir().join(&contents.program))?;
-    let new = Manifest::of(staging.dir(), contents.files.keys())?;
+    let new = Manifest::of(staging.dir(), &contents.program, contents.files.keys())?;
     interrupt::check()?;
-    new.replace(&old, staging.dir(), out)?;
-    Ok(new)
+    let removed = new.replace(&old, staging.dir(), out)?;
+    Ok((new, removed))
 }
 
 /// Fails unless the program takes everything but glibc and the driver from its own folder.
@@ -129,14 +135,7 @@ fn check_closed(file: &Path) -> Result<()> {
         Program::resolve(file, &verify::Options { library_path: Some(OsString::new()), ..Default::default() })?;
     let dir = file.parent().and_then(|dir| dir.canonicalize().ok()).unwrap_or_default();
     let is_outside = |path: &&Path| !path.canonicalize().is_ok_and(|real| real.starts_with(&dir));
-    let from_system =
-        program.reached_from(|object| [is_glibc, is_driver].iter().any(|test| test(&object.path().to_string_lossy())));
-    let outside = program
-        .objects()
-        .zip(from_system)
-        .filter(|(_, system)| !system)
-        .map(|(object, _)| object.path())
-        .filter(is_outside);
+    let outside = contents::shipped(&program).into_iter().map(|index| program.object(index).path()).filter(is_outside);
     let missing = program
         .graph
         .missing

@@ -31,10 +31,7 @@ impl Patchelf {
     }
 
     /// `DT_RPATH`, not `DT_RUNPATH`: it comes before `LD_LIBRARY_PATH`, and serves the libraries with no search path too.
-    fn set_rpath(&self, original: &SharedObject, copy: &Path, rpath: &str) -> Result<()> {
-        if original.runpath().is_some() {
-            self.run(&["--remove-rpath"], copy)?;
-        }
+    fn set_rpath(&self, copy: &Path, rpath: &str) -> Result<()> {
         self.run(&["--force-rpath", "--set-rpath", rpath], copy)
     }
 
@@ -43,20 +40,20 @@ impl Patchelf {
             return Ok(());
         }
         self.unpin(original, copy)?;
-        self.set_rpath(original, copy, "$ORIGIN/lib")
+        self.set_rpath(copy, "$ORIGIN/lib")
     }
 
-    /// Most are left byte for byte as their makers shipped them, which also spares patchelf gigabytes.
+    /// One whose own search path does no harm is left byte for byte as its maker shipped it.
     pub fn library(&self, original: &SharedObject, copy: &Path) -> Result<()> {
         self.unpin(original, copy)?;
-        let Some(list) = original.runpath().or(original.rpath()) else { return Ok(()) };
-        let mut entries = list.split(':').map(|entry| entry.replace("${ORIGIN}", "$ORIGIN"));
-        let is_own_folder = |entry: &String| entry.trim_end_matches(['/', '.']) == "$ORIGIN" && !entry.contains("..");
-        let decisive = entries.find(|entry| is_own_folder(entry) || !entry.starts_with("$ORIGIN"));
-        match decisive {
-            Some(entry) if is_own_folder(&entry) => Ok(()),
-            None if original.runpath().is_none() => Ok(()),
-            _ => self.set_rpath(original, copy, "$ORIGIN"),
+        let entries = original.rpath().into_iter().flat_map(|list| list.split(':'));
+        let mut first = entries
+            .map(|entry| entry.replace("${ORIGIN}", "$ORIGIN"))
+            .take_while(|entry| !matches!(entry.as_str(), "$ORIGIN" | "$ORIGIN/."));
+        if original.runpath().is_some() || first.any(|entry| !entry.starts_with("$ORIGIN")) {
+            self.set_rpath(copy, "$ORIGIN")
+        } else {
+            Ok(())
         }
     }
 }

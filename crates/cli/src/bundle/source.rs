@@ -12,7 +12,8 @@ use tensorlink_build::internal::library_dirs;
 /// What the program loads here; or, if it cannot start here, what it would load from the installs that it was built with.
 pub fn resolve(file: &Path, library_path: Option<OsString>) -> Result<Report> {
     let verify = |library_path, is_unpinned| {
-        let mut report = verify::file(file, &Options { library_path, is_unpinned, ..Options::default() })?;
+        let mut report =
+            verify::file(file, &Options { library_path, is_unpinned, is_baseline: true, ..Options::default() })?;
         // The machine that packs need not have a GPU.
         report.findings.retain(|finding| finding.code != "missing-driver");
         Ok::<_, Error>(report)
@@ -22,7 +23,8 @@ pub fn resolve(file: &Path, library_path: Option<OsString>) -> Result<Report> {
         return Ok(as_it_is);
     }
     let installs: Vec<_> = as_it_is.linked.iter().filter_map(install_dir).collect();
-    let (given, own) = (as_it_is.program.library_path.clone(), installs.iter().flat_map(|dir| library_dirs(dir)));
+    let (given, own) =
+        (as_it_is.program.loader.library_dirs().to_vec(), installs.iter().flat_map(|dir| library_dirs(dir)));
     let dirs = given.into_iter().chain(own);
     let mut second = verify(Some(std::env::join_paths(dirs).unwrap_or_default()), true)?;
     if !second.passes() {

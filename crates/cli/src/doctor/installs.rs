@@ -25,13 +25,19 @@ pub struct Survey {
 impl Survey {
     pub fn of(library: Library, project: &Project) -> Self {
         let env = project.env();
-        let source = env.text("LIBTORCH_SOURCE").ok().flatten().filter(|_| library == Library::Torch);
+        let source = env.path("LIBTORCH_SOURCE").ok().flatten().filter(|_| library == Library::Torch);
         let (located, outcome) = match source {
+            Some(tree) if !tree.join("CMakeLists.txt").is_file() => (
+                None,
+                Err(Error::new(format_args!("LIBTORCH_SOURCE names no tree of PyTorch: {}", tree.display()))
+                    .help("name the folder of its CMakeLists.txt, or unset it")),
+            ),
             // Planning that link would start a build of hours.
             Some(tree) => (
                 None,
                 Ok(vec![format!(
-                    "LIBTORCH_SOURCE is set: with the feature `source` a build compiles {tree}, and without it fails"
+                    "LIBTORCH_SOURCE is set: with the feature `source` a build compiles {}, and without it fails",
+                    tree.display()
                 )]),
             ),
             None => match library.plan(&env) {

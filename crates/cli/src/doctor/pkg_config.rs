@@ -48,7 +48,7 @@ fn word(path: &Path) -> Result<String> {
 fn search(lib_dir: &Path) -> Result<String> {
     // -Wl, would split the path at a comma.
     let dir = word(lib_dir)?;
-    Ok(if dir.contains(',') { format!("-L{dir}") } else { format!("-L{dir} -Wl,-rpath,{dir}") })
+    Ok(if dir.contains(',') { format!("-L{dir} -Xlinker -rpath={dir}") } else { format!("-L{dir} -Wl,-rpath,{dir}") })
 }
 
 fn torch_flags(install: &tensorlink_build::torch::Install) -> Result<String> {

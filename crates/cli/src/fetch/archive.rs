@@ -2,6 +2,7 @@
 
 use crate::interrupt::Interruptible;
 use crate::{Error, Result, output};
+use std::cell::Cell;
 use std::fs::{self, File};
 use std::io::{self, BufReader, Read, Seek};
 use std::os::unix::fs::{OpenOptionsExt, symlink};
@@ -11,6 +12,21 @@ use std::path::{Component, Path, PathBuf};
 const MAX_BYTES: u64 = 32 << 30;
 const MAX_ENTRIES: usize = 200_000;
 const MAX_LINK: u64 = 4096;
+/// Between two files of a tarball. Its reader keeps a long name in memory, however long that claims to be.
+const MAX_HEADERS: u64 = 1 << 20;
+
+/// A reader that fails when it has given as many bytes as the cell allows.
+struct Limited<'a, R>(R, &'a Cell<u64>);
+
+impl<R: Read> Read for Limited<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.0.read(buffer)?;
+        self.1.set(
+            self.1.get().checked_sub(count as u64).ok_or_else(|| refusal("a header is longer than 1 MiB".into()))?,
+        );
+        Ok(count)
+    }
+}
 
 enum Kind {
     Dir,
@@ -79,8 +95,8 @@ impl Sink<'_> {
     }
 
     fn tar(&mut self, reader: impl Read) -> io::Result<()> {
-        // The limit also bounds the long names, which the reader keeps in memory, by what the disk could take.
-        let mut archive = tar::Archive::new(Interruptible(reader).take(MAX_BYTES + (1 << 30)));
+        let budget = Cell::new(MAX_HEADERS);
+        let mut archive = tar::Archive::new(Limited(Interruptible(reader), &budget));
         for entry in archive.entries()? {
             let entry = entry?;
             let target = || Ok::<_, io::Error>(entry.link_name()?.unwrap_or_default().into_owned());
@@ -95,9 +111,12 @@ impl Sink<'_> {
                 other => return Err(refusal(format!("it holds a special file ({other:?})"))),
             };
             let name = entry.path()?.into_owned();
+            budget.set(MAX_BYTES);
             self.add(&name, kind, entry)?;
+            budget.set(MAX_HEADERS);
         }
         // The checksum of a .gz is at its very end.
+        budget.set(MAX_BYTES);
         io::copy(&mut archive.into_inner(), &mut io::sink()).map(drop)
     }
 

@@ -3,6 +3,7 @@
 mod archive;
 mod package;
 
+use crate::fingerprint::fingerprint;
 use crate::library::{Install, Library};
 use crate::output::{Output, shown};
 use crate::staging::Staging;
@@ -144,6 +145,9 @@ impl Request {
         let via = interrupt::check().and(filled).map_err(|error| error.with("cache", "is as it was"))?;
         let (dir, install) = self.read(dir)?;
         let place = Fetched::place(store, self.library.word(), &install.label(), via);
+        if let Source::Archive(file) = &self.source {
+            mark_origin(file, &dir, &place)?;
+        }
         let is_new = !place.exists();
         if is_new {
             fs::rename(&dir, &place).map_err(Error::io("write", &place))?;
@@ -184,6 +188,25 @@ impl Request {
     }
 }
 
+/// Notes in `dir` which archive it is from. Two archives of one release and variant may still differ, as in their string ABI.
+fn mark_origin(archive: &Path, dir: &Path, place: &Path) -> Result<()> {
+    const FILE: &str = ".tensorlink-archive";
+    let (size, sum) = archive.canonicalize().and_then(|real| fingerprint(&real)).map_err(Error::io("read", archive))?;
+    let mark = format!("format 1, size {size}, crc32 {sum}\n");
+    if place.exists() && fs::read_to_string(place.join(FILE)).ok().as_ref() != Some(&mark) {
+        return Err(
+            Error::new("the cache has that release and variant already, from another archive").help(removal(place))
+        );
+    }
+    // The archive may have had a link of that name.
+    let _ = fs::remove_file(dir.join(FILE));
+    fs::write(dir.join(FILE), mark).map_err(Error::io("write to", dir))
+}
+
+fn removal(place: &Path) -> String {
+    format!("run `cargo tensorlink fetch --remove {}`, and then this again", tensorlink_build::internal::name(place))
+}
+
 pub fn run(args: &Args) -> Result<Output> {
     let env = Env::process();
     let store = Fetched::store(&env)?
@@ -194,6 +217,11 @@ pub fn run(args: &Args) -> Result<Output> {
     let source = args.from.clone().map_or_else(|| Source::Package(args.via, args.arguments.clone()), Source::Archive);
     let request = Request { library, version: args.version.clone(), variant: args.variant.clone(), source };
     let (fetched, is_new) = request.provide(&store, interrupt::catch)?;
+    if !is_new && let Err(error) = library.plan(&Env::from_iter([(library.setting(), &fetched.dir)])) {
+        return Err(Error::new(format_args!("the cached {} is damaged", fetched.name()))
+            .with("reason", error.cause())
+            .help(removal(&fetched.dir)));
+    }
 
     let mut text = format!(
         "{} {} in {}\n",

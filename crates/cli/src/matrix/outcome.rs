@@ -88,11 +88,12 @@ pub fn run_all<C: Sync>(cells: &[C], jobs: usize, run: impl Fn(&C) -> (Place, Ve
             let (time, mut outcomes) =
                 (start.elapsed(), outcomes.lock().unwrap_or_else(|poisoned| poisoned.into_inner()));
             status(format_args!(
-                "[{:>3}/{}] {:<8} {} ({time:.1?})",
+                "[{:>3}/{}] {:<8} {} ({:.1} s)",
                 outcomes.len() + 1,
                 cells.len(),
                 verdict.word(),
-                place.name()
+                place.name(),
+                time.as_secs_f64()
             ));
             outcomes.push((index, Outcome { place, verdict, time, repeat }));
         }

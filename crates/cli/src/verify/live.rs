@@ -59,11 +59,17 @@ fn obstacle(program: &Program) -> Result<Option<&'static str>> {
         None
     } else if !file.interpreter().is_some_and(is_glibc) || !file.imports()?.contains(&&b"__libc_start_main"[..]) {
         Some("it does not start through a shared glibc")
-    } else if mode & 0o6000 != 0 {
-        Some("it is set-user-ID or set-group-ID")
+    } else if mode & 0o6000 != 0 || has_capabilities(file.path()) {
+        Some("it is set-user-ID or set-group-ID, or has capabilities")
     } else {
         None
     })
+}
+
+fn has_capabilities(path: &std::path::Path) -> bool {
+    let path = std::ffi::CString::new(path.as_os_str().as_encoded_bytes()).unwrap_or_default();
+    // SAFETY: both are C strings, and with no buffer it only gives the size.
+    unsafe { libc::getxattr(path.as_ptr(), c"security.capability".as_ptr(), std::ptr::null_mut(), 0) > 0 }
 }
 
 /// The probe as a file in memory, and its path while that is open. A path on disk might have a space, at which `LD_PRELOAD` splits.
@@ -88,7 +94,9 @@ fn command(program: &Program, linked: &[Linked]) -> Result<Command> {
     let own = std::env::current_exe().map_err(Error::io("find", "this program".as_ref()))?;
     let mut command = Command::new(if file.interpreter().is_some() { file.path() } else { &own });
     command.envs(file.interpreter().is_none().then(|| ("TENSORLINK_PROBE_OPEN", file.path())));
-    command.env("LD_LIBRARY_PATH", std::env::join_paths(&program.library_path).unwrap_or_default());
+    command.env("LD_LIBRARY_PATH", &program.library_path);
+    // AddressSanitizer otherwise insists on being the first library.
+    command.env("ASAN_OPTIONS", "verify_asan_link_order=0");
     // A static libtorch exports nothing, so the probe is told the addresses.
     let torch = linked.iter().find(|one| one.library == Library::Torch && one.is_static);
     if let Some(host) =

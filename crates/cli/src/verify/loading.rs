@@ -138,6 +138,11 @@ fn doubts(program: &Program) -> Vec<Finding> {
     if let Some(loader) = program.file().interpreter().filter(|loader| !is_glibc(loader)) {
         doubts.push(Error::new("its loader is not glibc's, and may search otherwise").with("loader", loader));
     }
+    if program.library_path.to_string_lossy().replace('{', "").contains("$PLATFORM") {
+        doubts.push(Error::new(
+            "a folder of LD_LIBRARY_PATH was not searched: $PLATFORM depends on where the program runs",
+        ));
+    }
     for object in program.objects() {
         if !object.has_sections() {
             let error = Error::new("a file has no section headers, so symbols and backends cannot be checked");

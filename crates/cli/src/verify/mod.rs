@@ -54,6 +54,9 @@ pub struct Options {
     /// Look for a library whose pin leads nowhere by its bare name.
     #[arg(skip)]
     pub is_unpinned: bool,
+    /// Pass over the copies that are tuned for this processor.
+    #[arg(skip)]
+    pub is_baseline: bool,
 }
 
 /// Verifies one file.

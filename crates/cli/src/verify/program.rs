@@ -12,7 +12,8 @@ pub struct Program {
     /// As the user named it.
     pub path: PathBuf,
     pub root: Root,
-    pub library_path: Vec<PathBuf>,
+    /// Its `LD_LIBRARY_PATH`.
+    pub library_path: std::ffi::OsString,
     pub loader: Loader,
     /// The file itself is first.
     pub graph: Graph,
@@ -40,13 +41,10 @@ impl Program {
         let file = if file.interpreter().is_some() { file } else { file.named(&given) };
 
         let own = std::env::var_os("LD_LIBRARY_PATH").filter(|_| !root.is_image());
-        let list = options.library_path.as_deref().or(own.as_deref()).filter(|list| !list.is_empty());
-        // An empty entry is the working folder.
-        let dirs = list.into_iter().flat_map(std::env::split_paths).map(|dir| Path::new(".").join(root.join(dir)));
-        let library_path: Vec<_> = dirs.filter_map(|dir| std::path::absolute(dir).ok()).collect();
+        let library_path = options.library_path.clone().or(own).unwrap_or_default();
         let mut loader =
-            Loader::in_root(file.arch(), root.clone()).library_path(library_path.clone()).unpinned(options.is_unpinned);
-        let graph = loader.resolve_file(Rc::new(file));
+            Loader::in_root(file.arch(), root.clone()).unpinned(options.is_unpinned).baseline(options.is_baseline);
+        let graph = loader.resolve_file(Rc::new(file), &library_path.to_string_lossy());
         Ok(Self { path: path.to_owned(), root, library_path, loader, graph })
     }
 
@@ -111,7 +109,12 @@ pub fn is_driver(needed: &str) -> bool {
     matches!(stem, "cuda" | "cudadebugger" | "nvcuvid" | "nvoptix") || stem.starts_with("nvidia-")
 }
 
-/// Whether it is a part of glibc, which works only with the machine's own loader.
+/// Whether it is a part of glibc, which works only with the machine's own loader. A user's `libutil.so` is none.
+pub fn is_of_glibc(object: &SharedObject) -> bool {
+    is_glibc(&object.path().to_string_lossy()) && object.versions().iter().any(|version| version.starts_with("GLIBC_"))
+}
+
+/// Whether a part of glibc has such a name.
 pub fn is_glibc(needed: &str) -> bool {
     const PARTS: [&str; 12] = [
         "c",

@@ -1,7 +1,7 @@
 //! The verdict on one file, as text and as JSON.
 
 use super::facts::{BackendFacts, Linked};
-use super::program::{Program, folder, is_glibc};
+use super::program::{Program, folder, is_of_glibc};
 use crate::finding::{self, Finding};
 use crate::library::Library;
 use crate::output::{BAD, FAINT, GOOD, STRONG, WARN, paint, shown};
@@ -60,7 +60,7 @@ impl Report {
         const MAX_INDENT: usize = 200;
         let graph = &self.program.graph;
         let children = graph.loaded.iter().enumerate().filter(|(_, library)| library.needed_by == Some(parent));
-        let children = children.filter(|(_, library)| all || !is_glibc(name(library.object.path())));
+        let children = children.filter(|(_, library)| all || !is_of_glibc(&library.object));
         let loaded = children.map(|(index, library)| {
             let path = library.object.path();
             let place = format!("in {} ({})", shown(&self.plain(folder(path))), rule_word(library.rule));

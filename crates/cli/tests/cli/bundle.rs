@@ -45,8 +45,9 @@ fn a_program_that_was_built_to_run_elsewhere_gets_the_install_of_its_headers() {
     fs::copy(tree.path("system"), tree.path("origin")).unwrap();
     tree.run("patchelf", &["--replace-needed", "libtorch_cuda.so", "$ORIGIN/torch/lib/libtorch_cuda.so", "origin"]);
     for name in ["system", "origin"] {
-        tree.tensorlink(&["bundle", name, "--out", "dist"]).has(0, &["packed:   [ROOT]/gpu/lib/libtorch_cpu.so"]);
-        assert_eq!(tree::output(&tree.path("dist").join(name)).unwrap(), ["2.15.0"]);
+        tree.tensorlink(&["bundle", name, "--out", &format!("dist-{name}")])
+            .has(0, &["packed:   [ROOT]/gpu/lib/libtorch_cpu.so"]);
+        assert_eq!(tree::output(&tree.path(&format!("dist-{name}/{name}"))).unwrap(), ["2.15.0"]);
     }
     fs::remove_file(tree.path("gpu/lib/libtorch_cuda.so")).unwrap();
     tree.tensorlink(&["bundle", "system", "--out", "other"]).has(1, &["nothing was written", "libtorch_cuda.so"]);
@@ -60,7 +61,9 @@ fn it_replaces_only_what_it_wrote() {
     tree.write("dist/lib/model.pt", "mine");
     bundle("dist").has(0, &[]);
     fs::remove_file(tree.path("site/nvidia/libcudnn_ops.so.9")).unwrap();
-    bundle("dist").has(0, &[]);
+    bundle("dist").has(0, &["removed lib/libcudnn_ops.so.9"]);
+    fs::copy(tree.path("app"), tree.path("other")).unwrap();
+    tree.tensorlink(&["bundle", "other", "--out", "dist"]).has(2, &["dist holds the bundle of app"]);
     assert!(tree.path("dist/lib/model.pt").exists() && !tree.path("dist/lib/libcudnn_ops.so.9").exists());
 
     tree.write("dist/lib/libc10.so", "changed");
@@ -70,9 +73,43 @@ fn it_replaces_only_what_it_wrote() {
     fs::create_dir(tree.path("linked")).unwrap();
     symlink("../driver", tree.path("linked/lib")).unwrap();
     bundle("linked").has(2, &["linked/lib is in the way"]);
-    tree.write("dist/tensorlink-bundle.json", r#"{"format": 1, "files": [{"path": "../app", "size": 1, "crc32": 1}]}"#);
+    tree.write(
+        "dist/tensorlink-bundle.json",
+        r#"{"format": 1, "program": "app", "files": [{"path": "../app", "size": 1, "crc32": 1}]}"#,
+    );
     bundle("dist").has(2, &["is damaged"]);
     tree.said(tree.command(&["bundle", "app", "--out", "new"]).env("PATH", "/absent"))
         .has(2, &["there is no patchelf"]);
     assert!(!tree.path("new").exists());
+}
+
+#[test]
+fn it_takes_the_right_copies_and_keeps_to_them_whatever_the_library_path() {
+    let tree = Tree::new();
+    for (dir, word) in [("own", "own"), ("own/glibc-hwcaps/x86-64-v2", "tuned"), ("other", "other")] {
+        tree.library(&format!("{dir}/libutil.so.1"), &tree::announces(word), &[]);
+    }
+    tree.library("own/libuser.so", "", &["own/libutil.so.1", "-Wl,--enable-new-dtags,-rpath,$ORIGIN"]);
+    ["own/LICENSE.txt", "own/license.key", "own/license_check.c"]
+        .into_iter()
+        .for_each(|name| drop(tree.write(name, "")));
+    tree.write("main.c", "int main(void) { return 0; }");
+    let link =
+        ["main.c", "-o", "app", "-Wl,--no-as-needed,-rpath,$ORIGIN/own,-z,pack-relative-relocs", "own/libuser.so"];
+    tree.run("cc", &link);
+    let json = tree.tensorlink(&["bundle", "app", "--out=dist", "--json"]).has(0, &[]).json();
+    assert_eq!(
+        json["files"],
+        serde_json::json!(["app", "lib/libuser.so", "lib/libutil.so.1", "licenses/own/LICENSE.txt"])
+    );
+    assert_eq!(json["glibc"], "2.36");
+    assert_eq!(
+        tree.said(std::process::Command::new(tree.path("dist/app")).env("LD_LIBRARY_PATH", tree.path("other"))).stdout,
+        "own\n"
+    );
+
+    tree.tensorlink(&["bundle", "app", "--out=dist", "--with=main.c"]).has(2, &["give --with a shared library"]);
+    fs::copy("/lib64/ld-linux-x86-64.so.2", tree.path("ld-linux-x86-64.so.2")).unwrap();
+    tree.run("patchelf", &["--set-interpreter", &tree.text("ld-linux-x86-64.so.2"), "app"]);
+    tree.tensorlink(&["bundle", "app", "--out=dist"]).has(2, &["a loader of its own"]);
 }

@@ -95,6 +95,21 @@ fn zips_and_tarballs_are_unpacked_whole_or_not_at_all() {
     tree.tensorlink(&["fetch", "torch", "--from", "torch.zip"]).has(0, &["installed torch-2.13.0+cpu-archive"]);
     tree.tensorlink(&["fetch", "tensorflow", "--from", "tf.tar.gz"])
         .has(0, &["installed tensorflow-2.18.0+cpu-archive"]);
+
+    tree.tensorlink(&["fetch", "torch", "--from", "torch.zip"]).has(0, &["already have"]);
+    tree.run("tar", &["-cf", "torch.tar", "libtorch"]);
+    tree.tensorlink(&["fetch", "torch", "--from", "torch.tar"])
+        .has(2, &["from another archive", "--remove torch-2.13.0+cpu-archive"]);
+    fs::remove_file(tree.path(STORE).join("torch-2.13.0+cpu-archive/lib/libc10.so")).unwrap();
+    tree.tensorlink(&["fetch", "torch"]).has(2, &["is damaged", "libc10.so is missing"]);
+
+    let mut header = tar::Header::new_gnu();
+    header.set_entry_type(tar::EntryType::GNULongName);
+    header.set_size(3 << 30);
+    header.set_cksum();
+    tree.write("long.tar", header.as_bytes());
+    fs::File::options().write(true).open(tree.path("long.tar")).unwrap().set_len(4 << 30).unwrap();
+    tree.tensorlink(&["fetch", "torch", "--from", "long.tar"]).has(2, &["a header is longer than 1 MiB"]);
 }
 
 #[test]

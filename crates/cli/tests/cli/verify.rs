@@ -62,6 +62,9 @@ fn a_cpu_copy_of_another_release_shadows_the_one_built_against() {
     tree.said(tree.command(&["verify", "app", "--require=cuda"]).env("LD_LIBRARY_PATH", "cpu/lib:gpu/lib"))
         .is(1, "shadowed");
     tree.tensorlink(&["verify", "app", "--require=cuda", "--library-path=gpu/lib:cpu/lib"]).has(0, &[]);
+    for library_path in ["$ORIGIN/cpu/lib:gpu/lib", "/absent;cpu/lib;gpu/lib"] {
+        tree.tensorlink(&["verify", "app", "--library-path", library_path]).has(1, &["but loads 2.13.0"]);
+    }
     tree.program("plain", "cpu", &["-Wl,-rpath,$ORIGIN/cpu/lib"]);
     tree.tensorlink(&["verify", "plain", "--require=cuda"]).is(1, "not-installed");
 }

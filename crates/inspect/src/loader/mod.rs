@@ -30,6 +30,7 @@ pub struct Loader {
     cache: Cache,
     process: Process,
     is_unpinned: bool,
+    is_baseline: bool,
     opened: HashMap<PathBuf, Rc<SharedObject>>,
     /// The folders that exist of each opened file's own search path.
     own_dirs: HashMap<PathBuf, Vec<PathBuf>>,
@@ -61,6 +62,7 @@ impl Loader {
             cache: cache.map(|bytes| Cache::new(&bytes)).unwrap_or_default(),
             process: Process::default(),
             is_unpinned: false,
+            is_baseline: false,
             opened: HashMap::new(),
             own_dirs: HashMap::new(),
         }
@@ -76,6 +78,17 @@ impl Loader {
     pub fn unpinned(mut self, is_unpinned: bool) -> Self {
         self.is_unpinned = is_unpinned;
         self
+    }
+
+    /// Whether to pass over the copies that are tuned for this processor.
+    pub fn baseline(mut self, is_baseline: bool) -> Self {
+        self.is_baseline = is_baseline;
+        self
+    }
+
+    /// The folders of `LD_LIBRARY_PATH`.
+    pub fn library_dirs(&self) -> &[PathBuf] {
+        &self.library_path
     }
 
     /// The folders that are searched last.
@@ -103,18 +116,20 @@ impl Loader {
         graph
     }
 
-    /// Resolves a program or library as if it were started now, in this folder and on this processor.
+    /// Resolves a program or library as if it were started now, in this folder, on this processor and with this `LD_LIBRARY_PATH`.
     /// It comes first in the graph. A program's path must have its links resolved, as the kernel does.
-    pub fn resolve_file(&mut self, file: Rc<SharedObject>) -> Graph {
+    pub fn resolve_file(&mut self, file: Rc<SharedObject>, library_path: &str) -> Graph {
         let mut graph = Graph::default();
         graph.loaded.push(Loaded { object: Rc::clone(&file), names: Vec::new(), needed_by: None, rule: Rule::Start });
         let is_multiarch = self.root.real(&self.root.join(&default_dirs(self.arch)[0])).is_some();
         self.process = Process {
             lib: Some(if is_multiarch { format!("lib/{}", self.arch.multiarch()) } else { "lib64".into() }),
             working_dir: std::env::current_dir().ok().filter(|_| !self.root.is_image()),
-            levels: tokens::levels(),
+            levels: if self.is_baseline { Vec::new() } else { tokens::levels() },
         };
         self.own_dirs.clear();
+        let entries = library_path.split([':', ';']).filter(|_| !library_path.is_empty());
+        self.library_path = entries.filter_map(|entry| self.expand(entry, Some(&file))).collect();
         if let Some(path) = file.interpreter() {
             self.load(&mut graph, path, Some(0));
         }

@@ -29,6 +29,7 @@ typedef int32_t tl_error_code;
 #define TL_ERROR_BACKEND_NOT_USABLE 10
 #define TL_ERROR_NOT_FOUND 11
 #define TL_ERROR_FILE 12
+#define TL_ERROR_NOT_LOADED 13
 
 /// Why a call failed. Free it with `tl_error_free`.
 typedef struct tl_error tl_error;

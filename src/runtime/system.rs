@@ -1,0 +1,127 @@
+//! What the loader asks of the operating system.
+
+// Which of these are used depends on which libraries are linked.
+#![allow(dead_code)]
+
+use libloading::os::unix::{Library, RTLD_LAZY, RTLD_LOCAL, RTLD_NOW};
+use std::ffi::{CStr, OsStr, c_int, c_void};
+use std::fs::File;
+use std::io::{self, Write};
+use std::os::fd::{AsRawFd, FromRawFd};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use tensorlink_build::{Error, Result};
+
+/// A library that stays loaded for good.
+#[derive(Clone, Copy)]
+pub struct Handle(&'static Library);
+
+impl Handle {
+    /// Opens it locally, so that its symbols are seen only by what needs it by name.
+    ///
+    /// # Safety
+    ///
+    /// Its initializers run.
+    pub unsafe fn open(path: &Path, binds_now: bool) -> Result<Self> {
+        // SAFETY: the caller's promise.
+        let library = unsafe { Library::open(Some(path), RTLD_LOCAL | if binds_now { RTLD_NOW } else { RTLD_LAZY }) };
+        let library = library
+            .map_err(|error| Error::new(format_args!("cannot load {}", path.display())).with("reason", error))?;
+        Ok(Self(Box::leak(Box::new(library))))
+    }
+
+    /// A function of this library, or of one that it needs.
+    pub fn function(self, symbol: &str) -> Option<*mut ()> {
+        // bindgen puts this byte before a name that must be taken as it is.
+        let symbol = symbol.trim_start_matches('\u{1}');
+        // SAFETY: only the address is taken.
+        unsafe { self.0.get::<*mut ()>(symbol.as_bytes()) }
+            .ok()
+            .map(|symbol| symbol.into_raw().cast())
+            .filter(|address: &*mut ()| !address.is_null())
+    }
+}
+
+/// The shared libraries of this process.
+pub fn loaded_files() -> Vec<PathBuf> {
+    unsafe extern "C" fn note(info: *mut libc::dl_phdr_info, _: usize, files: *mut c_void) -> c_int {
+        // SAFETY: the loader passes a live record with a name, and the pointer that it was given.
+        unsafe {
+            let name = OsStr::from_bytes(CStr::from_ptr((*info).dlpi_name).to_bytes());
+            (*files.cast::<Vec<PathBuf>>()).push(name.into());
+        }
+        0
+    }
+    let mut files = Vec::<PathBuf>::new();
+    // SAFETY: the callback gets the vector back, and only during this call.
+    unsafe { libc::dl_iterate_phdr(Some(note), (&raw mut files).cast()) };
+    files
+}
+
+/// Whether the program has more rights than the user who set its environment.
+pub fn is_privileged() -> bool {
+    // SAFETY: it only reads a number.
+    unsafe { libc::getauxval(libc::AT_SECURE) != 0 }
+}
+
+/// The major release of the newest CUDA that the driver runs, or why no GPU can be used.
+pub fn cuda_driver() -> std::result::Result<u32, &'static str> {
+    // SAFETY: these are the driver's documented functions, and its library may be opened by any program.
+    unsafe {
+        let driver = Handle::open("libcuda.so.1".as_ref(), false).map_err(|_| "there is no NVIDIA driver")?;
+        let init = driver.0.get::<unsafe extern "C" fn(u32) -> i32>(b"cuInit").ok();
+        let ask = |name: &[u8]| {
+            let mut answer = 0;
+            (driver.0.get::<unsafe extern "C" fn(*mut u32) -> i32>(name).ok()?(&mut answer) == 0).then_some(answer)
+        };
+        if init.is_none_or(|init| init(0) != 0) || ask(b"cuDeviceGetCount").unwrap_or(0) == 0 {
+            return Err("the NVIDIA driver has no GPU for this process");
+        }
+        ask(b"cuDriverGetVersion").map(|version| version / 1000).ok_or("the NVIDIA driver states no version")
+    }
+}
+
+/// A file in memory from which code can be run.
+pub struct MemoryFile(File);
+
+impl MemoryFile {
+    pub fn new(bytes: &[u8]) -> Result<Self> {
+        let create = || {
+            // SAFETY: the name is a C string. The descriptor is new, and the map is dropped unused.
+            unsafe {
+                let descriptor = libc::memfd_create(c"tensorlink-shim".as_ptr(), libc::MFD_CLOEXEC);
+                let mut file =
+                    if descriptor < 0 { return Err(io::Error::last_os_error()) } else { File::from_raw_fd(descriptor) };
+                file.write_all(bytes)?;
+                let map = libc::mmap(
+                    std::ptr::null_mut(),
+                    1,
+                    libc::PROT_READ | libc::PROT_EXEC,
+                    libc::MAP_PRIVATE,
+                    descriptor,
+                    0,
+                );
+                if map == libc::MAP_FAILED {
+                    return Err(io::Error::last_os_error());
+                }
+                libc::munmap(map, 1);
+                let file = Self(file);
+                File::open(file.path()).map(|_| file)
+            }
+        };
+        create().map_err(|error| {
+            Error::new("this host does not let the program run code from memory, where it keeps its shim for libtorch")
+                .with("reason", error)
+                .help("allow memfd_create and executable maps of it, and mount /proc; or link libtorch, with the feature `torch`")
+        })
+    }
+
+    /// The loader knows libraries by their paths. Other programs' files of this kind may have had the plain one before.
+    pub fn path(&self) -> PathBuf {
+        format!("/proc/self/fd/../fd/{}", self.0.as_raw_fd()).into()
+    }
+
+    pub fn write_at(&self, bytes: &[u8], offset: usize) -> io::Result<()> {
+        std::os::unix::fs::FileExt::write_all_at(&self.0, bytes, offset as u64)
+    }
+}
