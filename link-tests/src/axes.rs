@@ -28,6 +28,8 @@ axis!(
     /// Which libraries a cell links.
     Library {
         Shared = "shared",
+        /// The shared install, loaded at run time.
+        Loaded = "runtime",
         Static = "static",
         /// The static install, with a stand-in for the CUDA hooks and kernels.
         StandIn = "static-stand-in",

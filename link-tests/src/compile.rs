@@ -22,6 +22,7 @@ pub struct Built {
 /// The fixture's package, and which of its targets.
 fn package(cell: &Cell) -> &'static [&'static str] {
     match (cell.control, cell.task, cell.consumer) {
+        _ if cell.library == Library::Loaded => &["loads", "--bin", "loads"],
         (Some(Control::C10), ..) => &["control-c10"],
         (Some(_), ..) => &["control-app"],
         (_, Some(_), _) => &["tasks"],

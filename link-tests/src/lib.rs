@@ -5,6 +5,7 @@ pub mod cell;
 pub mod compile;
 pub mod inspect;
 pub mod judge;
+mod loading;
 pub mod matrix;
 mod pairwise;
 pub mod provision;

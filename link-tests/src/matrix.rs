@@ -13,6 +13,9 @@ pub fn cells() -> Vec<Cell> {
         cells.extend(grid.into_iter().map(|cell| Cell { section: Section::Control, control: Some(control), ..cell }));
     }
 
+    cells.extend(product(Library::Loaded, &[Lto::Off, Lto::Fat], Linker::ALL));
+    cells.push(Cell { control: Some(Control::Plain), ..Cell::new(Library::Loaded, Section::Control) });
+
     cells.extend(product(Library::Static, &[Lto::Off, Lto::Fat], &[Linker::RustLld]));
     cells.extend(pairwise(Library::Static));
     cells.extend(Task::ALL.iter().map(|task| Cell { task: Some(*task), ..Cell::new(Library::Static, Section::Task) }));

@@ -119,6 +119,21 @@ pub fn stand_in(real: &Path) -> Result<PathBuf> {
     })
 }
 
+/// A CPU-only install of a CUDA one's release, since PyPI has none: links to just what its CPU part loads.
+pub fn without_cuda(install: &Install) -> Result<PathBuf> {
+    cached(&format!("work/without-cuda-{}", fingerprint(&(&install.lib_dir, install.label()))), |dir| {
+        fs::create_dir(dir.join("lib"))?;
+        let main = install.lib_dir.join("libtorch_cpu.so").to_string_lossy().into_owned();
+        for library in tensorlink_inspect::loader::Loader::new(install.arch).resolve(&[main]).loaded {
+            let path = library.object.path();
+            if path.starts_with(install.root()) {
+                std::os::unix::fs::symlink(path, dir.join("lib").join(path.file_name().unwrap_or_default()))?;
+            }
+        }
+        Ok(fs::write(dir.join("build-version"), format!("{}+cpu\n", install.version))?)
+    })
+}
+
 /// The folder of `preload.so` and `probe.so` for an install. Neither links a tensor library.
 pub fn preloaded_probe(install: &Install) -> Result<PathBuf> {
     let [preload, probe, header] = ["c/preload.c", "probe/cxx/facts.cpp", "probe/cxx/fact.hpp"].map(workspace::fixture);

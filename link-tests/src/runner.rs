@@ -5,7 +5,7 @@ use crate::cell::{Cell, Verdict};
 use crate::compile;
 use crate::judge::{self, Observation};
 use crate::workspace::Slot;
-use crate::{Result, inspect, provision, tensorflow, verdict};
+use crate::{Result, inspect, loading, provision, tensorflow, verdict};
 use cargo_tensorlink::matrix::{self, Outcome, Report, Toolchain};
 use serde_json::{Value, json};
 use std::path::PathBuf;
@@ -62,7 +62,7 @@ impl Runner {
     pub fn install(&self, library: Library) -> &Provided {
         let provide = || -> Result<Provided> {
             Ok(Ok(match library {
-                Library::Shared => {
+                Library::Shared | Library::Loaded => {
                     Subject::Torch(self.libtorch.as_deref().map_or_else(provision::shared, provision::read)?)
                 }
                 Library::Static | Library::StandIn => match provision::archives()? {
@@ -114,7 +114,7 @@ impl Runner {
     /// The command that runs a cell again.
     pub fn repeat(&self, cell: &Cell) -> String {
         let option = match (cell.library, self.install(cell.library)) {
-            (Library::Shared, Ok(Subject::Torch(install))) => Some(("--libtorch", &install.lib_dir)),
+            (Library::Shared | Library::Loaded, Ok(Subject::Torch(install))) => Some(("--libtorch", &install.lib_dir)),
             (Library::TensorFlow, Ok(Subject::TensorFlow(install))) => Some(("--tensorflow", &install.lib_dir)),
             _ => None,
         };
@@ -130,7 +130,7 @@ impl Runner {
         if let Some(reason) = self.toolchain.obstacle(cell.linker).or_else(no_compiler) {
             return Some(reason);
         }
-        let needs_cuda = cell.control == Some(Control::Plain) && !cell.is_static();
+        let needs_cuda = cell.library == Library::Loaded || (cell.control == Some(Control::Plain) && !cell.is_static());
         let lacks_cuda = matches!(install, Subject::Torch(install) if !install.backends.contains(&Backend::Cuda));
         (needs_cuda && lacks_cuda).then(|| "this libtorch has no CUDA to lose".into())
     }
@@ -141,6 +141,9 @@ impl Runner {
             Subject::Torch(install) => install,
             Subject::TensorFlow(install) => return tensorflow::check(cell, install, &slot, &self.toolchain),
         };
+        if cell.library == Library::Loaded {
+            return loading::judge(cell, install, &compile::build(cell, install, &slot, &self.toolchain)?);
+        }
         let (verdict, seen) = self.build_and_judge(cell, install, &slot)?;
         if cell.task == Some(Task::Registry) {
             let (_, whole) = self.build_and_judge(&Cell { control: Some(Control::Whole), ..*cell }, install, &slot)?;

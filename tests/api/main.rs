@@ -1,5 +1,6 @@
 //! The C ABI of the additive features, on whichever real libtorch the build finds.
 
+#![cfg(any(feature = "torch", feature = "runtime-load"))]
 // Every test hands the ABI live locals, or nulls on purpose.
 #![allow(clippy::undocumented_unsafe_blocks)]
 
@@ -20,3 +21,15 @@ use std::ptr::{null, null_mut};
 use support::calls::*;
 use support::*;
 use tensorlink_sys::torch::{tl_value as V, *};
+
+/// Without a link, the same tests run on a library that is loaded first.
+#[cfg(not(feature = "torch"))]
+#[used]
+#[unsafe(link_section = ".init_array")]
+static LOAD: extern "C" fn() = {
+    extern "C" fn load() {
+        use tensorlink_sys::runtime::{Loader, Wish};
+        Loader::new(Wish::Cuda).torch().or_else(|_| Loader::new(Wish::Cpu).torch()).unwrap();
+    }
+    load
+};

@@ -26,6 +26,11 @@ fn the_library_has_every_function_that_is_promised_for_its_release() {
         let Some((name, _)) = line.strip_prefix("    pub fn ").and_then(|rest| rest.split_once('(')) else { continue };
         let symbol = CString::new(link_name.take().unwrap_or(name)).unwrap();
         let is_there = !unsafe { dlsym(null_mut(), symbol.as_ptr()) }.is_null();
+        #[cfg(feature = "runtime-load")]
+        let is_there = {
+            assert!(is_there == (has_function(name) && cfg!(feature = "tensorflow")), "{name}");
+            has_function(name)
+        };
         assert!(is_there || !is_promised(name), "{name} is missing");
         found += usize::from(is_there);
     }

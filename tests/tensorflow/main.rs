@@ -1,5 +1,6 @@
 //! TensorFlow's C API, on whichever real TensorFlow the build finds.
 
+#![cfg(any(feature = "tensorflow", feature = "runtime-load"))]
 // Every test hands the API live locals.
 #![allow(clippy::undocumented_unsafe_blocks)]
 
@@ -48,3 +49,15 @@ fn execute(name: &CStr, inputs: &[*mut TF_Tensor]) -> Result<*mut TF_Tensor, Err
         checked(|status| TFE_TensorHandleResolve(result, status))
     }
 }
+
+/// Without a link, the same tests run on a library that is loaded first.
+#[cfg(not(feature = "tensorflow"))]
+#[used]
+#[unsafe(link_section = ".init_array")]
+static LOAD: extern "C" fn() = {
+    extern "C" fn load() {
+        use tensorlink_sys::runtime::{Loader, Wish};
+        Loader::new(Wish::Cpu).tensorflow().unwrap();
+    }
+    load
+};

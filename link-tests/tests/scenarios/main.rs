@@ -4,6 +4,7 @@ mod cli;
 mod examples;
 mod extras;
 mod installs;
+mod loading;
 mod mutation;
 mod packaging;
 mod rebuilds;

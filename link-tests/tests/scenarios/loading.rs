@@ -1,0 +1,273 @@
+//! Run-time loading, with real libraries. The programs are built against the pinned wheel's headers alone.
+
+use crate::*;
+use link_tests::{python, tensorflow::provision as tensorflow, workspace};
+use std::fs;
+
+/// A folder with the programs of the fixture `loads`, and nothing else.
+static BUILT: LazyLock<PathBuf> = LazyLock::new(|| built("loads", &wheel().join("include"), ""));
+
+fn built(name: &str, headers: &Path, features: &str) -> PathBuf {
+    let project = Project::new("".as_ref()).set("LIBTORCH_INCLUDE", headers);
+    copied(&project, name, features)
+}
+
+fn copied(project: &Project, name: &str, features: &str) -> PathBuf {
+    let dir = workspace::cache().unwrap().join("work").join(name);
+    workspace::reset_dir(&dir).unwrap();
+    project.try_build(&["-p", "loads", "--features", features]).unwrap_or_else(|text| panic!("{text}"));
+    for file in ["loads", "load_at_run_time", "libloads_plugin.so"] {
+        fs::copy(project.slot.target_dir().join("release").join(file), dir.join(file)).unwrap();
+    }
+    dir
+}
+
+/// A program that finds nothing of this machine.
+fn hermetic(program: &Path, args: &[&str]) -> Command {
+    let mut command = alone(program);
+    command.args(args).env("TENSORLINK_SYSROOT", "/absent");
+    command
+}
+
+fn loads(steps: &[&str]) -> Command {
+    hermetic(&BUILT.join("loads"), steps)
+}
+
+fn cpu_wheel() -> PathBuf {
+    provision::without_cuda(&provision::read(&wheel()).unwrap()).unwrap()
+}
+
+/// Checks that each fact has its part.
+#[track_caller]
+fn assert_parts(command: &mut Command, parts: &[(&str, &str)]) {
+    let seen = Observation::of(command).unwrap();
+    let facts = seen.facts();
+    parts.iter().for_each(|(key, part)| {
+        assert!(facts.get(key).is_some_and(|fact| fact.contains(part)), "no {part:?} in {key}: {facts:#?}")
+    });
+}
+
+#[test]
+fn one_binary_takes_cuda_or_the_cpu_as_it_is_asked() {
+    let (cpu, cuda) = (cpu_wheel(), wheel());
+    let example = |args: &[&str]| hermetic(&BUILT.join("load_at_run_time"), args);
+    let sum = "sum: [11.0, 22.0, 33.0]";
+    assert_says(
+        example(&["cuda", text(&cpu), text(&cuda)]),
+        0,
+        &[&format!("path: {}", text(&cuda)), "registered: cpu, cuda\n", sum, "has no CUDA"],
+    );
+    assert_says(
+        example(&["cpu", text(&cpu), text(&cuda)]),
+        0,
+        &[&format!("path: {}", text(&cpu)), "version: 2.15.0+cpu", "registered: cpu\n", sum],
+    );
+    assert_says(
+        example(&["cuda", text(&cpu)]),
+        1,
+        &["no libtorch that has CUDA and fits this program was found", text(&cpu)],
+    );
+    assert_says(example(&["cpu"]), 1, &["no libtorch was found", "the program's folder: none in"]);
+    assert_says(
+        example(&["cpu", text(&conda()), "/usr"]),
+        1,
+        &["it is 2.13.0, and this program, built against 2.15.0, fits only 2.15", "it is 1.13"],
+    );
+    assert_says(
+        tensorlink(&["verify", text(&BUILT.join("loads"))]),
+        0,
+        &["It shows no link to libtorch or TensorFlow"],
+    );
+}
+
+#[test]
+fn a_stand_in_driver_decides_what_is_usable() {
+    let dir = tempfile::tempdir().unwrap();
+    for (devices, version, outcome) in [(1, 13000, "with cpu, cuda,"), (0, 13000, "with cpu,"), (1, 12040, "with cpu,")]
+    {
+        let source = format!(
+            "int cuInit(int f) {{ return f; }} int cuDeviceGetCount(int *n) {{ *n = {devices}; return 0; }} int cuDriverGetVersion(int *v) {{ *v = {version}; return 0; }}"
+        );
+        fs::write(dir.path().join("driver.c"), source).unwrap();
+        process::stdout(
+            Command::new("cc").args(["-shared", "-fPIC", "driver.c", "-o", "libcuda.so.1"]).current_dir(dir.path()),
+        )
+        .unwrap();
+        let mut program = loads(&[&format!("torch:auto:{}:{}", text(&cpu_wheel()), text(&wheel()))]);
+        assert_parts(program.env("LD_LIBRARY_PATH", dir.path()), &[("0", &format!("{outcome} from the program"))]);
+    }
+}
+
+#[test]
+fn it_searches_as_a_build_does_and_beside_the_program_but_never_the_working_folder() {
+    let dir = tempfile::tempdir().unwrap();
+    let place = |below: &str| {
+        let path = dir.path().join(below);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        symlink(cpu_wheel(), &path).unwrap();
+    };
+    [
+        "cwd/libtorch",
+        "cwd/torch",
+        "venv/lib/python3.12/site-packages/torch",
+        "app/libtorch",
+        "fetched/v1/torch-2.15.0+cpu-archive",
+    ]
+    .into_iter()
+    .for_each(place);
+    let mut here = loads(&["torch:cpu"]);
+    here.current_dir(dir.path().join("cwd"))
+        .env("LD_LIBRARY_PATH", ":.:libtorch/lib")
+        .env("PYTHONPATH", ".")
+        .env("PATH", ".:/usr/bin");
+    assert_parts(&mut here, &[("0", "no libtorch was found")]);
+    for (variable, value, source) in [
+        ("LIBTORCH", "cwd/torch", "LIBTORCH"),
+        ("VIRTUAL_ENV", "venv", "VIRTUAL_ENV"),
+        ("TENSORLINK_FETCH_DIR", "fetched", "cargo tensorlink fetch"),
+    ] {
+        assert_parts(loads(&["torch:cpu"]).env(variable, dir.path().join(value)), &[("0", &format!("from {source}"))]);
+    }
+    fs::copy(BUILT.join("loads"), dir.path().join("app/loads")).unwrap();
+    let mut traced = hermetic(&dir.path().join("app/loads"), &["torch:cpu"]);
+    traced.env("TENSORLINK_TRACE", "1");
+    assert_says(
+        traced,
+        0,
+        &[
+            "tensorlink: VIRTUAL_ENV: names no folder",
+            "tensorlink: the program's folder: taking",
+            "tensorlink: opening",
+        ],
+    );
+}
+
+#[test]
+fn libraries_are_found_in_other_packages_folders_without_their_search_paths() {
+    // NVIDIA's packages lie under names that the wheel's own search path does not have.
+    let dir = tempfile::tempdir().unwrap();
+    let torch = linked_copy(dir.path());
+    let step = format!("torch:cuda:{}", text(&torch));
+    assert_parts(&mut loads(&[&step]), &[("0", "is missing; needed by"), ("copies", "0")]);
+    fs::create_dir(dir.path().join("nvidia")).unwrap();
+    for package in fs::read_dir(wheel().with_file_name("nvidia")).unwrap().map(Result::unwrap) {
+        symlink(package.path(), dir.path().join(format!("nvidia/other-{}", package.file_name().display()))).unwrap();
+    }
+    assert_facts(&mut loads(&[&step, "observe"]), &HAS_CUDA);
+}
+
+#[test]
+fn a_failure_can_be_retried_and_a_loaded_copy_is_final() {
+    let (cpu, cuda) = (cpu_wheel(), wheel());
+    let [on_cpu, on_cuda, cpu_part] =
+        [("cuda", &cpu), ("cuda", &cuda), ("cpu", &cuda)].map(|(wish, dir)| format!("torch:{wish}:{}", text(dir)));
+    assert_parts(
+        &mut loads(&[&on_cpu, &on_cuda, "torch:cpu"]),
+        &[("0", "has no CUDA"), ("1", "with cpu, cuda"), ("2", "with cpu, cuda"), ("copies", "1")],
+    );
+    let refusal = format!(
+        "a CPU-only libtorch 2.15.0 is already loaded from {}/lib/libtorch_cpu.so, so CUDA cannot be",
+        text(&cpu)
+    );
+    assert_parts(&mut loads(&[&format!("torch:cpu:{}", text(&cpu)), &on_cuda]), &[("1", &refusal), ("copies", "1")]);
+    assert_parts(&mut loads(&[&cpu_part, &on_cuda]), &[("1", "without its CUDA part")]);
+    let other = format!("dlopen:{}/lib/libtorch_cpu.so", text(&conda()));
+    assert_parts(
+        &mut loads(&[&other, &cpu_part]),
+        &[("1", "a libtorch that does not fit is already loaded"), ("1", "it is 2.13.0"), ("copies", "1")],
+    );
+}
+
+#[test]
+fn calls_before_the_loading_are_errors_also_while_threads_load() {
+    let early = [
+        ("early.torch", "libtorch is not loaded"),
+        ("early.tensorflow", "TensorFlow is not loaded"),
+        ("early.kept", "true true"),
+        ("unasked", "CUDA is installed, but was not loaded"),
+    ];
+    assert_facts(loads(&["early"]).env("LIBTORCH", wheel()), &early);
+    assert_facts(loads(&["race", "observe"]).env("LIBTORCH", wheel()), &[&HAS_CUDA[..], &[("copies", "1")]].concat());
+}
+
+#[test]
+fn a_plug_in_takes_the_copy_that_python_imported() {
+    let mut python = Command::new("python3");
+    python
+        .args(["-c", "import ctypes, sys, torch; ctypes.CDLL(sys.argv[1]).take_steps()"])
+        .arg(BUILT.join("libloads_plugin.so"));
+    python.envs(python::script("model.py").unwrap().get_envs().filter_map(|(name, value)| Some((name, value?))));
+    python.env("STEPS", "torch:cuda\nobserve").env("LIBTORCH", cpu_wheel());
+    assert_parts(
+        &mut python,
+        &[&HAS_CUDA[..], &[("0", "from this process"), ("path", text(&wheel())), ("copies", "1")]].concat(),
+    );
+}
+
+#[test]
+fn a_host_that_forbids_code_in_memory_gets_an_error() {
+    let dir = tempfile::tempdir().unwrap();
+    let host = dir.path().join("host");
+    process::stdout(Command::new("cc").arg(workspace::fixture("c/no_memfd.c")).arg("-o").arg(&host)).unwrap();
+    let mut program = hermetic(&host, &[text(&BUILT.join("loads")), &format!("torch:cpu:{}", text(&wheel()))]);
+    assert_parts(
+        &mut program,
+        &[("0", "does not let the program run code from memory"), ("0", "Permission denied"), ("copies", "0")],
+    );
+}
+
+#[test]
+fn one_binary_takes_either_of_two_tensorflows_and_keeps_their_symbols_local() {
+    let [wheel_step, conda_step] =
+        [tensorflow::pinned(), tensorflow::conda()].map(|dir| format!("tensorflow:auto:{}", text(&dir.unwrap())));
+    assert_facts(
+        &mut loads(&[&wheel_step, "session"]),
+        &[("tensorflow", "2.22.0 true"), ("has", "true true false"), ("leaks", "false")],
+    );
+    let older = [
+        ("tensorflow", "2.19.1 true"),
+        ("has", "true false false"),
+        ("absent", "TensorFlow 2.19.1 does not have TFE_HandleToDLPack"),
+        ("leaks", "false"),
+    ];
+    assert_facts(&mut loads(&[&conda_step, &wheel_step, "session"]), &[&older[..], &[("copies", "1")]].concat());
+    assert_parts(
+        &mut loads(&[&wheel_step.replace(":auto:", ":cuda:")]),
+        &[("0", "2.22.0+cpu has no CUDA"), ("copies", "0")],
+    );
+    // Linked, these two crash in one program.
+    let torch = format!("torch:cuda:{}", text(&wheel()));
+    assert_facts(&mut loads(&[&conda_step, &torch, "session", "observe"]), &[&HAS_CUDA[..], &older].concat());
+    assert_parts(&mut loads(&[&torch, &conda_step]), &[("1", "libstdc++.so.6 is too old")]);
+}
+
+#[test]
+fn with_linking_on_the_loader_hands_back_the_linked_library() {
+    let project = Project::new(&wheel()).set("TENSORFLOW_DIR", tensorflow::pinned().unwrap());
+    let program = copied(&project, "loads-linked", "linked").join("loads");
+    let mut program = hermetic(
+        &program,
+        &[&format!("torch:cuda:{}", text(&cpu_wheel())), "tensorflow:cpu", "tensorflow:cuda", "session"],
+    );
+    let parts = [
+        ("0", text(&wheel()).to_owned()),
+        ("0", "with cpu, cuda, from the link".into()),
+        ("1", "from the link".into()),
+        ("2", "a CPU-only TensorFlow 2.22.0 is already loaded".into()),
+        ("has", "true true false".into()),
+    ];
+    assert_parts(&mut program, &parts.each_ref().map(|(key, part)| (*key, part.as_str())));
+}
+
+#[test]
+#[ignore = "ci/full runs it"]
+fn one_binary_runs_on_the_cuda_wheel_and_on_condas_cpu_build_of_its_release() {
+    let cuda = provision::wheel("2.13.0").unwrap();
+    for headers in [cuda.join("torch/include"), conda().join("include")] {
+        let program = built("loads-2.13", &headers, "").join("loads");
+        let run = |wish| hermetic(&program, &[&format!("torch:{wish}:{}:{}", text(&conda()), text(&cuda)), "observe"]);
+        assert_facts(&mut run("cuda"), &HAS_CUDA);
+        assert_parts(&mut run("cpu"), &[("path", text(&conda())), ("guard.cuda", "false"), ("sum", "11 22 33")]);
+    }
+    fs::remove_dir_all(cuda).unwrap();
+}
