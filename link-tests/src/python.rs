@@ -7,15 +7,15 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-const PACKAGES: [&str; 5] =
-    ["expecttest==0.3.0", "numpy==2.4.6", "pillow==13.0.0", "pyyaml==6.0.5", "transformers==5.27.1"];
+const PACKAGES: [&str; 6] =
+    ["expecttest==0.3.0", "maturin==1.16.0", "numpy==2.4.6", "pillow==13.0.0", "pyyaml==6.0.5", "transformers==5.27.1"];
 /// These name torch as a dependency, and pip would fetch it again.
 const PACKAGES_ON_TORCH: [&str; 2] = ["timm==1.0.32", "torchvision==0.29.2"];
 
 /// The folder with the packages that the scripts need besides torch.
 pub fn packages() -> Result<PathBuf> {
     cached(&format!("python-{}", fingerprint(&(PACKAGES, PACKAGES_ON_TORCH))), |dir| {
-        eprintln!("fetching NumPy, torchvision, timm and transformers with pip: 240 MB in {}", dir.display());
+        eprintln!("fetching maturin, NumPy, torchvision, timm and transformers with pip: 260 MB in {}", dir.display());
         process::show(provision::pip(dir).arg("--no-warn-conflicts").args(PACKAGES))?;
         Ok(process::show(provision::pip(dir).arg("--no-deps").args(PACKAGES_ON_TORCH))?)
     })

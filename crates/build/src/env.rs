@@ -136,6 +136,11 @@ impl Env {
         self.vars.get(OsStr::new(name))?.to_str().filter(|value| !value.is_empty())
     }
 
+    /// Whether a variable is there at all, even empty.
+    pub(crate) fn is_set(&self, name: &str) -> bool {
+        self.vars.contains_key(OsStr::new(name))
+    }
+
     /// Cargo's `OUT_DIR`.
     pub fn out_dir(&self) -> Result<PathBuf> {
         self.cargo_dir("OUT_DIR")

@@ -40,6 +40,8 @@ pub struct LinkPlan {
     pins: Vec<Pin>,
     statics: StaticPlan,
     aliases: Vec<String>,
+    /// A name that no other crate may link, and why.
+    refused: Option<(String, String)>,
     needs_cxx_runtime: bool,
     warnings: Vec<String>,
 }
@@ -147,6 +149,7 @@ impl Link {
             pins,
             statics,
             aliases: self.aliases.clone(),
+            refused: None,
             needs_cxx_runtime,
             warnings,
         })
@@ -167,6 +170,11 @@ impl LinkPlan {
     /// The shared libraries, kept ones first.
     pub fn pins(&self) -> &[Pin] {
         &self.pins
+    }
+
+    /// Makes a link fail with this message if another crate adds `-l<name>` to it.
+    pub(crate) fn refuse(&mut self, name: &str, message: &str) {
+        self.refused = Some((name.to_owned(), message.to_owned()));
     }
 
     /// All that a program with this link loads.
@@ -247,6 +255,11 @@ impl LinkPlan {
         }
         for alias in self.aliases.iter().filter(|_| !kept.is_empty()) {
             redirect(dir, alias, &kept)?;
+        }
+        if let Some((name, message)) = &self.refused {
+            // Every linker says which file it cannot find, and not every one knows ASSERT.
+            let file = crate::error::one_line(message).replace('"', "'");
+            files::write(&dir.join(format!("lib{name}.a")), format!("INPUT(\"{file}\")\n"))?;
         }
         Ok(kept)
     }

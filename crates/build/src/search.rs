@@ -187,7 +187,24 @@ impl<'a, L: Library> Search<'a, L> {
         self.look_in(variable, dir.as_slice(), None).map_or(Ok(()), |error| Err(error.via(self.env.describe(variable))))
     }
 
+    /// Starting Python takes a tenth of the time of a load. So a program looks in its usual folders, and asks it only as a last resort.
     pub fn python(&mut self) -> Result<()> {
+        if self.trace.is_none() {
+            return self.ask_python();
+        }
+        let python = self.env.which("python3").or_else(|| self.env.which("python"));
+        let prefix = python.as_deref().and_then(|python| python.ancestors().nth(2));
+        let is_system = prefix.is_some_and(|prefix| !prefix.join("pyvenv.cfg").exists());
+        let user = self.env.given("HOME").filter(|_| is_system).map(|home| Path::new(home).join(".local"));
+        let mut dirs = self.env.search_path("PYTHONPATH")?;
+        dirs.extend(user.into_iter().chain(
+            prefix.map(|prefix| if prefix == Path::new("/usr") { "/usr/local".into() } else { prefix.to_owned() }),
+        ));
+        self.prefixes("Python's folders", &dirs);
+        Ok(())
+    }
+
+    pub fn ask_python(&mut self) -> Result<()> {
         match python_on_path(self.env, L::PYTHON_PACKAGE) {
             Ok((python, package)) => self.prefixes(&python.display().to_string(), &[package]),
             Err(reason) => self.tried.push(format!("Python: {reason}")),

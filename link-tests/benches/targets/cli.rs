@@ -9,23 +9,23 @@ pub fn all() -> Result<()> {
     let (slot, wheel, cli) = (Slot::acquire()?, provision::wheel(provision::PINNED_WHEEL)?, tools::cli("release")?);
     process::stdout(slot.cargo("build")?.args(["--release", "-p", "direct"]).env("LIBTORCH", &wheel))?;
     let program = slot.target_dir().join("release/direct");
-    let seconds = |command: &mut Command| {
-        Ok::<_, Box<dyn std::error::Error + Send + Sync>>(best_of(7, || measure::command(command))?.seconds)
+    let ms = |command: &mut Command| {
+        Ok::<_, Box<dyn std::error::Error + Send + Sync>>(best_of(7, || measure::command(command))?.seconds * 1000.)
     };
 
-    let verify = seconds(Command::new(&cli).args(["verify", "--require=cuda"]).arg(&program))?;
+    let verify = ms(Command::new(&cli).args(["verify", "--require=cuda"]).arg(&program))?;
     row(
         "`verify` on a program with the CUDA wheel",
-        "s",
+        "ms",
         verify,
         "`ldd -r`",
-        seconds(Command::new("ldd").arg("-r").arg(&program))?,
+        ms(Command::new("ldd").arg("-r").arg(&program))?,
     );
     let heap = measure::code(|| cargo_tensorlink::verify::file(&program, &Default::default()))?.megabytes;
     row("Its private memory: the peak of its heap", "MB", heap, "the limit", 100.);
 
     let mut doctor = Command::new(&cli);
     doctor.arg("doctor").env("LIBTORCH", &wheel).env("TENSORFLOW_DIR", tensorflow::provision::pinned()?);
-    row("`doctor`, with both wheels and Debian's libtorch", "s", seconds(&mut doctor)?, "the limit", 1.);
+    row("`doctor`, with both wheels and Debian's libtorch", "ms", ms(&mut doctor)?, "the limit", 1000.);
     Ok(())
 }

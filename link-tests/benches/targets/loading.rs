@@ -18,11 +18,12 @@ pub fn all() -> Result<()> {
         };
         (0..9).try_fold(f64::MAX, |best, _| Ok(best.min(run()? * 1000.)))
     };
-    let tensorflow = tensorflow::provision::pinned()?;
+    let (tensorflow, store) = (tensorflow::provision::pinned()?, link_tests::workspace::cache()?.join("fetched"));
     for (step, variable, dir, file) in [
         ("torch:cuda", "LIBTORCH", &wheel, "torch/lib/libtorch_cuda.so"),
         ("torch:cpu", "LIBTORCH", &wheel, "torch/lib/libtorch_cpu.so"),
         ("torch:cpu", "PYTHONPATH", &wheel, "torch/lib/libtorch_cpu.so"),
+        ("torch:cpu", "TENSORLINK_FETCH_DIR", &store, "v1/torch-2.15.0+cu132-pip/torch/lib/libtorch_cpu.so"),
         ("tensorflow:cpu", "TENSORFLOW_DIR", &tensorflow, "tensorflow/libtensorflow_cc.so.2"),
     ] {
         let plain = quickest(&format!("dlopen:{}", dir.join(file).display()), "seconds.0", variable, dir)?;
@@ -33,7 +34,6 @@ pub fn all() -> Result<()> {
             "`dlopen`",
             plain,
         );
-        row("The whole load", "ms", quickest(step, "seconds.0", variable, dir)?, "`dlopen`", plain);
     }
     Ok(())
 }

@@ -26,19 +26,21 @@ pub fn best_of(runs: usize, mut run: impl FnMut() -> Result<Cost>) -> Result<Cos
 pub fn command(command: &Command) -> Result<Cost> {
     let log = tempfile::NamedTempFile::new()?;
     let mut timed = Command::new("/usr/bin/time");
-    timed.args(["-f", "%e %U %S %M", "-o"]).arg(log.path()).arg(command.get_program()).args(command.get_args());
+    timed.args(["-f", "%U %S %M", "-o"]).arg(log.path()).arg(command.get_program()).args(command.get_args());
     for (name, value) in command.get_envs() {
         match value {
             Some(value) => timed.env(name, value),
             None => timed.env_remove(name),
         };
     }
+    let start = Instant::now();
     process::stdout(timed.current_dir(command.get_current_dir().unwrap_or("/".as_ref())))?;
+    let seconds = start.elapsed().as_secs_f64();
     let numbers = std::fs::read_to_string(log.path())?
         .split_whitespace()
         .map(str::parse)
         .collect::<std::result::Result<Vec<f64>, _>>()?;
-    Ok(Cost { seconds: numbers[0], cpu_seconds: numbers[1] + numbers[2], megabytes: numbers[3] * 1024. / 1e6 })
+    Ok(Cost { seconds, cpu_seconds: numbers[0] + numbers[1], megabytes: numbers[2] * 1024. / 1e6 })
 }
 
 /// Runs code on this thread.

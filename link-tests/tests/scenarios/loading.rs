@@ -124,10 +124,23 @@ fn it_searches_as_a_build_does_and_beside_the_program_but_never_the_working_fold
     for (variable, value, source) in [
         ("LIBTORCH", "cwd/torch", "LIBTORCH"),
         ("VIRTUAL_ENV", "venv", "VIRTUAL_ENV"),
+        ("PYTHONPATH", "cwd", "Python's folders"),
         ("TENSORLINK_FETCH_DIR", "fetched", "cargo tensorlink fetch"),
     ] {
         assert_parts(loads(&["torch:cpu"]).env(variable, dir.path().join(value)), &[("0", &format!("from {source}"))]);
     }
+    // Only Python itself knows of a folder that a .pth file adds.
+    let site = process::stdout(
+        Command::new("/usr/bin/python3").args(["-c", "import site; print(site.USER_SITE)"]).env("HOME", dir.path()),
+    )
+    .unwrap();
+    fs::create_dir_all(site.trim()).unwrap();
+    fs::write(Path::new(site.trim()).join("torch.pth"), text(wheel().parent().unwrap())).unwrap();
+    assert_parts(
+        loads(&["torch:cpu"]).env("HOME", dir.path()).env("PATH", "/usr/bin"),
+        &[("0", "from /usr/bin/python3")],
+    );
+
     fs::copy(BUILT.join("loads"), dir.path().join("app/loads")).unwrap();
     let mut traced = hermetic(&dir.path().join("app/loads"), &["torch:cpu"]);
     traced.env("TENSORLINK_TRACE", "1");

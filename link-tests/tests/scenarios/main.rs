@@ -3,6 +3,7 @@
 mod cli;
 mod examples;
 mod extras;
+mod hosts;
 mod installs;
 mod loading;
 mod mutation;

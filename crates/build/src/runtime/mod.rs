@@ -87,7 +87,8 @@ impl Request<'_> {
         }
         let mut passed_over = Vec::new();
         let search = Search::new(self.env, None)?.for_program(self.folders, self.program_dir, self.trace);
-        let found = search.each(L::SETTINGS, places, |Candidate { source, lib_dir, install }| {
+        let places = [places, &[|search| search.ask_python()]].concat();
+        let found = search.each(L::SETTINGS, &places, |Candidate { source, lib_dir, install }| {
             match install.and_then(|install| self.plan(&install, &source, self.needs_cuda, check)) {
                 Ok(plan) => {
                     (self.trace)(&format!("{source}: taking {}", lib_dir.display()));

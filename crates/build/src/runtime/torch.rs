@@ -33,7 +33,7 @@ pub struct Fit<'a> {
 pub(super) fn places() -> Vec<Place<Libraries>> {
     // As in a build, this setting outranks the others.
     let python_first: Place<Libraries> = |search| match search.env.flag(vars::LIBTORCH_USE_PYTORCH)? {
-        Some(true) => search.python(),
+        Some(true) => search.ask_python(),
         _ => Ok(()),
     };
     let settings: Place<Libraries> = |search| search.settings(&[vars::LIBTORCH_LIB, vars::LIBTORCH]);

@@ -8,14 +8,17 @@ pub(crate) mod install;
 pub(crate) mod layout;
 pub(crate) mod locate;
 pub(crate) mod metadata;
+mod python;
 mod recipe;
 #[cfg(feature = "source")]
 mod source;
+mod torch_sys;
 
 pub use crate::backend::Backend;
 pub use dependency::Dependency;
 pub use install::Install;
 pub use locate::locate;
+pub use python::python_extension;
 pub use recipe::Recipe;
 #[cfg(feature = "source")]
 pub use source::build_source;

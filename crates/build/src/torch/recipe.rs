@@ -2,10 +2,10 @@
 
 use super::cmake_files::{self, Listed};
 use super::install::{NEWEST, missing_part};
-use super::{Backend, Dependency, Install, groups, layout, locate};
+use super::{Backend, Dependency, Install, groups, layout, locate, torch_sys};
 use crate::extras::Extras;
 use crate::search::Choice;
-use crate::{Directives, Env, Error, Link, LinkPlan, Result, vars};
+use crate::{Directives, Env, Error, Link, LinkPlan, Result, RuntimePath, vars};
 use std::path::Path;
 use tensorlink_inspect::loader::Loader;
 
@@ -57,7 +57,15 @@ impl Recipe {
         if let Some(path) = extras.first_shared().filter(|_| install.is_static) {
             return Err(second_libtorch(path, &install));
         }
-        let plan = extras.add_to(link, &install.lib_dir).plan(env)?;
+        let mut plan = extras.add_to(link, &install.lib_dir).plan(env)?;
+        if let Some(other) = torch_sys::other_choice(env, &install) {
+            let message = format!(
+                "tensorlink-sys takes the libtorch in {install}, but torch-sys takes {other}. Set LIBTORCH to the absolute path of the folder with lib and include, and unset its other forms"
+            );
+            // Cargo hides this from most users. The lock file does not say that both are in one program, but a link with -ltorch does.
+            plan.refuse(NAME, &message);
+            warnings.push(message);
+        }
         extras.check_symbols(env, &plan, &install)?;
         if install.source == vars::LIBTORCH_SOURCE {
             env.unwatch_below(install.root());
@@ -69,6 +77,7 @@ impl Recipe {
     pub fn emit(&self, env: &Env, directives: &mut Directives) -> Result<()> {
         self.plan.emit(env, directives)?;
         self.warnings.iter().for_each(|warning| directives.push("warning", warning));
+        directives.metadata("TORCH_RUNTIME_PATH", RuntimePath::of_link(env, NAME)?);
         Dependency::publish(self, directives)
     }
 }

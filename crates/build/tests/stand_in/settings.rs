@@ -2,6 +2,7 @@ use crate::support::*;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use std::os::unix::ffi::OsStringExt;
+use tensorlink_build::torch::Recipe;
 use tensorlink_build::{Directives, Env, RuntimePath};
 
 fn one(value: &str) -> Env {
@@ -99,5 +100,46 @@ proptest! {
         directives.push("warning", &text);
         prop_assert_eq!(directives.to_string().matches(char::is_control).count(), 1);
         prop_assert!(!tensorlink_build::Error::new(&text).to_string().contains(char::is_control));
+    }
+}
+
+#[test]
+fn where_torch_sys_would_take_another_install_the_build_says_so_and_its_link_fails() {
+    let tree = Tree::new();
+    let [ours, theirs] = [("ours", "2.15.0"), ("theirs/torch", "2.13.0")]
+        .map(|(root, version)| tree.libtorch(root, version, false).display().to_string());
+    tree.script("bin/python3", "printf '\\0%s/theirs/torch\\0' \"$PWD\"");
+    let lock =
+        |rest: &str| tree.write("Cargo.lock", format!("[[package]]\nname = \"tensorlink-sys\"\n[[package]]\n{rest}"));
+    let warnings = |vars: &[(&str, &str)]| Recipe::from_env(&tree.env(vars)).unwrap().warnings.concat();
+    let by_target =
+        [("TARGET", "x86_64-unknown-linux-gnu"), ("X86_64_UNKNOWN_LINUX_GNU_LIBTORCH", &ours), ("LIBTORCH", &theirs)];
+    lock("name = \"other\"\n");
+    assert_eq!(warnings(&by_target), "");
+
+    lock("name = \"torch-sys\"\ndependencies = [\n \"ureq\",\n]\n");
+    assert_eq!(warnings(&[("LIBTORCH", &ours)]) + &warnings(&[("LIBTORCH_USE_PYTORCH", "1"), ("LIBTORCH", "")]), "");
+    let cases: [(&[(&str, &str)], &str); 4] = [
+        (&by_target, "theirs/torch/include, from LIBTORCH"),
+        (&[("LIBTORCH", "ours")], "the headers in ours/include"),
+        (&[("LIBTORCH", &ours), ("LIBTORCH_USE_PYTORCH", "0")], "for any value of LIBTORCH_USE_PYTORCH"),
+        (&[("VIRTUAL_ENV", &ours)], "one that it downloads"),
+    ];
+    for (vars, part) in cases {
+        assert!(warnings(vars).contains(part), "{vars:?}: {}", warnings(vars));
+    }
+
+    let env = tree.env(&by_target);
+    Recipe::from_env(&env).unwrap().emit(&env, &mut Default::default()).unwrap();
+    tree.write("main.c", "int main(void) { return 0; }");
+    for linker in LINKERS {
+        let mut cc = std::process::Command::new("cc");
+        let output = cc
+            .args(["main.c", "-Lout/torch-link", "-ltorch", &format!("-fuse-ld={linker}")])
+            .current_dir(tree.path(""))
+            .output()
+            .unwrap();
+        let said = String::from_utf8_lossy(&output.stderr);
+        assert!(!output.status.success() && said.contains("but torch-sys takes the headers in"), "{linker}: {said}");
     }
 }

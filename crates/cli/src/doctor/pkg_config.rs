@@ -3,7 +3,7 @@
 use crate::library::Install;
 use crate::{Error, Result};
 use std::path::{Path, PathBuf};
-use tensorlink_build::internal::name;
+use tensorlink_build::internal::{link_name, name};
 use tensorlink_build::torch::Backend;
 
 /// The first line, by which a later run knows the file as its own.
@@ -77,6 +77,13 @@ fn tensorflow_flags(install: &tensorlink_build::tensorflow::Install) -> Result<S
     let includes =
         install.include_dir.as_deref().map(word).transpose()?.map(|dir| format!(" -I{dir}")).unwrap_or_default();
     // A wheel has its libraries only under their versioned names.
-    let libraries: String = install.libraries.iter().map(|path| format!(" -l:{}", name(path))).collect();
+    let libraries: String = install
+        .libraries
+        .iter()
+        .map(|path| match name(path).ends_with(".so") {
+            true => format!(" -l{}", link_name(path)),
+            false => format!(" -l:{}", name(path)),
+        })
+        .collect();
     Ok(format!("Cflags:{includes}\nLibs: {}{libraries}\n", search(&install.lib_dir)?))
 }

@@ -1,0 +1,44 @@
+//! Python extension modules, which must take the torch of whichever environment they are installed in.
+
+use super::Dependency;
+use crate::{Error, vars};
+use std::process::ExitCode;
+
+/// The whole `main` of the build script of a Python extension module that uses `tensorlink-sys`.
+///
+/// `module` is its full name in Python, such as `mypackage._native`. Maturin puts a module `name` that has no Python
+/// package of its own at `name.name`.
+///
+/// ```no_run
+/// fn main() -> std::process::ExitCode {
+///     tensorlink_build::torch::python_extension("mypackage._native")
+/// }
+/// ```
+///
+/// The module then uses the libtorch that is loaded, or else finds the `torch` that is installed beside its package. That takes
+/// `TENSORLINK_RUNTIME_PATH=system`, and any other mode is refused.
+pub fn python_extension(module: &str) -> ExitCode {
+    crate::run(|env, cargo| {
+        if module.split('.').any(|name| name.is_empty() || !name.chars().all(|c| c.is_alphanumeric() || c == '_')) {
+            return Err(Error::new(format_args!("{module:?} is not the name of a Python module"))
+                .help("write it as in mypackage._native"));
+        }
+        let Some(torch) = Dependency::from_env(env)? else { return Ok(()) };
+        let mode = env.given("DEP_TENSORLINK_TORCH_RUNTIME_PATH").unwrap_or_default();
+        if torch.is_static {
+            return Err(Error::new("a Python extension with a static libtorch would be a second copy beside Python's")
+                .help("build against the torch of a Python environment"));
+        } else if mode != "system" {
+            return Err(Error::new(
+                "a Python extension must not be pinned: in another environment a second libtorch would load",
+            )
+            .with("mode", mode)
+            .help(format_args!("set {}=system, best under [env] in .cargo/config.toml", vars::RUNTIME_PATH)));
+        }
+        // DT_RPATH comes before LD_LIBRARY_PATH, as it does for torch's own modules.
+        let packages = "../".repeat(module.matches('.').count());
+        cargo.push("rustc-link-arg-cdylib", format_args!("-Wl,--disable-new-dtags,-rpath,$ORIGIN/{packages}torch/lib"));
+        cargo.push("rerun-if-env-changed", "DEP_TENSORLINK_TORCH_RUNTIME_PATH");
+        Ok(())
+    })
+}

@@ -1,0 +1,66 @@
+//! A Python module whose function takes and returns a `torch.Tensor`, with no copy and with its gradient.
+//!
+//! Build it with `maturin build`, in an environment that has torch.
+
+use pyo3::exceptions::{PyRuntimeError, PyTypeError};
+use pyo3::prelude::*;
+use pyo3::types::IntoPyDict;
+use tensorlink_sys::torch::*;
+
+/// The handle of a `torch.Tensor`, for as long as that lives. It must not be freed.
+fn borrow(tensor: &Bound<PyAny>) -> PyResult<*const tl_tensor> {
+    let torch = tensor.py().import("torch")?;
+    if !tensor.get_type().is_subclass(&torch.getattr("Tensor")?)? {
+        return Err(PyTypeError::new_err(format!("expected a torch.Tensor, not {}", tensor.get_type().name()?)));
+    }
+    // By the base class's own getter, which no subclass can replace.
+    let getter = torch.getattr("_C")?.getattr("TensorBase")?.getattr("_cdata")?;
+    let _plain = Plain::enter(&torch)?;
+    Ok(getter.call_method1("__get__", (tensor,))?.extract::<usize>()? as *const tl_tensor)
+}
+
+/// While it lives, `__torch_function__` cannot answer in a tensor's place.
+struct Plain<'py>(Bound<'py, PyAny>);
+
+impl<'py> Plain<'py> {
+    fn enter(torch: &Bound<'py, PyModule>) -> PyResult<Self> {
+        let guard = torch.getattr("_C")?.call_method0("DisableTorchFunction")?;
+        guard.call_method0("__enter__").map(|_| Self(guard))
+    }
+}
+
+impl Drop for Plain<'_> {
+    fn drop(&mut self) {
+        let _ = self.0.call_method1("__exit__", ((), (), ()));
+    }
+}
+
+/// A `torch.Tensor` for a handle.
+///
+/// # Safety
+///
+/// `handle` is an owned tensor, which this takes over.
+unsafe fn adopt(py: Python<'_>, handle: *mut tl_tensor) -> PyResult<Bound<'_, PyAny>> {
+    let wrap =
+        || py.import("torch")?.getattr("Tensor")?.call((), Some(&[("cdata", handle as usize)].into_py_dict(py)?));
+    let tensor = wrap();
+    // SAFETY: the caller's promise. Python has taken a reference of its own.
+    unsafe { tl_tensor_free(handle) };
+    tensor
+}
+
+/// `tensor + tensor`.
+#[pyfunction]
+fn double<'py>(tensor: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+    let (handle, mut sum) = (borrow(tensor)?, std::ptr::null_mut());
+    // SAFETY: `tensor` outlives the call, and the result is adopted once.
+    unsafe {
+        check(tl_tensor_add(handle, handle, &mut sum)).map_err(|error| PyRuntimeError::new_err(error.message()))?;
+        adopt(tensor.py(), sum)
+    }
+}
+
+#[pymodule]
+fn twice(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(double, module)?)
+}
