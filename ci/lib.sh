@@ -49,7 +49,7 @@ isolate() {
 # Cargo keeps a build for each place that the checkout has been in. This keeps the cache within its limit.
 prune() {
   local entry dir
-  for entry in target:2300 shims:3700 work:2900; do
+  for entry in target:3600 shims:3000 work:1900; do
     dir=$cache/${entry%:*}
     if [[ -d $dir ]] && (($(du -sm "$dir" | cut -f1) > ${entry#*:})); then rm -rf "$dir"; fi
   done

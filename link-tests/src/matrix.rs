@@ -13,7 +13,10 @@ pub fn cells() -> Vec<Cell> {
         cells.extend(grid.into_iter().map(|cell| Cell { section: Section::Control, control: Some(control), ..cell }));
     }
 
-    cells.extend(product(Library::Loaded, &[Lto::Off, Lto::Fat], Linker::ALL));
+    // Each of these compiles the loader anew, and the linker has little to do with it.
+    cells.extend(product(Library::Loaded, &[Lto::Off, Lto::Fat], &[Linker::RustLld]));
+    let last = cells[cells.len() - 1];
+    cells.extend(Linker::ALL[1..].iter().map(|&linker| Cell { linker, ..last }));
     cells.push(Cell { control: Some(Control::Plain), ..Cell::new(Library::Loaded, Section::Control) });
 
     cells.extend(product(Library::Static, &[Lto::Off, Lto::Fat], &[Linker::RustLld]));
