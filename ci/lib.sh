@@ -87,3 +87,29 @@ check_tensorflow() {
     cargo link-tests --no-skips --tensorflow "$1" --exact "${@:2}" \
       tensorflow/product/O0-off-bfd tensorflow/task/custom-op-O3-off-lld tensorflow/control/plain-custom-op-O3-off-lld
 }
+
+# sweep NAME CHECK [--again] RELEASE...: runs `CHECK RELEASE REPORT`, which prints a row of a table, on each release
+# that an interrupted run has not passed. It prints the rows, and fails if a release did.
+sweep() {
+  local results=$cache/$1-1 check=$2 release status=0
+  shift 2
+  if [[ ${1:-} == --again ]]; then
+    rm -rf "$results"
+    shift
+  fi
+  mkdir -p "$results"
+  for release; do
+    [[ $release =~ ^([0-9.]+|gpu)$ ]] || fail "$release is not a release, such as 2.15.0"
+    if [[ ! -s $results/$release.row ]]; then
+      step "$release"
+      "$check" "$release" "$results/$release.json" >"$results/$release.row" 2>"$results/$release.log" || status=1
+    fi
+    grep . "$results/$release.row" || echo "| $release | FAILED: see $results/$release.log |"
+  done
+  return "$status"
+}
+
+# verdicts REPORT: the last two columns of such a row, for the cells and for the controls.
+verdicts() {
+  jq -r '[false, true] as $kinds | [$kinds[] as $kind | [.cells[] | select(.control == $kind) | .verdict] | join(", ")] | join(" | ")' "$1"
+}

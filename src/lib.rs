@@ -15,5 +15,7 @@
 pub mod runtime;
 #[cfg(feature = "tensorflow-api")]
 pub mod tensorflow;
+#[cfg(any(feature = "torch-api", feature = "tensorflow-api"))]
+mod text;
 #[cfg(feature = "torch-api")]
 pub mod torch;

@@ -87,8 +87,9 @@ mod loaded {
     fn connect(shim: Handle, plan: &Plan) -> Result<()> {
         let function =
             |name: &str| shim.function(name).ok_or_else(|| Error::new(format_args!("the shim lacks {name}")));
-        let slots = crate::torch::SLOTS.iter().copied().flatten().map(|(name, slot)| Ok((function(name)?, slot)));
-        let slots = slots.collect::<Result<Vec<_>>>()?;
+        let slots =
+            crate::torch::SLOTS.iter().copied().flatten().map(|(name, slot)| Ok((*name, slot, function(name)?)));
+        let mut slots = slots.collect::<Result<Vec<_>>>()?;
         let text = |bytes: &[u8]| CString::new(bytes).unwrap_or_default().into_raw();
         let bits = |backends: &[Backend]| {
             let kind = |backend: &Backend| match backend {
@@ -106,11 +107,10 @@ mod loaded {
             describe(text(plan.variant.as_bytes()), text(lib_dir), bits(&plan.installed), bits(&plan.backends));
         }
         // Another thread may call meanwhile. It must be able to read and free whatever it gets, so those functions go first.
-        let (first, rest): (Vec<_>, Vec<_>) =
-            slots.into_iter().zip(crate::torch::SLOTS.iter().copied().flatten()).partition(|(_, (name, _))| {
-                name.ends_with("_free") || name.starts_with("tl_error_") || name.starts_with("tl_string_")
-            });
-        first.into_iter().chain(rest).for_each(|((address, slot), _)| slot.store(address, Ordering::Release));
+        slots.sort_by_key(|(name, ..)| {
+            !(name.ends_with("_free") || name.starts_with("tl_error_") || name.starts_with("tl_string_"))
+        });
+        slots.into_iter().for_each(|(_, slot, address)| slot.store(address, Ordering::Release));
         Ok(())
     }
 }

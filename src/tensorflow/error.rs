@@ -1,5 +1,5 @@
 use super::bindings::*;
-use std::ffi::{CStr, c_char};
+use crate::text::copy_text;
 use std::fmt;
 
 /// Why a call failed. It displays as its message.
@@ -53,14 +53,6 @@ pub fn checked<T>(call: impl FnOnce(*mut TF_Status) -> T) -> Result<T, Error> {
         TF_DeleteStatus(status);
         outcome
     }
-}
-
-/// # Safety
-///
-/// `text` points to a live string with a NUL at its end.
-pub(super) unsafe fn copy_text(text: *const c_char) -> String {
-    // SAFETY: the caller's promise.
-    unsafe { CStr::from_ptr(text) }.to_string_lossy().into_owned()
 }
 
 impl fmt::Display for Error {

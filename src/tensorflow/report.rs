@@ -1,8 +1,9 @@
 //! The safe functions: which backends are there, and why one is not.
 
 use super::bindings::*;
-use super::error::{Error, ErrorKind, checked, copy_text};
+use super::error::{Error, ErrorKind, checked};
 use super::kernels;
+use crate::text::copy_text;
 use std::collections::BTreeMap;
 use std::ffi::{c_char, c_int, c_void};
 use std::fmt;

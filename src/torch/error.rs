@@ -1,5 +1,5 @@
 use super::{tl_error, tl_error_backtrace, tl_error_code, tl_error_free, tl_error_kind, tl_error_message};
-use std::ffi::{CStr, c_char};
+use crate::text::copy_text;
 use std::fmt;
 use std::ptr::NonNull;
 
@@ -19,14 +19,6 @@ unsafe impl Sync for Error {}
 #[inline]
 pub unsafe fn check(error: *mut tl_error) -> Result<(), Error> {
     NonNull::new(error).map_or(Ok(()), |error| Err(Error(error)))
-}
-
-/// # Safety
-///
-/// `text` points to a live string with a NUL at its end.
-pub(super) unsafe fn copy_text(text: *const c_char) -> String {
-    // SAFETY: the caller's promise.
-    unsafe { CStr::from_ptr(text) }.to_string_lossy().into_owned()
 }
 
 impl Error {

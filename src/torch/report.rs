@@ -1,7 +1,8 @@
 //! The safe functions: which backends are there, and why one is not.
 
 use super::bindings::*;
-use super::error::{Error, check, copy_text};
+use super::error::{Error, check};
+use crate::text::copy_text;
 use std::fmt;
 use std::path::PathBuf;
 
