@@ -46,12 +46,11 @@ isolate() {
   cd "$checkout" || exit
 }
 
-# Cargo keeps a build for each place that the checkout has been in. This keeps the cache within its limit.
+# Old builds pile up. This keeps the cache under 25 GB, and drops first what is quickest to make again.
 prune() {
-  local entry dir
-  for entry in target:3600 shims:3000 work:1900; do
-    dir=$cache/${entry%:*}
-    if [[ -d $dir ]] && (($(du -sm "$dir" | cut -f1) > ${entry#*:})); then rm -rf "$dir"; fi
+  local dir
+  for dir in work target shims; do
+    if [[ -d $cache ]] && (($(du -sm "$cache" | cut -f1) > 23800)); then rm -rf "${cache:?}/$dir"; fi
   done
 }
 

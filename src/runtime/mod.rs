@@ -120,7 +120,10 @@ impl<'a> Loader<'a> {
         let mut loaded = loaded.lock().unwrap_or_else(PoisonError::into_inner);
         let library = match &*loaded {
             Some(library) => library,
-            None => loaded.insert(load(self).map_err(Error)?),
+            None => {
+                let _turn = system::ProcessLock::acquire();
+                loaded.insert(load(self).map_err(Error)?)
+            }
         };
         if self.wish == Wish::Cuda && !library.has_cuda() {
             let Library { name, version, path, installed, .. } = library;

@@ -4,7 +4,7 @@ use super::system::{self, Handle};
 use super::{Library, Loader, Wish};
 use std::ffi::OsString;
 use std::path::PathBuf;
-use tensorlink_build::internal::runtime::{Plan, Request};
+use tensorlink_build::internal::runtime::{Plan, Request, driver_file};
 use tensorlink_build::{Env, Result};
 
 /// The process's environment, with nothing that would lead to the working folder unasked.
@@ -42,7 +42,7 @@ impl Loader<'_> {
         if self.wish != Wish::CudaIfUsable {
             return request(self.wish == Wish::Cuda, None);
         }
-        let without_cuda = match system::cuda_driver().map(|driver| request(true, Some(driver))) {
+        let without_cuda = match system::cuda_driver(driver_file(&env)).map(|driver| request(true, Some(driver))) {
             Ok(Ok(plan)) => return Ok(plan),
             Ok(Err(error)) => {
                 let unfit = error.lines().filter(|(label, _)| *label == "unfit").map(|(_, line)| line.to_owned());
@@ -62,7 +62,9 @@ impl Loader<'_> {
         };
         for file in &plan.files {
             self.say(&format!("opening {}", file.display()));
-            open(file)?;
+            open(file).map_err(|error| {
+                error.help("a part of that install may now be loaded, so mend it and start the program again")
+            })?;
         }
         open(&plan.main)
     }

@@ -44,18 +44,46 @@ impl Handle {
 
 /// The shared libraries of this process.
 pub fn loaded_files() -> Vec<PathBuf> {
+    type Files = Vec<(PathBuf, u64)>;
     unsafe extern "C" fn note(info: *mut libc::dl_phdr_info, _: usize, files: *mut c_void) -> c_int {
         // SAFETY: the loader passes a live record with a name, and the pointer that it was given.
         unsafe {
             let name = OsStr::from_bytes(CStr::from_ptr((*info).dlpi_name).to_bytes());
-            (*files.cast::<Vec<PathBuf>>()).push(name.into());
+            (*files.cast::<Files>()).push((name.into(), (*info).dlpi_addr));
         }
         0
     }
-    let mut files = Vec::<PathBuf>::new();
+    let mut files = Files::new();
     // SAFETY: the callback gets the vector back, and only during this call.
     unsafe { libc::dl_iterate_phdr(Some(note), (&raw mut files).cast()) };
+    // A relative name was relative to a working folder of the past.
+    let is_relative = |path: &Path| path.is_relative() && path.parent().is_some_and(|dir| !dir.as_os_str().is_empty());
     files
+        .into_iter()
+        .map(|(path, address)| is_relative(&path).then(|| mapped_at(address)).flatten().unwrap_or(path))
+        .collect()
+}
+
+fn mapped_at(address: u64) -> Option<PathBuf> {
+    let (maps, start) = (std::fs::read("/proc/self/maps").ok()?, format!("{address:x}-"));
+    let line = maps.split(|byte| *byte == b'\n').find(|line| line.starts_with(start.as_bytes()))?;
+    Some(OsStr::from_bytes(&line[line.iter().position(|byte| *byte == b'/')?..]).into())
+}
+
+/// While it lives, no other copy of this crate in the process loads. Each plug-in has a copy, and so a mutex, of its own.
+pub struct ProcessLock(Option<File>);
+
+impl ProcessLock {
+    pub fn acquire() -> Self {
+        Self(File::open("/proc/self/fd").ok().filter(|dir| dir.lock().is_ok()))
+    }
+}
+
+impl Drop for ProcessLock {
+    fn drop(&mut self) {
+        // Closing is not enough if a child was forked meanwhile.
+        self.0.iter().for_each(|dir| drop(dir.unlock()));
+    }
 }
 
 /// Whether the program has more rights than the user who set its environment.
@@ -65,10 +93,10 @@ pub fn is_privileged() -> bool {
 }
 
 /// The major release of the newest CUDA that the driver runs, or why no GPU can be used.
-pub fn cuda_driver() -> std::result::Result<u32, &'static str> {
+pub fn cuda_driver(file: Option<PathBuf>) -> std::result::Result<u32, &'static str> {
     // SAFETY: these are the driver's documented functions, and its library may be opened by any program.
     unsafe {
-        let driver = Handle::open("libcuda.so.1".as_ref(), false).map_err(|_| "there is no NVIDIA driver")?;
+        let driver = file.and_then(|file| Handle::open(&file, false).ok()).ok_or("there is no NVIDIA driver")?;
         let init = driver.0.get::<unsafe extern "C" fn(u32) -> i32>(b"cuInit").ok();
         let ask = |name: &[u8]| {
             let mut answer = 0;

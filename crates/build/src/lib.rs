@@ -62,6 +62,6 @@ pub mod internal {
 
     /// The choice of an install by a running program.
     pub mod runtime {
-        pub use crate::runtime::{Fit, Plan, Request, cuda_is_too_late};
+        pub use crate::runtime::{Fit, Plan, Request, cuda_is_too_late, driver_file};
     }
 }

@@ -1,6 +1,6 @@
 //! A Python module whose function takes and returns a `torch.Tensor`, with no copy and with its gradient.
 //!
-//! Build it with `maturin build`, in an environment that has torch.
+//! Build it with `maturin build`, in an environment that has the torch which `pyproject.toml` names.
 
 use pyo3::exceptions::{PyRuntimeError, PyTypeError};
 use pyo3::prelude::*;

@@ -207,14 +207,48 @@ fn calls_before_the_loading_are_errors_also_while_threads_load() {
 fn a_plug_in_takes_the_copy_that_python_imported() {
     let mut python = Command::new("python3");
     python
-        .args(["-c", "import ctypes, sys, torch; ctypes.CDLL(sys.argv[1]).take_steps()"])
+        .args(["-c", "import ctypes, sys, torch; ctypes.CDLL(sys.argv[1]).take_steps(b'torch:cuda observe')"])
         .arg(BUILT.join("libloads_plugin.so"));
     python.envs(python::script("model.py").unwrap().get_envs().filter_map(|(name, value)| Some((name, value?))));
-    python.env("STEPS", "torch:cuda\nobserve").env("LIBTORCH", cpu_wheel());
+    python.env("LIBTORCH", cpu_wheel());
     assert_parts(
         &mut python,
         &[&HAS_CUDA[..], &[("0", "from this process"), ("path", text(&wheel())), ("copies", "1")]].concat(),
     );
+}
+
+#[test]
+fn two_plug_ins_that_load_at_once_share_one_copy() {
+    let dir = tempfile::tempdir().unwrap();
+    let script = "import ctypes, sys, threading\n\
+        for name in sys.argv[1:]: threading.Thread(target=ctypes.CDLL(f'./{name}.so').take_steps, args=[f'torch:cpu:{name}'.encode()]).start()";
+    for name in ["a", "b"] {
+        fs::copy(BUILT.join("libloads_plugin.so"), dir.path().join(name).with_extension("so")).unwrap();
+        link_entries(&cpu_wheel().join("lib"), &dir.path().join(name).join("lib")).unwrap();
+        fs::write(dir.path().join(name).join("build-version"), "2.15.0").unwrap();
+        let core = dir.path().join(name).join("lib/libc10.so");
+        fs::remove_file(&core).unwrap();
+        fs::copy(wheel().join("lib/libc10.so"), core).unwrap();
+    }
+    let said =
+        process::stdout(hermetic("/usr/bin/python3".as_ref(), &["-c", script, "a", "b"]).current_dir(dir.path()))
+            .unwrap();
+    assert_eq!((said.matches("from this process").count(), said.matches("fact copies=1").count()), (1, 2), "{said}");
+}
+
+#[test]
+fn a_cuda_part_of_another_release_and_files_in_the_working_folder_are_never_opened() {
+    let dir = tempfile::tempdir().unwrap();
+    let (torch, old) = (linked_copy(dir.path()), provision::wheel(provision::OLD_ABI_WHEEL).unwrap());
+    symlink(wheel().with_file_name("nvidia"), dir.path().join("nvidia")).unwrap();
+    fs::remove_file(torch.join("lib/libc10_cuda.so")).unwrap();
+    symlink(old.join("torch/lib/libc10_cuda.so"), torch.join("lib/libc10_cuda.so")).unwrap();
+    for name in ["libstdc++.so.6", "libcuda.so.1"] {
+        fs::write(dir.path().join(name), "no library").unwrap();
+    }
+    let mut program = hermetic(&BUILT.join("load_at_run_time"), &["cuda", text(&torch), text(&wheel())]);
+    program.current_dir(dir.path()).env("LD_LIBRARY_PATH", format!("{}/nvidia/cuda_runtime/lib:", text(&old)));
+    assert_says(program, 0, &["is of another release", &format!("path: {}", text(&wheel())), "registered: cpu, cuda"]);
 }
 
 #[test]
@@ -252,6 +286,12 @@ fn one_binary_takes_either_of_two_tensorflows_and_keeps_their_symbols_local() {
     let torch = format!("torch:cuda:{}", text(&wheel()));
     assert_facts(&mut loads(&[&conda_step, &torch, "session", "observe"]), &[&HAS_CUDA[..], &older].concat());
     assert_parts(&mut loads(&[&torch, &conda_step]), &[("1", "libstdc++.so.6 is too old")]);
+    let other_protobuf = format!("dlopen:{}/lib/libprotobuf.so", text(&conda()));
+    let newer_cxx = format!("dlopen:{}/lib/libstdc++.so.6", text(&conda()));
+    assert_parts(
+        &mut loads(&[&newer_cxx, &other_protobuf, &conda_step]),
+        &[("2", "would share its variables with another release")],
+    );
 }
 
 #[test]

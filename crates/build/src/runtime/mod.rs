@@ -15,7 +15,7 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use tensorlink_inspect::SharedObject;
-use tensorlink_inspect::loader::{Graph, Loader};
+use tensorlink_inspect::loader::{Graph, Loader, Rule};
 
 /// What the program asks for, and what it has so far.
 pub struct Request<'a> {
@@ -52,7 +52,7 @@ pub struct Plan {
 
 /// An install, as far as loading it takes.
 trait Loadable: Library {
-    /// The names, without `lib`, by which a copy that is in the process is known.
+    /// The names, without `lib`, by which a copy that is in the process is known. The main library comes first.
     const CORE: &[&str];
     const SETTINGS: &[&str];
     /// The library that has the API.
@@ -82,7 +82,7 @@ impl Request<'_> {
     }
 
     fn choose<L: Loadable>(&self, places: &[Place<L>], check: Check<L>) -> Result<Plan> {
-        if let Some(copy) = self.loaded.iter().find(|path| L::CORE.contains(&link_name(path))) {
+        if let Some(copy) = L::CORE.iter().find_map(|name| self.loaded.iter().find(|path| link_name(path) == *name)) {
             return self.adopt(copy, check);
         }
         let mut passed_over = Vec::new();
@@ -145,7 +145,10 @@ impl Request<'_> {
         if self.needs_cuda && !backends.contains(&Backend::Cuda) {
             return Err(cuda_is_too_late(L::NAME, &plan.version, &plan.main, &plan.installed));
         }
-        Ok(Plan { backends, ..plan })
+        // The folder may have the same libraries again, under other names.
+        let main = self.loaded.iter().find(|path| link_name(path) == link_name(&plan.main)).cloned();
+        let files = plan.files.iter().filter(|file| main.is_none() && !is_loaded(file)).cloned().collect();
+        Ok(Plan { backends, files, main: main.unwrap_or_else(|| plan.main.clone()), ..plan })
     }
 
     fn plan<L: Loadable>(&self, install: &L, source: &str, with_cuda: bool, check: Check<L>) -> Result<Plan> {
@@ -184,10 +187,21 @@ impl Request<'_> {
             return Err(Error::new(format_args!("it needs the driver's {}", driver.name)));
         }
         check(install, Some(&chain.graph))?;
+        self.check_neighbours(&chain.graph)?;
 
         roots.truncate(own.len());
         let main = roots.iter().find(|object| object.path() == install.main()).map(|object| soname(object).to_owned());
         roots.extend(chain.extra);
+        // For an entry that is relative or empty, the system's loader would look in the working folder. So it gets nothing to look for.
+        if self
+            .env
+            .given(vars::LD_LIBRARY_PATH)
+            .is_some_and(|list| list.split([':', ';']).any(|dir| !dir.starts_with('/')))
+        {
+            // DT_RPATH comes before that variable, and some libraries there load only along with their user.
+            let later = chain.graph.loaded.iter().filter(|library| library.rule != Rule::Rpath);
+            roots = later.map(|library| Rc::clone(&library.object)).collect();
+        }
         Ok(Plan {
             main: install.main().to_owned(),
             soname: main.unwrap_or_default(),
@@ -200,6 +214,31 @@ impl Request<'_> {
             passed_over: Vec::new(),
         })
     }
+
+    /// Refuses another release of a library that the process has, such as protobuf, if the two would share variables.
+    fn check_neighbours(&self, graph: &Graph) -> Result<()> {
+        for new in graph.loaded.iter().map(|library| &library.object) {
+            for old in self.loaded.iter().filter(|path| link_name(path) == link_name(new.path())) {
+                let Some(old) = SharedObject::open(old).ok().filter(|old| soname(old) != soname(new)) else { continue };
+                let symbols = old.symbols()?;
+                if new.find_export(|export| (export.unique && symbols.defines(export.name)).then_some(()))?.is_some() {
+                    return Err(Error::new(format_args!(
+                        "it needs {}, which would share its variables with another release",
+                        soname(new)
+                    ))
+                    .with("loaded", old.path().display()));
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The file of NVIDIA's driver, looked for everywhere but in the working folder.
+pub fn driver_file(env: &Env) -> Option<PathBuf> {
+    let mut loader =
+        Loader::new(Target::from_env(env).ok()?.arch).library_path(env.search_path(vars::LD_LIBRARY_PATH).ok()?);
+    Some(loader.resolve(&["libcuda.so.1".to_owned()]).loaded.first()?.object.path().to_owned())
 }
 
 /// The error for CUDA that is asked for once the library is in the process without it.

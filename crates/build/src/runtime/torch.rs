@@ -164,6 +164,22 @@ impl Fit<'_> {
             .iter()
             .map(|library| library.object.symbols())
             .collect::<tensorlink_inspect::Result<Vec<_>>>()?;
+        // A CUDA part of another release would fail only once the rest is loaded for good.
+        for (library, table) in graph.loaded.iter().zip(&tables) {
+            if Backend::Cuda.libraries().contains(&link_name(library.object.path())) {
+                let mut own = table
+                    .imports()?
+                    .into_iter()
+                    .filter(|import| [&b"_ZN3c10"[..], b"_ZN2at"].iter().any(|start| import.name().starts_with(start)));
+                if let Some(import) = own.find(|import| !tables.iter().any(|table| table.satisfies(import))) {
+                    let name = String::from_utf8_lossy(import.name());
+                    return Err(Error::new(format_args!(
+                        "its {} is of another release: it needs {name}",
+                        files::name(library.object.path())
+                    )));
+                }
+            }
+        }
         let imports = self.shim.symbols()?.imports()?;
         match imports.iter().find(|import| !tables.iter().any(|table| table.satisfies(import))) {
             Some(import) => Err(Error::new(format_args!(

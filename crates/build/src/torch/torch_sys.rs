@@ -24,6 +24,12 @@ pub(super) fn other_choice(env: &Env, install: &Install) -> Option<String> {
         .into_iter()
         .for_each(|name| env.watch_var(name));
     // It takes each value as it is, and never one with a target's prefix.
+    let as_it_is = |name| env.is_set(name).then(|| env.given(name).unwrap_or_default());
+    if as_it_is(vars::LIBTORCH_STATIC).is_some_and(|value| !matches!(value, "0" | "false" | "FALSE"))
+        && !install.is_static
+    {
+        return Some("archives, as it does unless LIBTORCH_STATIC is unset, 0 or false".to_owned());
+    }
     let (root, source) = if env.is_set(vars::LIBTORCH_USE_PYTORCH) {
         let python = if env.is_set(vars::VIRTUAL_ENV) { "python" } else { "python3" };
         let package = tool::python_package(env, &env.which(python)?, "torch").ok()?;
@@ -31,7 +37,7 @@ pub(super) fn other_choice(env: &Env, install: &Install) -> Option<String> {
         return (!is_same).then(|| {
             format!("{}, from {python}, as it does for any value of LIBTORCH_USE_PYTORCH", package.display())
         });
-    } else if let Some(root) = env.given(vars::LIBTORCH) {
+    } else if let Some(root) = as_it_is(vars::LIBTORCH) {
         (PathBuf::from(root), "from LIBTORCH")
     } else if Path::new("/usr/lib/libtorch.so").exists() {
         (PathBuf::from("/usr"), "since LIBTORCH is not set")
@@ -39,7 +45,7 @@ pub(super) fn other_choice(env: &Env, install: &Install) -> Option<String> {
         // Only its feature `download-libtorch` has this dependency.
         return entry.contains("\"ureq").then(|| "one that it downloads, since LIBTORCH is not set".to_owned());
     };
-    let below = |name, dir| env.given(name).map_or(root.clone(), PathBuf::from).join(dir);
+    let below = |name, dir| as_it_is(name).map_or(root.clone(), PathBuf::from).join(dir);
     let (headers, libraries) = (below(vars::LIBTORCH_INCLUDE, "include"), below(vars::LIBTORCH_LIB, "lib"));
     if !headers.is_absolute() || !same(&headers, &install.include_dir) {
         // If there are none, its compiler takes the system's.

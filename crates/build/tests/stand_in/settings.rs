@@ -119,7 +119,8 @@ fn where_torch_sys_would_take_another_install_the_build_says_so_and_its_link_fai
 
     lock("name = \"torch-sys\"\ndependencies = [\n \"ureq\",\n]\n");
     assert_eq!(warnings(&[("LIBTORCH", &ours)]) + &warnings(&[("LIBTORCH_USE_PYTORCH", "1"), ("LIBTORCH", "")]), "");
-    let cases: [(&[(&str, &str)], &str); 4] = [
+    let cases: [(&[(&str, &str)], &str); 5] = [
+        (&[("LIBTORCH", &ours), ("LIBTORCH_STATIC", "OFF")], "takes archives"),
         (&by_target, "theirs/torch/include, from LIBTORCH"),
         (&[("LIBTORCH", "ours")], "the headers in ours/include"),
         (&[("LIBTORCH", &ours), ("LIBTORCH_USE_PYTORCH", "0")], "for any value of LIBTORCH_USE_PYTORCH"),

@@ -34,6 +34,8 @@ pub struct Export<'a> {
     pub strong_function: bool,
     /// Whether it is an older version of its name, which only programs linked long ago use.
     pub superseded: bool,
+    /// Whether the whole process has one copy of it, even across libraries that are opened locally.
+    pub unique: bool,
 }
 
 /// A 64-bit ELF program or shared library.
@@ -145,6 +147,7 @@ impl SharedObject {
                 let export = Export {
                     name: symbols.symbol_name(endian, symbol)?,
                     strong_function: symbol.st_bind() == elf::STB_GLOBAL && symbol.st_type() == elf::STT_FUNC,
+                    unique: symbol.st_bind() == elf::STB_GNU_UNIQUE,
                     superseded: versions.version_index(endian, index).is_hidden(),
                 };
                 if let Some(found) = wanted(export) {
