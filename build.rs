@@ -11,6 +11,7 @@ mod embedded;
 mod shim;
 
 use std::process::ExitCode;
+use tensorlink_build::internal::require_linux;
 use tensorlink_build::{Error, tensorflow, torch};
 
 fn main() -> ExitCode {
@@ -45,11 +46,19 @@ fn main() -> ExitCode {
             cargo.push("rustc-cfg", "tensorflow_linked");
         }
 
-        if cfg!(all(feature = "runtime-load", feature = "torch-api", not(feature = "torch"))) {
+        let can_load =
+            require_linux(env, "loading at run time", "link the library, with the feature `torch` or `tensorflow`");
+        let loads_torch = cfg!(all(feature = "runtime-load", feature = "torch-api", not(feature = "torch")));
+        let loads_tensorflow =
+            cfg!(all(feature = "runtime-load", feature = "tensorflow-api", not(feature = "tensorflow")));
+        if can_load.is_err() && (loads_torch || loads_tensorflow) {
+            return if env.is_docs_rs()? { Ok(()) } else { can_load };
+        }
+        if loads_torch {
             embedded::emit(env, &csrc)?;
             cargo.push("rustc-cfg", "torch_loaded");
         }
-        if cfg!(all(feature = "runtime-load", feature = "tensorflow-api", not(feature = "tensorflow"))) {
+        if loads_tensorflow {
             cargo.push("rustc-cfg", "tensorflow_loaded");
         }
         Ok(())

@@ -42,3 +42,36 @@ jobs:
         with:
           name: link-matrix
           path: /cache/tensorlink/reports
+
+  native:
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - { os: windows-latest, require: cpu, exe: .exe }
+          - { os: macos-latest, require: "cpu,mps", exe: "" }
+          - { os: ubuntu-24.04-arm, require: cpu, exe: "" }
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 60
+    defaults:
+      run:
+        shell: bash
+    env:
+      CARGO_PROFILE_RELEASE_LTO: fat
+      REPORT: target/release/examples/report${{ matrix.exe }}
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.12"
+      - run: python -m pip install torch==2.15.0
+      - run: cargo test --locked --features ops,autograd,jit,aoti,accelerators --test torch --test api
+      - run: cargo run --locked --release --example report
+      - run: cargo install --locked --path crates/cli
+      - run: cargo tensorlink doctor torch
+      - if: runner.os == 'Windows'
+        run: |
+          cargo tensorlink bundle "$REPORT" --out dist
+          echo "REPORT=dist/report.exe" >>"$GITHUB_ENV"
+      - run: cargo tensorlink verify "$REPORT" --require ${{ matrix.require }}
+      - run: '"$REPORT"'

@@ -1,5 +1,6 @@
 // The feature `aoti`.
 
+#include "system.hpp"
 #include "values/file.hpp"
 #include "values/values.hpp"
 
@@ -8,7 +9,6 @@
 #include <torch/csrc/inductor/aoti_package/model_package_loader.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <map>
 
 struct tl_package {
@@ -20,7 +20,7 @@ namespace {
 
 // Compiled models read out of bounds on inputs of other sizes or dtypes, unless this variable asks them to check.
 // It is set before `main`, since setenv is not safe beside other threads.
-[[gnu::constructor]] void check_inputs_by_default() { setenv("AOTI_RUNTIME_CHECK_INPUTS", "1", 0); }
+[[maybe_unused]] const bool checks_inputs = (tl::os::set_default("AOTI_RUNTIME_CHECK_INPUTS", "1"), true);
 
 // Those checks take any tensor for plain memory.
 void check_plain(const at::Tensor &input) {

@@ -118,6 +118,15 @@ template <class T> T *array(T *pointer, size_t count, const char *name) {
 
 #define TL_ARRAY(pointer, count) ::tl::array(pointer, count, #pointer)
 
+// `result = a * b + c` for numbers that are not negative; false if that overflows.
+inline bool multiply_add(int64_t a, int64_t b, int64_t c, int64_t &result) {
+#ifdef __GNUC__
+  return !__builtin_mul_overflow(a, b, &result) && !__builtin_add_overflow(result, c, &result);
+#else
+  return (a == 0 || b <= (INT64_MAX - c) / a) && (result = a * b + c, true);
+#endif
+}
+
 inline bool contains(std::string_view text, std::string_view part) { return text.find(part) != text.npos; }
 
 // The text between `before` and the next of the characters `ends`; empty if `before` is not there.

@@ -35,6 +35,13 @@ axis!(
         StandIn = "static-stand-in",
         TensorFlow = "tensorflow",
         TensorFlowGpu = "tensorflow-gpu",
+        /// A wheel for Linux on Arm, under qemu.
+        Arm = "aarch64",
+        ArmCuda = "aarch64-cuda",
+        Windows = "windows",
+        /// The same wheel, with a stand-in for the DLLs of CUDA.
+        WindowsStandIn = "windows-stand-in",
+        MacOs = "macos",
     }
 );
 
@@ -87,7 +94,36 @@ axis!(
     }
 );
 
+axis!(
+    /// What sets a cell for Windows or macOS apart.
+    Twist {
+        /// The linker drops each dylib that nothing refers to.
+        DeadStrip = "deadstrip",
+        /// That too, and the anchors are only those of the shim's object, as when C links a staticlib.
+        ShimAnchors = "shim",
+    }
+);
+
 impl Library {
+    /// Its target, unless that is this machine.
+    pub fn target(self) -> Option<&'static str> {
+        match self {
+            Self::Arm | Self::ArmCuda => Some("aarch64-unknown-linux-gnu"),
+            Self::Windows | Self::WindowsStandIn => Some("x86_64-pc-windows-msvc"),
+            Self::MacOs => Some("aarch64-apple-darwin"),
+            _ => None,
+        }
+    }
+
+    pub fn is_arm(self) -> bool {
+        matches!(self, Self::Arm | Self::ArmCuda)
+    }
+
+    /// Whether there is no SDK for it here, so that its programs are `no_std`, and are read but not run.
+    pub fn is_bare(self) -> bool {
+        self.target().is_some() && !self.is_arm()
+    }
+
     pub fn is_tensorflow(self) -> bool {
         matches!(self, Self::TensorFlow | Self::TensorFlowGpu)
     }

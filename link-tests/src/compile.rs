@@ -3,7 +3,7 @@
 use crate::axes::*;
 use crate::cell::Cell;
 use crate::workspace::{Slot, fixture, reset_dir};
-use crate::{Result, process, python};
+use crate::{Result, platform, process, python};
 use cargo_tensorlink::matrix::{self, Toolchain};
 use serde_json::Value;
 use std::fs;
@@ -36,12 +36,16 @@ fn package(cell: &Cell) -> &'static [&'static str] {
     }
 }
 
+fn target<'a>(cell: &Cell, toolchain: &'a Toolchain) -> &'a str {
+    cell.library.target().unwrap_or(&toolchain.host)
+}
+
 /// The cargo command of a cell, with more `features` of its fixture. More arguments for the last rustc can be appended.
 pub fn cargo(cell: &Cell, features: &str, install: &Install, slot: &Slot, toolchain: &Toolchain) -> Result<Command> {
-    let mut cargo = slot.cargo("rustc")?;
+    let mut cargo = platform::cargo(cell.library, slot, "rustc")?;
     // With --target, flags do not reach build scripts, whose dependencies so stay compiled.
     cargo
-        .args(["--release", "--message-format", "json-render-diagnostics", "--target", &toolchain.host, "-p"])
+        .args(["--release", "--message-format", "json-render-diagnostics", "--target", target(cell, toolchain), "-p"])
         .args(package(cell))
         .args(["--features", features]);
     if let Some(task) = cell.task {
@@ -87,7 +91,7 @@ pub fn set_profile(cargo: &mut Command, cell: &Cell) {
 
 /// Builds a cell from nothing into the slot's run folder, and deletes the build's own files.
 pub fn build(cell: &Cell, install: &Install, slot: &Slot, toolchain: &Toolchain) -> Result<Built> {
-    let (run_dir, build_dir) = (slot.run_dir(), slot.target_dir().join(&toolchain.host));
+    let (run_dir, build_dir) = (slot.run_dir(), slot.target_dir().join(target(cell, toolchain)));
     reset_dir(&run_dir)?;
     reset_dir(&build_dir)?;
     let messages = process::stdout(&mut cargo(cell, "", install, slot, toolchain)?)?;
@@ -121,7 +125,7 @@ pub fn build(cell: &Cell, install: &Install, slot: &Slot, toolchain: &Toolchain)
         Consumer::Dylib => {
             let is_std = |path: &PathBuf| path.extension().is_some_and(|extension| extension == "so");
             for library in fs::read_dir(&toolchain.lib_dir)?.flatten().map(|entry| entry.path()).filter(is_std) {
-                std::os::unix::fs::symlink(&library, run_dir.join(library.file_name().unwrap_or_default()))?;
+                crate::symlink(&library, run_dir.join(library.file_name().unwrap_or_default()))?;
             }
             Built { program: executable()?, linked: take(&release.join("deps/libdylib.so"))? }
         }
@@ -142,7 +146,7 @@ pub fn build(cell: &Cell, install: &Install, slot: &Slot, toolchain: &Toolchain)
 /// Puts the libraries where `origin:` says, as a user who ships the program would.
 fn link_origin_folder(cell: &Cell, install: &Install, built: &Built, folder: &Path) -> Result<()> {
     if !cell.is_static() {
-        return Ok(std::os::unix::fs::symlink(&install.lib_dir, folder)?);
+        return Ok(crate::symlink(&install.lib_dir, folder)?);
     }
     // What a static libtorch still needs shared comes from the system as well as from the install.
     fs::create_dir(folder)?;
@@ -150,7 +154,7 @@ fn link_origin_folder(cell: &Cell, install: &Install, built: &Built, folder: &Pa
     let linked = tensorlink_inspect::SharedObject::open(&built.linked)?;
     for name in linked.needed().iter().filter_map(|needed| needed.strip_prefix("$ORIGIN/torch/lib/")) {
         let real = [install.lib_dir.join(name)].into_iter().chain(loader.cached(name)).find(|path| path.exists());
-        std::os::unix::fs::symlink(real.ok_or_else(|| format!("{name} is nowhere"))?, folder.join(name))?;
+        crate::symlink(real.ok_or_else(|| format!("{name} is nowhere"))?, folder.join(name))?;
     }
     Ok(())
 }

@@ -3,7 +3,7 @@
 use crate::axes::*;
 use crate::cell::{Cell, Verdict};
 use crate::compile::Built;
-use crate::{Result, process, provision};
+use crate::{Result, platform, process, provision};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::process::Command;
@@ -54,7 +54,10 @@ pub fn library_path<'a>(cell: &Cell, install: &'a Install) -> Option<&'a Path> {
 
 /// Starts the cell with an empty environment, but for what its kind must have.
 pub fn observe(cell: &Cell, install: &Install, built: &Built) -> Result<Observation> {
-    let mut command = Command::new(&built.program);
+    let mut command = match cell.library.is_arm() {
+        true => platform::qemu(platform::ARM_ROOT.as_ref(), &built.program)?,
+        false => Command::new(&built.program),
+    };
     command.env_clear().current_dir(built.program.parent().unwrap_or(Path::new("/")));
     command.envs(library_path(cell, install).map(|dir| ("LD_LIBRARY_PATH", dir)));
     match cell.consumer {
@@ -62,10 +65,7 @@ pub fn observe(cell: &Cell, install: &Install, built: &Built) -> Result<Observat
         Consumer::Silent => {
             // LD_PRELOAD splits at spaces, so the files are linked into the run folder and named from there.
             for name in ["preload.so", "probe.so"] {
-                std::os::unix::fs::symlink(
-                    provision::preloaded_probe(install)?.join(name),
-                    built.program.with_file_name(name),
-                )?;
+                crate::symlink(provision::preloaded_probe(install)?.join(name), built.program.with_file_name(name))?;
             }
             command.env("LD_PRELOAD", "./preload.so");
         }

@@ -8,6 +8,7 @@ pub mod judge;
 mod loading;
 pub mod matrix;
 mod pairwise;
+pub mod platform;
 pub mod provision;
 pub mod python;
 pub mod runner;
@@ -16,6 +17,7 @@ pub mod tools;
 pub mod verdict;
 pub mod workspace;
 
+pub use cargo_tensorlink::files::symlink;
 pub use cargo_tensorlink::process;
 
 /// What went wrong, for a person to read.

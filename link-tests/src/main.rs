@@ -3,9 +3,10 @@
 use cargo_tensorlink::matrix::{Files, select};
 use cargo_tensorlink::output::print;
 use clap::{Parser, Subcommand};
+use link_tests::axes::Library;
 use link_tests::cell::Cell;
 use link_tests::runner::Runner;
-use link_tests::{Result, matrix, provision, python, tensorflow};
+use link_tests::{Result, matrix, platform, provision, python, tensorflow};
 use std::io::Write;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -51,7 +52,8 @@ enum Command {
     /// Install a test library into the cache, unless it is there, and print its folder
     Provide {
         /// `pinned`, `old-abi`, `conda`, `files` (what Python writes for the API's tests), or the release of a CUDA wheel such as `2.4.1`;
-        /// `tensorflow`, `tensorflow-conda`, `tensorflow-gpu`, or a CPU wheel such as `tensorflow-2.12.1`
+        /// `tensorflow`, `tensorflow-conda`, `tensorflow-gpu`, or a CPU wheel such as `tensorflow-2.12.1`;
+        /// `aarch64`, `aarch64-cuda`, `windows`, `windows-stand-in`, `macos`, or `cross-rust` (a toolchain for those)
         library: String,
     },
 }
@@ -77,9 +79,13 @@ fn provide(library: &str) -> Result<ExitCode> {
         "tensorflow" => tensorflow::provision::pinned(),
         "tensorflow-conda" => tensorflow::provision::conda(),
         "tensorflow-gpu" => tensorflow::provision::gpu(),
-        other => {
-            other.strip_prefix("tensorflow-").map_or_else(|| provision::wheel(other), tensorflow::provision::wheel)
-        }
+        "cross-rust" => platform::provision::rust(),
+        other => match Library::ALL.iter().find(|known| known.word() == other && known.target().is_some()) {
+            Some(foreign) => platform::provision::install(*foreign).map(|install| install.root().to_owned()),
+            None => {
+                other.strip_prefix("tensorflow-").map_or_else(|| provision::wheel(other), tensorflow::provision::wheel)
+            }
+        },
     };
     print(&format!("{}\n", dir?.display()))?;
     Ok(ExitCode::SUCCESS)

@@ -29,6 +29,8 @@ pub fn cells() -> Vec<Cell> {
     cells.push(Cell::new(Library::StandIn, Section::Product));
     cells.push(Cell { library: Library::StandIn, ..control });
     cells.extend(tensorflow());
+    cells.extend([Library::Windows, Library::WindowsStandIn, Library::MacOs].into_iter().flat_map(bare));
+    cells.extend([Library::Arm, Library::ArmCuda].into_iter().flat_map(arm));
     cells
 }
 
@@ -42,6 +44,45 @@ fn tensorflow() -> Vec<Cell> {
     let jobs = [Job::Shadowed, Job::CustomOp, Job::Archive];
     cells.extend(jobs.into_iter().flat_map(|job| with_each_linker(Cell { job: Some(job), ..control })));
     cells.extend(product(Library::TensorFlowGpu, &[Lto::Fat], &[Linker::RustLld]));
+    cells
+}
+
+fn bare(library: Library) -> Vec<Cell> {
+    let (mut cells, task) = (product(library, Lto::ALL, &[Linker::RustLld]), Cell::new(library, Section::Task));
+    let mut controls = cells.clone();
+    if library == Library::MacOs {
+        // Without that option no dylib is dropped, so there is no control.
+        controls.iter_mut().for_each(|cell| cell.twist = Some(Twist::DeadStrip));
+        cells.extend(&controls);
+        cells.extend([Mode::Origin, Mode::System].map(|mode| Cell { mode, twist: Some(Twist::DeadStrip), ..task }));
+    }
+    cells.push(Cell { twist: Some(Twist::ShimAnchors), ..task });
+    controls.retain(|cell| cell.lto != Lto::Thin);
+    cells.extend(controls.into_iter().map(|cell| Cell {
+        section: Section::Control,
+        control: Some(Control::C10),
+        ..cell
+    }));
+    cells
+}
+
+/// Each takes seconds to start, and the linkers are those that the shared cells try in full.
+fn arm(library: Library) -> Vec<Cell> {
+    let task = Cell::new(library, Section::Task);
+    let control = Cell { section: Section::Control, control: Some(Control::C10), ..task };
+    if library == Library::ArmCuda {
+        let mut cells = product(library, &[Lto::Fat], &[Linker::RustLld]);
+        cells.extend([control, Cell { control: Some(Control::Plain), ..control }]);
+        return cells;
+    }
+    let mut cells = product(library, &[Lto::Off, Lto::Fat], &[Linker::RustLld, Linker::Bfd]);
+    cells.extend([
+        Cell { mode: Mode::Origin, ..task },
+        Cell { mode: Mode::System, ..task },
+        Cell { linker: Linker::Gold, ..task },
+    ]);
+    cells.extend(Opt::ALL.iter().map(|&opt| Cell { opt, ..control }));
+    cells.extend([Linker::Bfd, Linker::Gold].map(|linker| Cell { linker, ..control }));
     cells
 }
 

@@ -111,7 +111,7 @@ pub fn stand_in(real: &Path) -> Result<PathBuf> {
     cached(&format!("work/stand-in-{}", fingerprint(&(fs::read(&source)?, real))), |dir| {
         workspace::link_entries(&real.join("lib"), &dir.join("lib"))?;
         for part in ["include", "share"] {
-            std::os::unix::fs::symlink(real.join(part), dir.join(part))?;
+            crate::symlink(real.join(part), dir.join(part))?;
         }
         let object = dir.join("stand_in_cuda.o");
         process::stdout(cxx(&read(real)?).arg("-c").arg(&source).arg("-o").arg(&object))?;
@@ -127,7 +127,7 @@ pub fn without_cuda(install: &Install) -> Result<PathBuf> {
         for library in tensorlink_inspect::loader::Loader::new(install.arch).resolve(&[main]).loaded {
             let path = library.object.path();
             if path.starts_with(install.root()) {
-                std::os::unix::fs::symlink(path, dir.join("lib").join(path.file_name().unwrap_or_default()))?;
+                crate::symlink(path, dir.join("lib").join(path.file_name().unwrap_or_default()))?;
             }
         }
         Ok(fs::write(dir.join("build-version"), format!("{}+cpu\n", install.version))?)

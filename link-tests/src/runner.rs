@@ -5,7 +5,7 @@ use crate::cell::{Cell, Verdict};
 use crate::compile;
 use crate::judge::{self, Observation};
 use crate::workspace::Slot;
-use crate::{Result, inspect, loading, provision, tensorflow, verdict};
+use crate::{Result, inspect, loading, platform, provision, tensorflow, verdict};
 use cargo_tensorlink::matrix::{self, Outcome, Report, Toolchain};
 use serde_json::{Value, json};
 use std::path::PathBuf;
@@ -34,6 +34,10 @@ impl Subject {
             remark = match library {
                 Library::Static => " (real archives with the real CUDA guard, but no CUDA hooks or kernels)",
                 Library::StandIn => " (the same, with a STAND-IN for the CUDA hooks and kernels)",
+                Library::Windows | Library::MacOs => " (linked and inspected, not run)",
+                Library::WindowsStandIn => " (the same, with STAND-INS for the DLLs of CUDA)",
+                Library::ArmCuda => " (under qemu)",
+                Library::Arm => " (under qemu; no CUDA)",
                 _ if !install.backends.contains(&Backend::Cuda) => " (no CUDA: only the CPU is checked)",
                 _ => "",
             };
@@ -73,6 +77,12 @@ impl Runner {
                 Library::TensorFlow => {
                     let dir = self.tensorflow.clone().map_or_else(tensorflow::provision::pinned, Ok)?;
                     Subject::TensorFlow(tensorflow::provision::read(&dir)?)
+                }
+                Library::Arm | Library::ArmCuda | Library::Windows | Library::WindowsStandIn | Library::MacOs => {
+                    match platform::obstacle(library) {
+                        Some(reason) => return Ok(Err(Verdict::Skipped(reason))),
+                        None => Subject::Torch(platform::provision::install(library)?),
+                    }
                 }
                 Library::TensorFlowGpu => {
                     Subject::TensorFlow(tensorflow::provision::read(&tensorflow::provision::gpu()?)?)
@@ -141,6 +151,9 @@ impl Runner {
             Subject::Torch(install) => install,
             Subject::TensorFlow(install) => return tensorflow::check(cell, install, &slot, &self.toolchain),
         };
+        if cell.library.is_bare() {
+            return platform::bare::check(cell, install, &slot);
+        }
         if cell.library == Library::Loaded {
             return loading::judge(cell, install, &compile::build(cell, install, &slot, &self.toolchain)?);
         }

@@ -45,7 +45,7 @@ pub fn link_entries(from: &Path, to: &Path) -> Result<()> {
     fs::create_dir_all(to)?;
     for entry in fs::read_dir(from)? {
         let entry = entry?;
-        std::os::unix::fs::symlink(entry.path(), to.join(entry.file_name()))?;
+        crate::symlink(entry.path(), to.join(entry.file_name()))?;
     }
     Ok(())
 }
@@ -83,7 +83,11 @@ impl Slot {
 
     /// `cargo <subcommand>` in the fixtures' workspace, with none of the caller's settings.
     pub fn cargo(&self, subcommand: &str) -> Result<Command> {
-        let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
+        self.with_cargo(crate::process::cargo(), subcommand)
+    }
+
+    /// The same with another toolchain's cargo.
+    pub fn with_cargo(&self, mut cargo: Command, subcommand: &str) -> Result<Command> {
         cargo.current_dir(checkout().join("link-tests")).arg(subcommand);
         let settings = [
             "LIBTORCH",

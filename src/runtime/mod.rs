@@ -15,10 +15,15 @@
 //! ```
 //!
 //! Any thread may load, at any time and any number of times. Nothing is ever unloaded.
+//!
+//! Only Linux can load. On Windows and macOS the library must be linked, and a [`Loader`] gives that one.
 
+#[cfg(any(torch_loaded, feature = "tensorflow-api"))]
+mod handle;
 #[cfg(any(torch_loaded, tensorflow_loaded))]
 mod search;
 mod slots;
+#[cfg(any(torch_loaded, tensorflow_loaded))]
 mod system;
 #[cfg(feature = "tensorflow-api")]
 pub(crate) mod tensorflow;
@@ -121,6 +126,7 @@ impl<'a> Loader<'a> {
         let library = match &*loaded {
             Some(library) => library,
             None => {
+                #[cfg(any(torch_loaded, tensorflow_loaded))]
                 let _turn = system::ProcessLock::acquire();
                 loaded.insert(load(self).map_err(Error)?)
             }

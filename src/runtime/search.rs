@@ -1,6 +1,7 @@
 //! From a wish to open files.
 
-use super::system::{self, Handle};
+use super::handle::Handle;
+use super::system;
 use super::{Library, Loader, Wish};
 use std::ffi::OsString;
 use std::path::PathBuf;

@@ -1,9 +1,9 @@
-//! What the loader asks of the operating system.
+//! What the loader asks of Linux.
 
 // Which of these are used depends on which libraries are linked.
 #![allow(dead_code)]
 
-use libloading::os::unix::{Library, RTLD_LAZY, RTLD_LOCAL, RTLD_NOW};
+use super::handle::Handle;
 use std::ffi::{CStr, OsStr, c_int, c_void};
 use std::fs::File;
 use std::io::{self, Write};
@@ -11,36 +11,6 @@ use std::os::fd::{AsRawFd, FromRawFd};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use tensorlink_build::{Error, Result};
-
-/// A library that stays loaded for good.
-#[derive(Clone, Copy)]
-pub struct Handle(&'static Library);
-
-impl Handle {
-    /// Opens it locally, so that its symbols are seen only by what needs it by name.
-    ///
-    /// # Safety
-    ///
-    /// Its initializers run.
-    pub unsafe fn open(path: &Path, binds_now: bool) -> Result<Self> {
-        // SAFETY: the caller's promise.
-        let library = unsafe { Library::open(Some(path), RTLD_LOCAL | if binds_now { RTLD_NOW } else { RTLD_LAZY }) };
-        let library = library
-            .map_err(|error| Error::new(format_args!("cannot load {}", path.display())).with("reason", error))?;
-        Ok(Self(Box::leak(Box::new(library))))
-    }
-
-    /// A function of this library, or of one that it needs.
-    pub fn function(self, symbol: &str) -> Option<*mut ()> {
-        // bindgen puts this byte before a name that must be taken as it is.
-        let symbol = symbol.trim_start_matches('\u{1}');
-        // SAFETY: only the address is taken.
-        unsafe { self.0.get::<*mut ()>(symbol.as_bytes()) }
-            .ok()
-            .map(|symbol| symbol.into_raw().cast())
-            .filter(|address: &*mut ()| !address.is_null())
-    }
-}
 
 /// The shared libraries of this process.
 pub fn loaded_files() -> Vec<PathBuf> {

@@ -54,9 +54,9 @@ pub fn has_function(name: &str) -> bool {
     if !crate::tensorflow::is_loaded() {
         return false;
     }
-    static LIBRARY: std::sync::OnceLock<Option<super::system::Handle>> = std::sync::OnceLock::new();
+    static LIBRARY: std::sync::OnceLock<Option<super::handle::Handle>> = std::sync::OnceLock::new();
     // SAFETY: it is loaded already, so no initializer runs.
     LIBRARY
-        .get_or_init(|| unsafe { super::system::Handle::open(path.as_ref(), false) }.ok())
+        .get_or_init(|| unsafe { super::handle::Handle::open(path.as_ref(), false) }.ok())
         .is_some_and(|library| library.function(symbol).is_some())
 }

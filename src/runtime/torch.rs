@@ -49,7 +49,8 @@ pub(super) use loaded::load;
 
 #[cfg(torch_loaded)]
 mod loaded {
-    use super::super::system::{Handle, MemoryFile};
+    use super::super::handle::Handle;
+    use super::super::system::MemoryFile;
     use super::*;
     use std::ffi::{CString, c_char};
     use std::os::unix::ffi::OsStrExt;

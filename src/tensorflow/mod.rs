@@ -33,6 +33,7 @@ mod bindings;
 mod error;
 mod filesystem;
 mod kernels;
+mod owner;
 pub(crate) mod report;
 mod string;
 #[cfg(tensorflow_loaded)]

@@ -5,7 +5,6 @@ use super::error::{Error, ErrorKind, checked};
 use super::kernels;
 use crate::text::copy_text;
 use std::collections::BTreeMap;
-use std::ffi::{c_char, c_int, c_void};
 use std::fmt;
 use std::path::PathBuf;
 
@@ -152,19 +151,8 @@ pub(crate) fn loaded_version() -> String {
 }
 
 pub(crate) fn loaded_path() -> String {
-    unsafe extern "C" {
-        /// `Dl_info` is four pointers, the first of them to the file's name.
-        fn dladdr(address: *const c_void, info: *mut [*const c_char; 4]) -> c_int;
-    }
-    let mut info = [std::ptr::null(); 4];
-    // SAFETY: the name lasts as long as its library. The address is of data, since a function's may be a stub in the program.
-    unsafe {
-        if dladdr(TF_Version().cast(), &mut info) == 0 || info[0].is_null() {
-            String::new()
-        } else {
-            copy_text(info[0])
-        }
-    }
+    // SAFETY: it takes nothing. The address is of data, since a function's may be a stub in the program.
+    super::owner::file_of(unsafe { TF_Version() }.cast()).unwrap_or_default()
 }
 
 fn devices() -> Result<Vec<Device>, Error> {

@@ -60,13 +60,16 @@ impl Cache {
             let _ = fs::remove_file(&record);
             let _ = fs::remove_file(&product);
             make(&product)?;
-            File::open(&product).and_then(|file| file.sync_all()).map_err(Error::io("write", &product))?;
+            // Windows flushes only a file that is open for writing.
+            File::options()
+                .write(true)
+                .open(&product)
+                .and_then(|file| file.sync_all())
+                .map_err(Error::io("write", &product))?;
             files::write(&record, expected().unwrap_or_default())?;
         }
         // A link of its own keeps the build working when the cache is deleted.
-        fs::hard_link(&product, destination)
-            .or_else(|_| fs::copy(&product, destination).map(drop))
-            .map_err(Error::io("write", destination))
+        files::link_or_copy(&product, destination)
     }
 }
 

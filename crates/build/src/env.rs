@@ -20,7 +20,12 @@ pub struct Env {
 
 impl<K: Into<OsString>, V: Into<OsString>> FromIterator<(K, V)> for Env {
     fn from_iter<I: IntoIterator<Item = (K, V)>>(vars: I) -> Self {
-        Self { vars: vars.into_iter().map(|(name, value)| (name.into(), value.into())).collect(), ..Self::default() }
+        // Windows ignores the case of a name, and has `Path` for `PATH`.
+        let key = |name: OsString| if cfg!(windows) { name.to_ascii_uppercase() } else { name };
+        Self {
+            vars: vars.into_iter().map(|(name, value)| (key(name.into()), value.into())).collect(),
+            ..Self::default()
+        }
     }
 }
 
@@ -28,6 +33,13 @@ impl Env {
     /// The environment of this process.
     pub fn process() -> Self {
         std::env::vars_os().collect()
+    }
+
+    /// The same with one more variable.
+    #[doc(hidden)]
+    pub fn with(mut self, (name, value): (&str, OsString)) -> Self {
+        self.vars.insert(name.into(), value);
+        self
     }
 
     /// A setting, without the spaces and quotes around it; an empty one is unset.
@@ -79,7 +91,7 @@ impl Env {
         let value = self.text(name)?.unwrap_or_default();
         let Some(file) = value.strip_prefix('@') else {
             let mut paths = Vec::new();
-            for item in value.split([':', '\n']) {
+            for item in value.split([if cfg!(windows) { ';' } else { ':' }, '\n']) {
                 let resolve = |text: &str| self.absolute(name, text.trim_matches([' ', '\r', '"', '\'']));
                 // Commas and semicolons separate too, unless they are part of a name.
                 let is_one = !item.contains([',', ';']) || resolve(item)?.exists();
@@ -118,7 +130,8 @@ impl Env {
     /// The same for a path; for a relative one, also what it is relative to.
     pub(crate) fn describe(&self, name: &str) -> String {
         let (quoted, value) = (self.quote(name), self.text(name).ok().flatten().unwrap_or_default());
-        let relative = !value.trim_start_matches('@').starts_with(['/', '~']);
+        let path = Path::new(value.trim_start_matches('@'));
+        let relative = !path.is_absolute() && !path.starts_with("~");
         match self.working_dir().filter(|_| relative) {
             Some(dir) => format!("{quoted} (relative to {}, where cargo was started)", dir.display()),
             None => quoted,
@@ -127,8 +140,22 @@ impl Env {
 
     /// The absolute folders of a list such as `LD_LIBRARY_PATH`.
     pub(crate) fn search_path(&self, name: &str) -> Result<Vec<PathBuf>> {
-        let value = self.text(name)?.unwrap_or_default();
-        Ok(std::env::split_paths(&value).filter(|dir| dir.is_absolute()).map(|dir| tidy(&dir)).collect())
+        Ok(absolute_dirs(&self.text(name)?.unwrap_or_default()))
+    }
+
+    /// The same for `PATH`, which is not watched.
+    pub(crate) fn program_dirs(&self) -> Vec<PathBuf> {
+        absolute_dirs(self.given("PATH").unwrap_or_default())
+    }
+
+    pub(crate) fn home(&self) -> Option<&Path> {
+        self.given("HOME").or_else(|| self.given("USERPROFILE")).map(Path::new)
+    }
+
+    /// The Python on `PATH`. On Windows `python3` is often only a way to the Store.
+    pub(crate) fn python(&self) -> Option<PathBuf> {
+        let names = if cfg!(windows) { ["python", "python3"] } else { ["python3", "python"] };
+        names.into_iter().find_map(|name| self.which(name))
     }
 
     /// A variable that cargo or the shell sets, and that is not watched.
@@ -205,7 +232,7 @@ impl Env {
     fn absolute(&self, name: &str, value: &str) -> Result<PathBuf> {
         let path = Path::new(value);
         let (base, rest) = match path.strip_prefix("~") {
-            Ok(rest) => (self.given("HOME").map(Path::new), rest),
+            Ok(rest) => (self.home(), rest),
             Err(_) if path.is_absolute() => return Ok(tidy(path)),
             Err(_) => {
                 self.watch_var("PWD");
@@ -217,6 +244,10 @@ impl Env {
                 .help("give an absolute path, or `relative = true` under [env] in .cargo/config.toml")
         })
     }
+}
+
+fn absolute_dirs(list: &str) -> Vec<PathBuf> {
+    std::env::split_paths(list).filter(|dir| dir.is_absolute()).map(|dir| tidy(&dir)).collect()
 }
 
 /// Drops `.`, extra slashes, and each `..` that does not follow a link.

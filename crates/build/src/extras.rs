@@ -2,6 +2,7 @@
 
 use crate::search::Library;
 use crate::shared::{link_name, soname};
+use crate::target::Target;
 use crate::{Env, Error, Link, LinkPlan, Result, vars};
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -20,6 +21,10 @@ impl Extras {
     /// Those for `torch` or for `tensorflow`. Where the build links both, a file is for the one that it calls.
     pub fn from_env(env: &Env, library: &str) -> Result<Self> {
         let paths = env.paths(vars::EXTRA_LIBS)?;
+        if !paths.is_empty() {
+            let instead = "unset it, and load the library with tl_library_load or TF_LoadLibrary";
+            Target::from_env(env)?.require_linux(vars::EXTRA_LIBS, instead)?;
+        }
         if paths.len() > MAX_COUNT {
             return Err(Error::new(format_args!(
                 "{} names {} libraries, and the limit is {MAX_COUNT}",
@@ -95,11 +100,11 @@ impl Extras {
     }
 
     /// The linker sees only pins, so a library for another release would otherwise fail when the program starts.
-    pub fn check_symbols<L: Library>(&self, env: &Env, plan: &LinkPlan, install: &L) -> Result<()> {
+    pub fn check_symbols<L: Library>(&self, plan: &LinkPlan, install: &L) -> Result<()> {
         if self.shared.is_empty() {
             return Ok(());
         }
-        let graph = plan.loaded(env)?;
+        let graph = plan.loaded();
         for core in ["c10", "tensorflow_framework"] {
             let paths = graph.loaded.iter().map(|library| library.object.path());
             if let [first, second, ..] = paths.filter(|path| link_name(path) == core).collect::<Vec<_>>()[..] {

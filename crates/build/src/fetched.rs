@@ -28,7 +28,9 @@ impl Fetched {
         }
         // By XDG's rules a relative value is ignored.
         let absolute = |name| Some(PathBuf::from(env.text(name).ok()??)).filter(|dir| dir.is_absolute());
-        let cache = absolute("XDG_CACHE_HOME").or_else(|| Some(absolute("HOME")?.join(".cache")));
+        let cache =
+            absolute("XDG_CACHE_HOME").or_else(|| Some(absolute("HOME").filter(|_| !cfg!(windows))?.join(".cache")));
+        let cache = cache.or_else(|| absolute("LOCALAPPDATA").filter(|_| cfg!(windows)));
         Ok(cache.map(|cache| cache.join("tensorlink/installs/v1")))
     }
 

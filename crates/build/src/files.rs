@@ -9,6 +9,14 @@ pub(crate) fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
     fs::write(path, contents).map_err(Error::io("write", path))
 }
 
+/// Gives a file a second name, or a copy where that is on another volume.
+pub(crate) fn link_or_copy(from: &Path, to: &Path) -> Result<()> {
+    let linked = from.canonicalize().and_then(|real| fs::hard_link(real, to));
+    // A copy would be written through a name that is there, and so into its install.
+    let copy = |error: std::io::Error| if to.exists() { Err(error) } else { fs::copy(from, to).map(drop) };
+    linked.or_else(copy).map_err(Error::io("write", to))
+}
+
 pub(crate) fn create_dir(dir: &Path) -> Result<()> {
     fs::create_dir_all(dir).map_err(Error::io("create", dir))
 }

@@ -2,7 +2,7 @@
 
 use crate::{Version, files};
 use std::path::{Path, PathBuf};
-use tensorlink_inspect::Arch;
+use tensorlink_inspect::{Arch, Format};
 
 /// The folders in which an install at or near `hint` may have its libraries, likeliest first. They lie in `unpacked`
 /// below the folder that its archive was unpacked into, and in `in_wheel` below `site-packages`.
@@ -10,6 +10,8 @@ pub(crate) fn candidates(hint: &Path, arch: Arch, unpacked: &str, in_wheel: &str
     let mut dirs = vec![hint.to_owned()];
     let (multiarch, in_packages) = (format!("lib/{}", arch.multiarch()), format!("site-packages/{in_wheel}"));
     dirs.extend(["lib", "lib64", &multiarch, unpacked, in_wheel, &in_packages].map(|below| hint.join(below)));
+    // An environment of Python or conda on Windows.
+    dirs.extend([hint.join("Lib").join(&in_packages), hint.join("Library").join("lib")]);
     for lib in [hint.join("lib"), hint.join("lib64"), hint.to_owned()] {
         let mut pythons = files::entries(&lib);
         pythons.retain(|dir| files::name(dir).starts_with("python3"));
@@ -23,11 +25,20 @@ pub(crate) fn candidates(hint: &Path, arch: Arch, unpacked: &str, in_wheel: &str
             "include" => {
                 dirs.extend(["lib", "lib64", &multiarch, "."].map(|below| crate::env::tidy(&parent.join(below))))
             }
-            name if name.starts_with("lib") && hint.is_file() => dirs.push(parent.to_owned()),
+            name if (name.starts_with("lib") || name.ends_with(".dll") || name.ends_with(".lib")) && hint.is_file() => {
+                dirs.push(parent.to_owned())
+            }
             _ => {}
         }
     }
     dirs
+}
+
+/// The shared library `name` of the install in `lib_dir`. On Windows a prefix keeps it in `bin`.
+pub(crate) fn shared_library(lib_dir: &Path, name: &str, format: Format) -> PathBuf {
+    let (file, in_bin) =
+        (lib_dir.join(format.library_file(name)), lib_dir.with_file_name("bin").join(format.library_file(name)));
+    if format == Format::Pe && !file.exists() && in_bin.exists() { in_bin } else { file }
 }
 
 /// The folder that has `lib` and `include` below it.

@@ -14,6 +14,7 @@ mod archives;
 mod backend;
 mod cache;
 mod cargo;
+mod compiler;
 mod env;
 mod error;
 mod extras;
@@ -39,11 +40,12 @@ pub use archives::Registrar;
 pub use cargo::{Directives, run};
 /// The release of `cc` whose types appear in this crate's API.
 pub use cc;
+pub use compiler::CxxSettings;
 pub use env::Env;
 pub use error::{Error, Result};
 pub use link::{Link, LinkPlan};
 pub use shared::{Pin, RuntimePath};
-pub use shim::{CxxSettings, Shim};
+pub use shim::Shim;
 pub use version::Version;
 
 /// For `cargo-tensorlink` and `tensorlink-sys`, which are released with this crate. It may change in any release.
@@ -54,6 +56,7 @@ pub mod internal {
     pub use crate::files::{entries, name};
     pub use crate::search::Candidate;
     pub use crate::shared::link_name;
+    pub use crate::target::require_linux;
     pub use crate::tensorflow::locate::candidates as tensorflow_candidates;
     pub use crate::torch::headers::Headers;
     pub use crate::torch::layout::library_dirs;

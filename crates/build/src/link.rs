@@ -2,13 +2,14 @@
 
 use crate::archives::{self, Groups, Registrar, StaticPlan};
 use crate::inputs::{self, Input};
-use crate::shared::{self, Pin, anchor};
+use crate::shared::{self, Pin, SharedPlan, anchor};
 use crate::target::Target;
 use crate::text::path_text;
 use crate::{Directives, Env, Error, Result, files};
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
-use tensorlink_inspect::loader::{Graph, Loader};
+use tensorlink_inspect::Format;
+use tensorlink_inspect::loader::Graph;
 
 /// The C++ libraries that a crate wants linked.
 ///
@@ -25,19 +26,16 @@ use tensorlink_inspect::loader::{Graph, Loader};
 #[derive(Debug, Clone)]
 pub struct Link {
     name: String,
-    kept: Vec<PathBuf>,
-    offered: Vec<PathBuf>,
-    aliases: Vec<String>,
-    search_dirs: Vec<PathBuf>,
+    shared: shared::Request,
     archives: archives::Request,
-    c_prefix: Option<&'static str>,
+    aliases: Vec<String>,
 }
 
 /// How a [`Link`] will be made. Nothing has been written yet.
 #[derive(Debug, Clone)]
 pub struct LinkPlan {
     name: String,
-    pins: Vec<Pin>,
+    shared: SharedPlan,
     statics: StaticPlan,
     aliases: Vec<String>,
     /// A name that no other crate may link, and why.
@@ -51,28 +49,33 @@ impl Link {
     pub fn new(name: &str) -> Self {
         Self {
             name: name.to_owned(),
-            kept: Vec::new(),
-            offered: Vec::new(),
-            aliases: Vec::new(),
-            search_dirs: Vec::new(),
+            shared: shared::Request::default(),
             archives: archives::Request::default(),
-            c_prefix: None,
+            aliases: Vec::new(),
         }
     }
 
     /// Adds a shared library, by its absolute path, that loads even if nothing calls it.
+    /// A DLL needs its `.lib` beside it, or in the `lib` beside its folder.
     pub fn keep_shared(mut self, path: impl Into<PathBuf>) -> Self {
-        self.kept.push(path.into());
+        self.shared.kept.push(path.into());
         self
     }
 
     /// Adds a shared library that is not linked, but is pinned if another crate links it by name.
     pub fn offer_shared(mut self, path: impl Into<PathBuf>) -> Self {
-        self.offered.push(path.into());
+        self.shared.offered.push(path.into());
+        self
+    }
+
+    /// Adds a DLL that a kept one opens by name later.
+    pub(crate) fn opened_later(mut self, path: PathBuf) -> Self {
+        self.shared.opened_later.push(path);
         self
     }
 
     /// Adds a static archive, by its absolute path, whose registrars are linked even if nothing calls them.
+    /// Only for Linux.
     pub fn keep_archive(mut self, path: impl Into<PathBuf>) -> Self {
         self.archives.scanned.push(path.into());
         self
@@ -99,7 +102,7 @@ impl Link {
     /// Says that the program calls only C functions, and so needs no C++ runtime of its own.
     /// The anchors then start with `prefix`, where they can.
     pub(crate) fn c_api(mut self, prefix: &'static str) -> Self {
-        self.c_prefix = Some(prefix);
+        self.shared.c_prefix = Some(prefix);
         self
     }
 
@@ -111,7 +114,7 @@ impl Link {
 
     /// Adds a folder in which to look for needed libraries that the loader would miss.
     pub fn search_dir(mut self, dir: impl Into<PathBuf>) -> Self {
-        self.search_dirs.push(dir.into());
+        self.shared.dirs.push(dir.into());
         self
     }
 
@@ -122,35 +125,30 @@ impl Link {
                 return Err(Error::new(format_args!("{name:?} cannot name a link")).help("use letters, digits and _"));
             }
         }
-        let paths = [&self.kept, &self.offered, &self.archives.scanned, &self.archives.dependencies];
+        let paths = [&self.shared.kept, &self.shared.offered, &self.archives.scanned, &self.archives.dependencies];
         if let Some(path) = paths.into_iter().flatten().find(|path| !path.is_absolute()) {
             return Err(Error::new(format_args!("{} is not an absolute path", path.display())));
         }
-        let mut warnings = Vec::new();
-        let mut request = self.archives.clone();
-        request.dependencies.extend(self.kept.iter().cloned());
-        let statics = archives::plan(env, &request, &self.search_dirs, &mut warnings)?;
-        let mut seen = HashSet::new();
-        let mut is_new = |path: &&PathBuf| seen.insert(path.canonicalize().unwrap_or_else(|_| path.into()));
-        let kept: Vec<_> = self.kept.iter().chain(&statics.shared).filter(&mut is_new).cloned().collect();
-        let offered: Vec<_> = self.offered.iter().filter(is_new).cloned().collect();
-        if Target::from_env(env)?.crt_static && !kept.is_empty() {
-            let error =
-                Error::new("+crt-static makes a program that cannot load libraries, but these exist only shared");
-            let error = kept.iter().fold(error, |error, path| error.with("shared", path.display()));
-            return Err(error.help("build with -C target-feature=-crt-static, or provide these as archives"));
+        if let Some(archive) = self.archives.scanned.first() {
+            let what = format_args!("keeping the registrars of an archive, {},", archive.display());
+            Target::from_env(env)?.require_linux(what, "link a shared build of it")?;
         }
-        // Any other C name may be of a library that was linked in, such as MKL, which the program may have elsewhere.
-        let anchor_prefix = self.c_prefix.unwrap_or("_ZN");
-        let needs_cxx_runtime = self.c_prefix.is_none() || !statics.archives.is_empty();
-        let pins = shared::plan(env, &self.name, anchor_prefix, &kept, &offered, &self.search_dirs, &mut warnings)?;
+        let mut warnings = Vec::new();
+        let (mut archives, mut shared) = (self.archives.clone(), self.shared.clone());
+        archives.dependencies.extend(shared.kept.iter().cloned());
+        let statics = archives::plan(env, &archives, &shared.dirs, &mut warnings)?;
+        shared.kept.extend(statics.shared.iter().cloned());
+        let mut seen = HashSet::new();
+        for paths in [&mut shared.kept, &mut shared.offered] {
+            paths.retain(|path| seen.insert(path.canonicalize().unwrap_or_else(|_| path.clone())));
+        }
         Ok(LinkPlan {
             name: self.name.clone(),
-            pins,
+            shared: shared::plan(env, &self.name, &shared, &mut warnings)?,
+            needs_cxx_runtime: shared.c_prefix.is_none() || !statics.archives.is_empty(),
             statics,
             aliases: self.aliases.clone(),
             refused: None,
-            needs_cxx_runtime,
             warnings,
         })
     }
@@ -169,20 +167,17 @@ impl LinkPlan {
 
     /// The shared libraries, kept ones first.
     pub fn pins(&self) -> &[Pin] {
-        &self.pins
+        &self.shared.pins
     }
 
-    /// Makes a link fail with this message if another crate adds `-l<name>` to it.
+    /// Makes a link fail with this message if another crate adds `-l<name>` to it. Only linkers for ELF can be made to.
     pub(crate) fn refuse(&mut self, name: &str, message: &str) {
         self.refused = Some((name.to_owned(), message.to_owned()));
     }
 
     /// All that a program with this link loads.
-    pub(crate) fn loaded(&self, env: &Env) -> Result<Graph> {
-        let kept =
-            self.pins.iter().filter(|pin| pin.anchor().is_some()).map(|pin| pin.path().to_string_lossy().into_owned());
-        Ok(Loader::new(Target::from_env(env)?.arch)
-            .resolve(&kept.chain(["libstdc++.so.6".to_owned()]).collect::<Vec<_>>()))
+    pub(crate) fn loaded(&self) -> &Graph {
+        &self.shared.graph
     }
 
     /// What the user should know, though the build goes on.
@@ -193,7 +188,7 @@ impl LinkPlan {
     /// The anchors as C++, for an object that the shim refers to. When a C
     /// program links a Rust staticlib, the object with the Rust anchors is never pulled.
     pub fn cxx_anchors(&self) -> String {
-        anchor::cxx_source(&self.anchors())
+        anchor::cxx_source(&self.shared.anchors(), self.shared.format)
     }
 
     /// Writes the plan's files to `OUT_DIR`, and adds the directives that link them.
@@ -207,19 +202,30 @@ impl LinkPlan {
         let file = |suffix: &str| out_dir.join(format!("{}-{suffix}", self.name));
         let dir = file("link");
         files::reset_dir(&dir)?;
-        files::write(&file("anchors.rs"), anchor::rust_source(&self.anchors()))?;
+        files::write(&file("anchors.rs"), anchor::rust_source(&self.shared.anchors(), self.shared.format))?;
         files::write(&file("registrars.tsv"), self.statics.listing())?;
 
         let mut inputs = self.write_archives(env, &dir)?;
-        inputs.extend(self.write_pins(&dir)?.into_iter().map(Input::Pin));
-        let cxx_runtime =
-            if Target::from_env(env)?.crt_static { Input::Archive("stdc++".into()) } else { Input::System("stdc++") };
-        inputs.extend(self.needs_cxx_runtime.then_some(cxx_runtime));
+        inputs.extend(self.shared.write(&dir, &self.name, &self.aliases)?.into_iter().map(Input::Pin));
+        let Target { format, crt_static, .. } = Target::from_env(env)?;
+        let cxx_runtime = match format {
+            // MSVC's objects name their own.
+            Format::Pe => None,
+            Format::MachO => Some(Input::System("c++")),
+            _ => Some(if crt_static { Input::Archive("stdc++".into()) } else { Input::System("stdc++") }),
+        };
+        inputs.extend(cxx_runtime.filter(|_| self.needs_cxx_runtime));
+        if let Some((name, message)) = self.refused.as_ref().filter(|_| format == Format::Elf) {
+            // Every linker says which file it cannot find, and not every one knows ASSERT.
+            let file = crate::error::one_line(message).replace('"', "'");
+            files::write(&dir.join(format!("lib{name}.a")), format!("INPUT(\"{file}\")\n"))?;
+        }
         directives.link_search(&dir)?;
         inputs.iter().for_each(|input| directives.push("rustc-link-lib", input.for_rustc()));
 
-        files::write(&file("link.rsp"), inputs::response_file(path_text(&dir)?, &inputs))?;
-        files::write(&file("link.cmake"), inputs::cmake_file(&self.name, &inputs))?;
+        let arguments = inputs::arguments(&inputs, &self.shared.anchors(), format);
+        files::write(&file("link.rsp"), inputs::response_file(path_text(&dir)?, &arguments, format))?;
+        files::write(&file("link.cmake"), inputs::cmake_file(&self.name, &arguments))?;
         directives.metadata(&format!("{}_LINK_ARGS", self.name.to_uppercase()), path_text(&file("link.rsp"))?);
         self.warnings.iter().for_each(|warning| directives.push("warning", warning));
         Ok(())
@@ -234,41 +240,4 @@ impl LinkPlan {
         self.statics.write_registrars(env, &dir.join(format!("lib{registrars}.a")))?;
         Ok(vec![Input::WholeArchive(registrars), Input::Archive(group)])
     }
-
-    fn anchors(&self) -> Vec<&str> {
-        self.pins.iter().filter_map(Pin::anchor).collect()
-    }
-
-    /// Writes the pins and their scripts, and gives the `-l` names of the kept ones.
-    fn write_pins(&self, dir: &Path) -> Result<Vec<String>> {
-        let mut kept = Vec::new();
-        for (index, pin) in self.pins.iter().enumerate() {
-            let plain = pin.link_name().replace(|c: char| !c.is_ascii_alphanumeric(), "_");
-            let names = pin.write(dir, &format!("{}_pin{index}_{plain}", self.name), &self.pins)?;
-            // The system's libgcc_s.so is a script that also brings libgcc.a. It comes last in any link, after the pin.
-            if pin.link_name() != "gcc_s" {
-                redirect(dir, pin.link_name(), &names)?;
-            }
-            if pin.anchor().is_some() {
-                kept.extend(names);
-            }
-        }
-        for alias in self.aliases.iter().filter(|_| !kept.is_empty()) {
-            redirect(dir, alias, &kept)?;
-        }
-        if let Some((name, message)) = &self.refused {
-            // Every linker says which file it cannot find, and not every one knows ASSERT.
-            let file = crate::error::one_line(message).replace('"', "'");
-            files::write(&dir.join(format!("lib{name}.a")), format!("INPUT(\"{file}\")\n"))?;
-        }
-        Ok(kept)
-    }
-}
-
-/// Writes a linker script by which any crate's `-l<name>` gets these libraries.
-///
-/// It is named `.a` because `cargo run` puts its folder on `LD_LIBRARY_PATH`, where a `.so` would be loaded.
-fn redirect(dir: &Path, name: &str, libraries: &[String]) -> Result<()> {
-    let inputs: Vec<_> = libraries.iter().map(|library| format!("-l{library}")).collect();
-    files::write(&dir.join(format!("lib{name}.a")), format!("INPUT({})\n", inputs.join(" ")))
 }

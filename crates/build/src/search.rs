@@ -6,8 +6,8 @@ use crate::{Env, Error, Result, tool, vars};
 use std::fmt::Display;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
-use tensorlink_inspect::Arch;
 use tensorlink_inspect::loader::Loader;
+use tensorlink_inspect::{Arch, Format};
 
 const FETCH: &str = "cargo tensorlink fetch";
 
@@ -57,7 +57,7 @@ pub(crate) fn python_on_path(env: &Env, package: &str) -> tool::Answer<(PathBuf,
     // Activating an environment changes PATH, which is not watched, along with one of these.
     env.watch_var(vars::VIRTUAL_ENV);
     env.watch_var(vars::CONDA_PREFIX);
-    let python = env.which("python3").or_else(|| env.which("python")).ok_or("there is no python3 on PATH")?;
+    let python = env.python().ok_or("there is no python3 on PATH")?;
     let package =
         tool::python_package(env, &python, package).map_err(|reason| format!("{} {reason}", python.display()))?;
     Ok((python, package))
@@ -65,7 +65,7 @@ pub(crate) fn python_on_path(env: &Env, package: &str) -> tool::Answer<(PathBuf,
 
 pub(crate) struct Search<'a, L> {
     pub env: &'a Env,
-    arch: Arch,
+    target: Target,
     include_dir: Option<PathBuf>,
     folders: &'a [PathBuf],
     program_dir: Option<&'a Path>,
@@ -79,9 +79,9 @@ pub(crate) struct Search<'a, L> {
 impl<'a, L: Library> Search<'a, L> {
     /// `include_dir` replaces the headers of whatever is found.
     pub fn new(env: &'a Env, include_dir: Option<PathBuf>) -> Result<Self> {
-        let arch = Target::from_env(env)?.arch;
+        let target = Target::from_env(env)?;
         let (folders, program_dir, trace, found, tried, seen) = Default::default();
-        Ok(Self { env, arch, include_dir, folders, program_dir, trace, found, tried, seen })
+        Ok(Self { env, target, include_dir, folders, program_dir, trace, found, tried, seen })
     }
 
     /// The first usable install. The error for none says that the `unset` variables were tried first, and ends in `help`.
@@ -166,7 +166,7 @@ impl<'a, L: Library> Search<'a, L> {
     pub fn pkg_config(&mut self) -> Result<()> {
         match tool::pkg_config(self.env, L::PKG_CONFIG) {
             Ok(package) => {
-                let headers = package.include_dirs.iter().find_map(|dir| L::include_dir(dir, self.arch));
+                let headers = package.include_dirs.iter().find_map(|dir| L::include_dir(dir, self.target.arch));
                 self.look_in("pkg-config", &package.lib_dirs, headers);
             }
             Err(reason) => self.tried.push(format!("pkg-config: it {reason}")),
@@ -178,8 +178,9 @@ impl<'a, L: Library> Search<'a, L> {
         let prefix = self.env.path(variable)?;
         let dir = prefix.as_deref().map(|prefix| self.near(prefix));
         // Installing the package adds scripts there, and the next build must then take it.
-        if let Some(bin) =
-            prefix.map(|prefix| prefix.join("bin")).filter(|bin| bin.is_dir() && !dir.as_deref().is_some_and(L::is_in))
+        if let Some(bin) = prefix
+            .map(|prefix| prefix.join(if cfg!(windows) { "Scripts" } else { "bin" }))
+            .filter(|bin| bin.is_dir() && !dir.as_deref().is_some_and(L::is_in))
         {
             self.env.watch_file(bin);
         }
@@ -192,10 +193,10 @@ impl<'a, L: Library> Search<'a, L> {
         if self.trace.is_none() {
             return self.ask_python();
         }
-        let python = self.env.which("python3").or_else(|| self.env.which("python"));
+        let python = self.env.python();
         let prefix = python.as_deref().and_then(|python| python.ancestors().nth(2));
         let is_system = prefix.is_some_and(|prefix| !prefix.join("pyvenv.cfg").exists());
-        let user = self.env.given("HOME").filter(|_| is_system).map(|home| Path::new(home).join(".local"));
+        let user = self.env.home().filter(|_| is_system).map(|home| home.join(".local"));
         let mut dirs = self.env.search_path("PYTHONPATH")?;
         dirs.extend(user.into_iter().chain(
             prefix.map(|prefix| if prefix == Path::new("/usr") { "/usr/local".into() } else { prefix.to_owned() }),
@@ -213,7 +214,7 @@ impl<'a, L: Library> Search<'a, L> {
     }
 
     pub fn library_path(&mut self) -> Result<()> {
-        self.look_in(vars::LD_LIBRARY_PATH, &self.env.search_path(vars::LD_LIBRARY_PATH)?, None);
+        self.look_in(self.target.format.path_variable(), &self.target.library_path(self.env)?, None);
         Ok(())
     }
 
@@ -221,8 +222,9 @@ impl<'a, L: Library> Search<'a, L> {
         let sysroot = self.env.path(vars::SYSROOT)?.unwrap_or_else(|| "/".into());
         let own = format!("opt/{}", L::NAME.to_lowercase());
         let mut dirs = ["usr/local", "usr", "opt", &own].map(|prefix| self.near(&sysroot.join(prefix))).to_vec();
+        dirs.extend((self.target.format == Format::MachO).then(|| self.near(&sysroot.join("opt/homebrew"))));
         if sysroot == Path::new("/") {
-            let cached = Loader::new(self.arch).cached(L::MAIN_FILE);
+            let cached = Loader::new(self.target.arch).cached(L::MAIN_FILE);
             dirs.extend(cached.iter().filter_map(|file| Some(file.parent()?.to_owned())));
         }
         self.look_in("the system's folders", &dirs, None);
@@ -245,7 +247,7 @@ impl<'a, L: Library> Search<'a, L> {
     }
 
     fn near(&self, prefix: &Path) -> PathBuf {
-        L::lib_dir(prefix, self.arch).unwrap_or_else(|_| prefix.to_owned())
+        L::lib_dir(prefix, self.target.arch).unwrap_or_else(|_| prefix.to_owned())
     }
 
     /// Reads the install in each of `lib_dirs` that has one, and notes what came of it.

@@ -1,46 +1,14 @@
 //! Compiles a crate's own C++ against an install.
 
 use crate::cache::{Cache, digest};
+use crate::compiler::{self, CxxSettings, command_line, first_error, no_compiler, run};
 use crate::target::Target;
 use crate::{Directives, Env, Error, Result, files};
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
-
-/// What C++ must be compiled with to fit an install.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct CxxSettings {
-    /// The install's header folders.
-    pub include_dirs: Vec<PathBuf>,
-    /// Macros, each as `NAME` or `NAME=value`.
-    pub defines: Vec<String>,
-    /// The language standard: 17 or 20.
-    pub standard: u32,
-}
-
-impl CxxSettings {
-    /// Sets up `build` for C++ that includes the install's headers.
-    pub fn configure<'a>(&self, build: &'a mut cc::Build) -> &'a mut cc::Build {
-        // As system headers, they raise no warnings in the caller's build.
-        self.configure_with("-isystem", build)
-    }
-
-    fn configure_with<'a>(&self, include_flag: &str, build: &'a mut cc::Build) -> &'a mut cc::Build {
-        build.cpp(true).std(&format!("c++{}", self.standard));
-        // Naming /usr/include would move it ahead of the C++ library's own headers.
-        for dir in self.include_dirs.iter().filter(|dir| *dir != Path::new("/usr/include")) {
-            build.flag(include_flag).flag(dir);
-        }
-        for define in &self.defines {
-            build.flag(format!("-D{define}"));
-        }
-        build
-    }
-}
 
 /// A static library of C++ code, optimised in every profile so that one cached build serves all.
 #[derive(Debug, Clone)]
@@ -99,7 +67,7 @@ impl Shim {
         self
     }
 
-    /// Makes `lib<name>.a` in `OUT_DIR` and puts its folder on the search path. The crate links
+    /// Makes the archive `name` in `OUT_DIR` and puts its folder on the search path. The crate links
     /// it with `#[link(name = "<name>", kind = "static")]`, which also exports it from a Rust dylib.
     pub fn compile(&self, env: &Env, directives: &mut Directives) -> Result<()> {
         let dir = env.out_dir()?.join(&self.name);
@@ -153,16 +121,15 @@ impl Shim {
         for (index, text) in self.generated.iter().enumerate() {
             let source = dir.join(format!("generated{index}.cpp"));
             files::write(&source, text)?;
-            jobs.push((format!("{key}{text}"), vec![source.into_os_string()]));
+            jobs.push((format!("{key}{text}"), compiler::sources(&tool, &[source])));
         }
         // On a large machine g++ collects its garbage late. This saves a seventh of the memory, for a tenth more time.
         let frugal = tool.is_like_gnu().then_some("--param=ggc-min-expand=20");
-        for unit in &self.units {
-            let Some((last, others)) = unit.files.split_last() else { continue };
+        for unit in self.units.iter().filter(|unit| !unit.files.is_empty()) {
             let flag = if unit.is_cold { Some("-O1") } else { frugal };
-            let others = others.iter().flat_map(|file| ["-include".into(), self.source_dir.join(file).into()]);
-            let arguments = flag.map(OsString::from).into_iter().chain(others);
-            jobs.push((format!("{key}{unit:?}"), arguments.chain([self.source_dir.join(last).into()]).collect()));
+            let files: Vec<_> = unit.files.iter().map(|file| self.source_dir.join(file)).collect();
+            let arguments = flag.map(OsString::from).into_iter().chain(compiler::sources(&tool, &files));
+            jobs.push((format!("{key}{unit:?}"), arguments.collect()));
         }
         let object = |index| dir.join(format!("unit{index}.o"));
         in_parallel(env, jobs.len(), |index| {
@@ -199,19 +166,19 @@ impl Shim {
 
     /// Gives the compiler's name and version, or refuses one that is too old for the headers.
     fn check_compiler(&self, tool: &cc::Tool, dir: &Path) -> Result<String> {
-        let version = run(Command::new(tool.path()).arg("--version"))?;
-        let version = String::from_utf8_lossy(&version.stdout).lines().next().unwrap_or_default().to_owned();
+        let version = compiler::version(tool)?;
         let (standard, probe) = (self.settings.standard, dir.join("probe.cpp"));
         let (date, header, oldest) = if standard >= 20 {
             (202002, "concepts", "g++ 11 or clang++ 14")
         } else {
             (201703, "optional", "g++ 9 or clang++ 9")
         };
+        let oldest = if self.settings.is_msvc { "Visual Studio 2022" } else { oldest };
         files::write(
             &probe,
             format!("#if __cplusplus < {date}L\n#error the standard is too old\n#endif\n#include <{header}>\n"),
         )?;
-        let output = run(tool.to_command().arg("-fsyntax-only").arg(&probe))?;
+        let output = run(tool.to_command().arg(compiler::syntax_only(tool)).args(compiler::sources(tool, &[probe])))?;
         if output.status.success() {
             return Ok(version);
         }
@@ -247,12 +214,12 @@ impl Shim {
         dir: &Path,
     ) -> Result<()> {
         let mut command = tool.to_command();
-        let output = run(command.arg("-I").arg(&self.source_dir).arg("-c").args(arguments).arg("-o").arg(object))?;
+        let output = run(command.arg("-I").arg(&self.source_dir).args(compiler::object(tool, object)).args(arguments))?;
         if output.status.success() {
             return Ok(());
         }
         let log = dir.join("compile.log");
-        files::write(&log, [(command_line(&command) + "\n").as_bytes(), &output.stderr].concat())?;
+        files::write(&log, [(command_line(&command) + "\n").as_bytes(), &output.stdout, &output.stderr].concat())?;
         Err(Error::new("the C++ shim does not compile against this install")
             .with("library", &self.subject)
             .with("compiler", format_args!("{} ({version})", tool.path().display()))
@@ -276,26 +243,4 @@ fn in_parallel(env: &Env, count: usize, job: impl Fn(usize) -> Result<()> + Sync
     };
     std::thread::scope(|scope| (0..threads).for_each(|_| drop(scope.spawn(work))));
     failure.into_inner().map_or(Ok(()), Err)
-}
-
-/// A command without its environment, which changes from build to build and may hold secrets.
-fn command_line(command: &Command) -> String {
-    let words = [command.get_program()].into_iter().chain(command.get_args());
-    words.map(|word| format!("{word:?}")).collect::<Vec<_>>().join(" ")
-}
-
-fn run(command: &mut Command) -> Result<Output> {
-    command.output().map_err(|error| no_compiler(&format_args!("{}: {error}", command.get_program().display())))
-}
-
-fn no_compiler(reason: &dyn std::fmt::Display) -> Error {
-    Error::new("no C++ compiler could be started")
-        .with("reason", reason)
-        .help("install one (on Debian: apt install g++), or name it in CXX")
-}
-
-fn first_error(output: &Output) -> String {
-    let text = String::from_utf8_lossy(&output.stderr);
-    let line = text.lines().find(|line| line.contains("error")).or(text.lines().next());
-    line.map_or_else(|| format!("nothing ({})", output.status), |line| line.chars().take(300).collect())
 }

@@ -7,6 +7,7 @@
 pub mod bundle;
 pub mod doctor;
 pub mod fetch;
+pub mod files;
 pub mod finding;
 mod fingerprint;
 mod interrupt;

@@ -17,8 +17,9 @@ pub struct Staging {
 impl Staging {
     /// Waits for its turn, and clears what a killed run has left.
     pub fn new(parent: &Path) -> Result<Self> {
-        let lock =
-            fs::create_dir_all(parent).and_then(|()| File::open(parent)).map_err(Error::io("write to", parent))?;
+        // Windows cannot lock a folder.
+        let open = |()| if cfg!(windows) { File::create(parent.join(".tensorlink-lock")) } else { File::open(parent) };
+        let lock = fs::create_dir_all(parent).and_then(open).map_err(Error::io("write to", parent))?;
         if lock.try_lock().is_err() {
             status(format_args!("waiting for another run that writes to {}", parent.display()));
             lock.lock().map_err(Error::io("lock", parent))?;

@@ -1,6 +1,6 @@
 use std::fmt;
 
-/// A processor architecture, as an ELF header states it.
+/// A processor architecture, by its number in ELF headers.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Arch {
     machine: u16,
@@ -25,6 +25,9 @@ const KNOWN: [(&str, Arch); 9] = [
     ("arm", arch(40, false, false)),
 ];
 
+const HOST: &str =
+    if cfg!(all(target_arch = "powerpc64", target_endian = "little")) { "powerpc64le" } else { std::env::consts::ARCH };
+
 impl Arch {
     /// The architecture of a Rust target triple such as `x86_64-unknown-linux-gnu`.
     pub fn from_triple(triple: &str) -> Option<Self> {
@@ -38,6 +41,20 @@ impl Arch {
         let machine = [header[18], header[19]];
         let machine = if big_endian { u16::from_be_bytes(machine) } else { u16::from_le_bytes(machine) };
         Some(arch(machine, header[4] == 2, big_endian))
+    }
+
+    /// One of the two that Windows and macOS run on.
+    pub(crate) fn from_object(architecture: object::Architecture) -> Option<Self> {
+        match architecture {
+            object::Architecture::X86_64 => Self::from_triple("x86_64"),
+            object::Architecture::Aarch64 => Self::from_triple("aarch64"),
+            _ => None,
+        }
+    }
+
+    /// Whether this code runs on it.
+    pub fn is_host(self) -> bool {
+        Some(self) == Self::from_triple(HOST)
     }
 
     /// Whether pointers have 64 bits.

@@ -2,6 +2,7 @@
 
 #include "../built.hpp"
 #include "../common.hpp"
+#include "../system.hpp"
 
 #include <ATen/Context.h>
 #include <ATen/core/dispatch/Dispatcher.h>
@@ -14,12 +15,7 @@
 #include <ATen/detail/XPUHooksInterface.h>
 #endif
 
-#include <dlfcn.h>
-#include <link.h>
-#include <unistd.h>
-
 #include <atomic>
-#include <climits>
 #include <map>
 
 namespace caffe2 {
@@ -39,18 +35,8 @@ std::string loaded_version() {
   return version->second;
 }
 
-std::string loaded_path() {
-  // Data, not a function: a function's address may be a stub in the program.
-  Dl_info info;
-  link_map *owner = nullptr;
-  if (dladdr1(&caffe2::GetBuildOptions(), &info, reinterpret_cast<void **>(&owner), RTLD_DL_LINKMAP) &&
-      *owner->l_name) {
-    return owner->l_name;
-  }
-  char program[PATH_MAX];
-  const ssize_t length = readlink("/proc/self/exe", program, sizeof program);
-  return length > 0 ? std::string(program, size_t(length)) : "this program";
-}
+// Data, not a function: a function's address may be a stub in the program.
+std::string loaded_path() { return os::file_of(&caffe2::GetBuildOptions()); }
 
 bool has_kernels(tl_device_type kind) {
   // Every backend has this operator, and none gets it from a fallback.
@@ -123,7 +109,8 @@ void require_registered(tl_device_type kind) {
   const tl_backend_status status = registration(kind);
   const std::string backend = title(kind);
   // Cargo goes by times, so it misses an install that was replaced by files with older ones.
-  const std::string library = std::string(built.lib_dir) + "/libtorch_" + device_type_name(kind) + ".so";
+  const std::string library =
+      std::string(built.lib_dir) + "/" + os::library_file(std::string("torch_") + device_type_name(kind));
   if (built.is_loaded && !(built.linked >> kind & 1) && kind != TL_DEVICE_META) {
     const char *help = kind == TL_DEVICE_CUDA
                            ? "have a CUDA build installed, and ask the loader for CUDA at its first call"
@@ -134,7 +121,7 @@ void require_registered(tl_device_type kind) {
     fail_backend(TL_ERROR_BACKEND_NOT_INSTALLED,
                  backend + " is not installed: this libtorch is a " + built.variant + " build", help);
   }
-  if (!status.installed && !is_static() && access(library.c_str(), F_OK) == 0) {
+  if (!status.installed && !is_static() && os::facts(library)) {
     fail_backend(TL_ERROR_BACKEND_NOT_REGISTERED, backend + " was added to the install after this program was built",
                  "run `cargo clean -p tensorlink-sys`, with --release if you use that, and build again");
   }

@@ -77,7 +77,7 @@ c10::IntArrayRef to_sizes(const int64_t *sizes, size_t dim) {
 size_t byte_count(c10::IntArrayRef sizes, c10::ScalarType dtype) {
   auto bytes = int64_t(c10::elementSize(dtype));
   for (const int64_t size : sizes) {
-    if (size < 0 || __builtin_mul_overflow(bytes, size, &bytes)) {
+    if (size < 0 || !multiply_add(bytes, size, 0, bytes)) {
       fail(TL_ERROR_VALUE, c10::str("the sizes ", sizes, size < 0 ? " have a negative one" : " overflow 64 bits"));
     }
   }
@@ -103,9 +103,11 @@ bool is_backed(const at::Tensor &tensor) {
       tensor._is_zerotensor() || tensor.numel() == 0) {
     return true;
   }
-  __extension__ __int128 last = tensor.storage_offset();
+  int64_t last = tensor.storage_offset();
   for (int64_t index = 0; index < tensor.dim(); ++index) {
-    last += decltype(last)(tensor.size(index) - 1) * tensor.stride(index);
+    if (tensor.stride(index) < 0 || !multiply_add(tensor.size(index) - 1, tensor.stride(index), last, last)) {
+      return false;
+    }
   }
   return last < int64_t(tensor.storage().nbytes() / tensor.element_size());
 }

@@ -1,10 +1,6 @@
+#include "../system.hpp"
 #include "module.hpp"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-#include <cstdlib>
 #include <ostream>
 #include <sstream>
 
@@ -16,41 +12,44 @@ namespace {
 // It tells the stream of no failure: libtorch would then throw from a destructor, which ends the process.
 class Replacement final : public std::streambuf {
 public:
-  explicit Replacement(const char *path) : path_(path) {
-    // A link stays, and its target is replaced.
-    if (const std::unique_ptr<char, decltype(&std::free)> real(realpath(path, nullptr), std::free); real) {
-      path_ = real.get();
-    }
-    struct stat earlier;
-    const bool exists = stat(path_.c_str(), &earlier) == 0;
-    if (exists && !S_ISREG(earlier.st_mode)) {
+  // A link stays, and its target is replaced.
+  explicit Replacement(const char *path) : path_(os::real_path(path)) {
+    const auto earlier = os::facts(path_);
+    if (earlier && !earlier->is_regular) {
       fail(TL_ERROR_FILE, "\"" + path_ + "\" is not a regular file");
     }
     static std::atomic<unsigned> serial{0};
-    temporary_ = c10::str(path_, ".", getpid(), "-", serial++, ".tmp");
-    file_ = open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, exists ? earlier.st_mode & 0777 : 0666);
+    temporary_ = c10::str(path_, ".", os::process_id(), "-", serial++, ".tmp");
+    file_ = os::create_new(temporary_, earlier ? earlier->permissions : 0666);
     if (file_ < 0) {
       fail_io("write", path_, errno);
     }
   }
   Replacement(const Replacement &) = delete;
   ~Replacement() override {
-    close(file_);
-    unlink(temporary_.c_str());
+    if (file_ >= 0) {
+      os::close(file_);
+    }
+    os::remove(temporary_);
   }
 
   void commit() {
-    if (error_ != 0 || fsync(file_) != 0 || rename(temporary_.c_str(), path_.c_str()) != 0) {
+    if (error_ != 0 || !os::sync(file_)) {
       fail_io("write", path_, error_ != 0 ? error_ : errno);
+    }
+    // Windows does not rename an open file.
+    os::close(std::exchange(file_, -1));
+    if (!os::replace(temporary_, path_)) {
+      fail_io("write", path_, errno);
     }
   }
 
 private:
   std::streamsize xsputn(const char *data, std::streamsize length) override {
     for (std::streamsize done = 0; done < length && error_ == 0;) {
-      const ssize_t count = write(file_, data + done, size_t(length - done));
+      const int64_t count = os::write(file_, data + done, size_t(length - done));
       error_ = count < 0 && errno != EINTR ? errno : 0;
-      done += std::max<ssize_t>(count, 0);
+      done += std::max<int64_t>(count, 0);
     }
     return length;
   }

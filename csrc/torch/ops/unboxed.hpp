@@ -165,7 +165,8 @@ struct Entry {
   const void *function;
 };
 
-template <class Op> constexpr typename Op::schema *address = &Op::call;
+// Not constexpr: on Windows the address is known only once the DLL is loaded.
+template <class Op> typename Op::schema *const address = &Op::call;
 
 template <class Op> constexpr Entry entry() {
   if constexpr (Thunk<typename Op::schema>::exists) {

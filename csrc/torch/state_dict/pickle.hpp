@@ -67,7 +67,10 @@ private:
   }
 
   double big_endian_double() {
-    const uint64_t bits = __builtin_bswap64(little_endian(8));
+    uint64_t bits = 0;
+    for (int byte = 0; byte < 8; ++byte) {
+      bits = bits << 8 | little_endian(1);
+    }
     double number;
     std::memcpy(&number, &bits, sizeof number);
     return number;

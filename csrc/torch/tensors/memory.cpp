@@ -23,8 +23,8 @@ size_t extent(c10::ScalarType dtype, c10::IntArrayRef sizes, const int64_t *stri
   int64_t bytes = element;
   for (size_t index = 0; index < sizes.size(); ++index) {
     int64_t span = 0;
-    if (strides[index] < 0 || __builtin_mul_overflow(std::max<int64_t>(sizes[index] - 1, 0), strides[index], &span) ||
-        __builtin_mul_overflow(span, element, &span) || __builtin_add_overflow(bytes, span, &bytes)) {
+    if (strides[index] < 0 || !multiply_add(std::max<int64_t>(sizes[index] - 1, 0), strides[index], 0, span) ||
+        !multiply_add(span, element, bytes, bytes)) {
       fail(TL_ERROR_VALUE, c10::str("the strides ", c10::IntArrayRef(strides, sizes.size()),
                                     strides[index] < 0 ? " have a negative one" : " overflow 64 bits"));
     }

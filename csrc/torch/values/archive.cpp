@@ -1,11 +1,8 @@
 // Reads model files, and tells their kinds apart.
 
+#include "../system.hpp"
 #include "file.hpp"
 #include "values.hpp"
-
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include <cstring>
 #include <system_error>
@@ -77,16 +74,15 @@ void fail_io(const char *action, const std::string &path, int code) {
 // Delegating makes the object whole, so its destructor closes the file if the body throws.
 Source::Source(const std::string &path) : Source(nullptr, 0) {
   name_ = '"' + path + '"';
-  // Opening a pipe would otherwise wait for a writer.
-  file_ = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-  struct stat facts;
-  if (file_ < 0 || fstat(file_, &facts) != 0) {
+  file_ = os::open_to_read(path);
+  const auto facts = file_ < 0 ? std::nullopt : os::facts(file_);
+  if (!facts) {
     fail_io("read", path, errno);
   }
-  if (!S_ISREG(facts.st_mode)) {
+  if (!facts->is_regular) {
     fail(TL_ERROR_FILE, name_ + " is not a regular file");
   }
-  size_ = size_t(facts.st_size);
+  size_ = size_t(facts->size);
 }
 
 Source::Source(const void *data, size_t length)
@@ -94,7 +90,7 @@ Source::Source(const void *data, size_t length)
 
 Source::~Source() {
   if (file_ >= 0) {
-    close(file_);
+    os::close(file_);
   }
 }
 
@@ -107,11 +103,11 @@ size_t Source::read(uint64_t position, void *buffer, size_t length, const char *
   }
   size_t done = 0;
   while (done < length) {
-    const ssize_t count = pread(file_, static_cast<char *>(buffer) + done, length - done, off_t(position + done));
+    const int64_t count = os::read_at(file_, static_cast<char *>(buffer) + done, length - done, position + done);
     if (count == 0 || (count < 0 && errno != EINTR)) {
       break;
     }
-    done += size_t(std::max<ssize_t>(count, 0));
+    done += size_t(std::max<int64_t>(count, 0));
   }
   return done;
 }

@@ -1,13 +1,14 @@
 // Operator libraries. One whose initializer fails ends the process, so all checks come before it is opened.
 
+#include "../system.hpp"
 #include "file.hpp"
 #include "values.hpp"
 
 #include <ATen/core/dispatch/Dispatcher.h>
 
-#include <dlfcn.h>
+#ifdef __ELF__
 #include <link.h>
-#include <sys/stat.h>
+#endif
 
 #include <cstring>
 #include <mutex>
@@ -22,8 +23,9 @@ constexpr size_t chunk_size = 1 << 20;
   fail(TL_ERROR_FILE, "cannot load " + library.name() + ": " + cause + "\n  help:    " + help);
 }
 
-// The loader maps a file without a look at its length, and the process dies at the first page that is not there.
-void check_whole(const Source &library) {
+// glibc maps a file without a look at its length, and the process dies at the first page that is not there.
+void check_whole([[maybe_unused]] const Source &library) {
+#ifdef __ELF__
   ElfW(Ehdr) header;
   if (library.read(0, &header, sizeof header) != sizeof header || std::memcmp(header.e_ident, ELFMAG, SELFMAG) != 0) {
     fail_library(library, "it is not a shared library", "name the .so file that has the operators");
@@ -35,21 +37,12 @@ void check_whole(const Source &library) {
       fail_library(library, "it is truncated", "install it again");
     }
   }
-}
-
-std::vector<std::string> loaded_files() {
-  std::vector<std::string> paths;
-  const auto note = [](dl_phdr_info *info, size_t, void *list) {
-    return caught([&] { static_cast<std::vector<std::string> *>(list)->emplace_back(info->dlpi_name); }) ? 1 : 0;
-  };
-  dl_iterate_phdr(note, &paths);
-  return paths;
+#endif
 }
 
 void check_no_copy(const Source &library) {
-  for (const std::string &path : loaded_files()) {
-    struct stat facts;
-    if (stat(path.c_str(), &facts) != 0 || size_t(facts.st_size) != library.size()) {
+  for (const std::string &path : os::loaded_files()) {
+    if (const auto facts = os::facts(path); !facts || facts->size != library.size()) {
       continue;
     }
     const Source other(path);
@@ -113,9 +106,9 @@ void load_umbrella() {
   tl_error_free(tl_loaded_path(&path));
   const std::unique_ptr<tl_string, decltype(&tl_string_free)> owner(path, tl_string_free);
   std::string umbrella = tl_string_data(path);
-  if (const size_t at = umbrella.rfind("libtorch_cpu"); at != umbrella.npos) {
+  if (const size_t at = umbrella.rfind("torch_cpu"); at != umbrella.npos) {
     // If this fails, a library that needs it says so.
-    dlopen(umbrella.replace(at, std::strlen("libtorch_cpu"), "libtorch").c_str(), RTLD_NOW);
+    os::load(umbrella.replace(at, std::strlen("torch_cpu"), "torch"));
   }
 }
 
@@ -162,19 +155,17 @@ void check_registered_in(const std::string &message) {
 tl_error *tl_library_load(const char *path) noexcept {
   return tl::guarded([&] {
     const tl::Source library(&TL_DEREF(path));
-    // Without a slash, the loader would search for the name, and take another file than the one that was checked.
-    const std::string file = std::string(tl::contains(path, "/") ? "" : "./") + path;
     static std::mutex one_at_a_time;
     const std::lock_guard lock(one_at_a_time);
     tl::check_whole(library);
-    if (dlopen(file.c_str(), RTLD_NOW | RTLD_NOLOAD) != nullptr) {
+    if (tl::os::is_loaded(path)) {
       return;
     }
     tl::prepare_for_native_code("an operator library");
     tl::check_no_copy(library);
     tl::check_no_redefinition(library);
-    if (dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL) == nullptr) {
-      tl::fail_library(library, dlerror(),
+    if (const auto reason = tl::os::load(path)) {
+      tl::fail_library(library, *reason,
                        c10::str("use a build of it for libtorch ", tl_built_version(), "+", tl_built_variant(),
                                 ", with all that it needs"));
     }

@@ -34,7 +34,7 @@ pub fn check(cell: &Cell, install: &Install, slot: &Slot, toolchain: &Toolchain)
     let is_bare = cell.mode == Mode::System;
     let library_path = shadow.as_deref().or(is_bare.then_some(&install.lib_dir));
     command.envs(library_path.map(|dir| ("LD_LIBRARY_PATH", dir)));
-    std::os::unix::fs::symlink(&install.lib_dir, slot.run_dir().join("tensorflow"))?;
+    crate::symlink(&install.lib_dir, slot.run_dir().join("tensorflow"))?;
     if cell.job == Some(Job::ToTorch) {
         // The link always has libtorch first. This turns round the order in which symbols are looked up.
         let name = install.libraries[0].file_name().unwrap_or_default();

@@ -9,7 +9,7 @@ use std::process::Command;
 use tensorlink_build::Env;
 use tensorlink_build::tensorflow::{self, Install};
 
-const PINNED: &str = "2.22.0";
+pub const PINNED: &str = "2.22.0";
 
 /// Reads the install in a folder, as `TENSORFLOW_DIR` would name it.
 pub fn read(dir: &Path) -> Result<Install> {

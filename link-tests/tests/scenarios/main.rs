@@ -8,6 +8,7 @@ mod installs;
 mod loading;
 mod mutation;
 mod packaging;
+mod platforms;
 mod rebuilds;
 mod replay;
 mod settings;

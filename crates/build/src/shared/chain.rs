@@ -2,11 +2,12 @@
 //!
 //! The linker sees only pins, never the real libraries, so nothing else checks this.
 
+use crate::target::Target;
 use crate::{Env, Error, Result, files, vars};
 use std::path::PathBuf;
 use std::rc::Rc;
-use tensorlink_inspect::SharedObject;
-use tensorlink_inspect::loader::{Graph, Loader, Missing, MissingVersion};
+use tensorlink_inspect::loader::{Graph, Loader, Missing, MissingVersion, is_redistributable};
+use tensorlink_inspect::{Format, SharedObject};
 
 /// What a Rust program with C++ in it needs by bare name. These load before
 /// anything that a library needs, so the system's copies win unless one is pinned.
@@ -16,7 +17,7 @@ const RUNTIME: [&str; 2] = ["libstdc++.so.6", "libgcc_s.so.1"];
 const C_LIBRARY: [&str; 6] = ["libc.so.6", "libm.so.6", "libdl.so.2", "libpthread.so.0", "librt.so.1", "libmvec.so.1"];
 
 /// GPU drivers, which the machine that builds need not have.
-const DRIVERS: [&str; 2] = ["libcuda.so.1", "libnvidia-ml.so.1"];
+const DRIVERS: [&str; 4] = ["libcuda.so.1", "libnvidia-ml.so.1", "nvcuda.dll", "nvml.dll"];
 
 /// A set of libraries with which a program starts in an empty environment.
 pub(crate) struct Chain {
@@ -26,26 +27,28 @@ pub(crate) struct Chain {
     pub warnings: Vec<String>,
 }
 
-/// Completes `roots` with libraries from `dirs` and then from `LD_LIBRARY_PATH`.
+/// Completes `roots` with libraries from `dirs` and then from `LD_LIBRARY_PATH` or its like.
 pub(crate) fn complete(env: &Env, loader: &mut Loader, roots: &[Rc<SharedObject>], dirs: &[PathBuf]) -> Result<Chain> {
+    let target = Target::from_env(env)?;
+    let runtime = if target.format == Format::Elf { &RUNTIME[..] } else { &[] };
     let mut extra: Vec<Rc<SharedObject>> = Vec::new();
     loop {
         let paths = roots.iter().chain(&extra).map(|object| object.path().to_string_lossy().into_owned());
-        let graph = loader.resolve(&paths.chain(RUNTIME.map(String::from)).collect::<Vec<_>>());
+        let graph = loader.resolve(&paths.chain(runtime.iter().map(|name| name.to_string())).collect::<Vec<_>>());
         let pinned = roots.len() + extra.len();
-        let is_new = |name: &str| roots.iter().chain(&extra).all(|object| object.soname() != Some(name));
+        let is_new = |name: &str| roots.iter().chain(&extra).all(|object| !answers_to(object, name));
 
         let absent =
             graph.missing.iter().find(|missing| missing.needed_by.is_some() && !DRIVERS.contains(&&*missing.name));
         let found = if let Some(missing) = absent {
-            let found = find(env, loader, dirs, &missing.name, None)?;
+            let found = find(env, &target, loader, dirs, &missing.name, None)?;
             found
                 .filter(|_| is_new(&missing.name) && !C_LIBRARY.contains(&&*missing.name))
-                .ok_or_else(|| missing_library(&graph, missing, dirs))?
+                .ok_or_else(|| missing_library(&target, &graph, missing, dirs))?
         } else if let Some(missing) = graph.missing_versions().first() {
             let replaceable =
                 missing.provider >= pinned && is_new(&missing.name) && !C_LIBRARY.contains(&&*missing.name);
-            let found = find(env, loader, dirs, &missing.name, Some(&missing.version))?;
+            let found = find(env, &target, loader, dirs, &missing.name, Some(&missing.version))?;
             found.filter(|_| replaceable).ok_or_else(|| missing_version(&graph, missing))?
         } else if let Some(own) = newer_cxx_runtime(loader, &graph, dirs).filter(|_| is_new(RUNTIME[0])) {
             own
@@ -74,24 +77,33 @@ fn newer_cxx_runtime(loader: &mut Loader, graph: &Graph, dirs: &[PathBuf]) -> Op
     own.find(|own| own.versions().len() > loaded.versions().len())
 }
 
-/// A library that, once loaded by its path, answers to `name`.
+/// Whether the loader, once it has this library by its path, takes it for a needed name.
+fn answers_to(object: &SharedObject, name: &str) -> bool {
+    match object.format() {
+        Format::Pe => files::name(object.path()).eq_ignore_ascii_case(name),
+        format => object.soname() == Some(name) && (format == Format::Elf || name.starts_with("@rpath/")),
+    }
+}
+
+/// A library that answers to `name`.
 fn find(
     env: &Env,
+    target: &Target,
     loader: &mut Loader,
     dirs: &[PathBuf],
     name: &str,
     version: Option<&String>,
 ) -> Result<Option<Rc<SharedObject>>> {
     let mut first_in = |dirs: &[PathBuf]| {
-        let mut objects = dirs.iter().filter_map(|dir| loader.open(&dir.join(name)).ok()?);
+        let mut objects = dirs.iter().filter_map(|dir| loader.open(&dir.join(files::name(name.as_ref()))).ok()?);
         objects.find(|object| {
-            object.soname() == Some(name) && version.is_none_or(|version| object.versions().contains(version))
+            answers_to(object, name) && version.is_none_or(|version| object.versions().contains(version))
         })
     };
     match first_in(dirs) {
         Some(object) => Ok(Some(object)),
         // Read only now, so that a build that does not depend on it is not repeated when it changes.
-        None => Ok(first_in(&env.search_path(vars::LD_LIBRARY_PATH)?)),
+        None => Ok(first_in(&target.library_path(env)?)),
     }
 }
 
@@ -99,7 +111,7 @@ fn user(graph: &Graph, index: Option<usize>) -> String {
     index.map_or_else(|| "the program".to_owned(), |index| graph.loaded[index].object.path().display().to_string())
 }
 
-fn missing_library(graph: &Graph, missing: &Missing, dirs: &[PathBuf]) -> Error {
+fn missing_library(target: &Target, graph: &Graph, missing: &Missing, dirs: &[PathBuf]) -> Error {
     let needed_by = user(graph, missing.needed_by);
     if let Some(damaged) = &missing.damaged {
         return Error::new(format_args!("{} cannot be loaded", missing.name))
@@ -110,16 +122,29 @@ fn missing_library(graph: &Graph, missing: &Missing, dirs: &[PathBuf]) -> Error 
     let others = graph.missing.iter().filter(|other| other.name != missing.name).map(|other| other.name.as_str());
     let mut error =
         Error::new(format_args!("{} is missing", missing.name)).with("needed", format_args!("by {needed_by}"));
-    let others: Vec<_> = others.filter(|name| !dirs.iter().any(|dir| dir.join(name).exists())).take(8).collect();
+    let others: Vec<_> =
+        others.filter(|name| !dirs.iter().any(|dir| dir.join(files::name(name.as_ref())).exists())).take(8).collect();
     if !others.is_empty() {
         error = error.with("also", format_args!("missing: {}", others.join(", ")));
     }
+    let variable = target.format.path_variable();
+    let is_of_toolchain =
+        [&C_LIBRARY[..], &RUNTIME].concat().contains(&&*missing.name) || missing.name.starts_with("ld-linux");
     error
         .with(
             "searched",
-            "that library's own search path, the install's folders, LD_LIBRARY_PATH and the system's folders",
+            format_args!("that library's own search path, the install's folders, {variable} and the system's folders"),
         )
-        .help("install the package that holds it, or put its folder on LD_LIBRARY_PATH for the build")
+        .help(match () {
+            () if is_redistributable(&missing.name) => "install the latest Visual C++ Redistributable".to_owned(),
+            () if target.is_cross() && is_of_toolchain => {
+                format!("set {} to the folder that stands for / on the target", vars::SYSROOT)
+            }
+            () if missing.name.starts_with(['/', '@']) && !missing.name.starts_with("@rpath/") => {
+                "install the package that holds it again".to_owned()
+            }
+            () => format!("install the package that holds it, or put its folder on {variable} for the build"),
+        })
 }
 
 fn missing_version(graph: &Graph, missing: &MissingVersion) -> Error {

@@ -1,7 +1,8 @@
 use crate::text::{path_text, unquote};
-use crate::{Env, Error, Result, vars};
+use crate::{Env, Error, Result, files, vars};
 use std::fmt;
 use std::path::Path;
+use tensorlink_inspect::{Format, SharedObject};
 
 /// Where a program looks for its shared libraries when it starts.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -14,6 +15,8 @@ pub enum RuntimePath {
     Origin(String),
     /// Wherever the loader finds their bare names.
     System,
+    /// In this absolute folder, on the machine that runs it.
+    At(String),
 }
 
 impl RuntimePath {
@@ -34,13 +37,18 @@ impl RuntimePath {
     fn parse(value: &str) -> Result<Self> {
         let invalid = |reason: &str| {
             Error::new(format_args!("{}={value} {reason}", vars::RUNTIME_PATH)).help(
-                "use absolute, system, or origin:<folder> with a folder relative to the program, such as origin:lib",
+                "use absolute, system, or origin:<folder> with a folder relative to the program, such as origin:lib; or absolute:<folder>",
             )
         };
         let (mode, folder) =
             value.split_once(':').map_or((value, None), |(mode, folder)| (mode, Some(unquote(folder))));
         match (mode.trim().to_lowercase().as_str(), folder) {
             ("absolute", None) => Ok(Self::Absolute),
+            ("absolute", Some(folder)) if folder.starts_with('/') => {
+                let parts = folder.split('/').filter(|part| !matches!(*part, "" | "."));
+                Ok(Self::At(literal(Path::new(&format!("/{}", parts.collect::<Vec<_>>().join("/"))))?.to_owned()))
+            }
+            ("absolute", Some(_)) => Err(invalid("names a folder that does not start with /")),
             ("system", None) => Ok(Self::System),
             ("origin", Some(folder)) if folder.starts_with(['/', '~']) => {
                 Err(invalid("names a folder that is not relative"))
@@ -56,15 +64,33 @@ impl RuntimePath {
         }
     }
 
-    /// The `DT_NEEDED` entry for the library at `path`, which others need as `soname`.
-    pub(crate) fn needed_name(&self, path: &Path, soname: &str) -> Result<String> {
-        let soname = literal(Path::new(soname))?;
+    /// The name by which a program will need this library.
+    pub(crate) fn needed_name(&self, library: &SharedObject) -> Result<String> {
+        let (path, format, soname) = (library.path(), library.format(), super::soname(library));
+        let (origin, file) = match format {
+            Format::Pe => return self.check_for_windows().map(|()| soname.to_owned()),
+            Format::MachO => ("@loader_path", path_text(Path::new(files::name(path)))?),
+            _ => ("$ORIGIN", literal(Path::new(soname))?),
+        };
         Ok(match self {
-            Self::Absolute => literal(path)?.to_owned(),
-            Self::Origin(folder) if folder.is_empty() => format!("$ORIGIN/{soname}"),
-            Self::Origin(folder) => format!("$ORIGIN/{folder}/{soname}"),
-            Self::System => soname.to_owned(),
+            Self::Absolute if format == Format::Elf => literal(path)?.to_owned(),
+            Self::Absolute => path_text(path)?.to_owned(),
+            Self::Origin(folder) if folder.is_empty() => format!("{origin}/{file}"),
+            Self::Origin(folder) => format!("{origin}/{folder}/{file}"),
+            Self::At(folder) => format!("{}/{file}", folder.trim_end_matches('/')),
+            Self::System => path_text(Path::new(soname))?.to_owned(),
         })
+    }
+
+    fn check_for_windows(&self) -> Result<()> {
+        if !matches!(self, Self::Origin(folder) | Self::At(folder) if !folder.is_empty()) {
+            return Ok(());
+        }
+        Err(Error::new(format_args!("{}={self} is not supported on Windows", vars::RUNTIME_PATH))
+            .with("reason", "a program finds a DLL by its name alone, beside itself or on PATH")
+            .help(
+                "unset it, or set it for other targets only; `cargo tensorlink bundle` puts the DLLs beside a program",
+            ))
     }
 }
 
@@ -73,6 +99,7 @@ impl fmt::Display for RuntimePath {
         match self {
             Self::Absolute => f.write_str("absolute"),
             Self::Origin(folder) => write!(f, "origin:{}", if folder.is_empty() { "." } else { folder }),
+            Self::At(folder) => write!(f, "absolute:{folder}"),
             Self::System => f.write_str("system"),
         }
     }
@@ -85,7 +112,7 @@ fn by_library(setting: &str) -> Vec<(&'static str, &str)> {
     let named = |text: &str| vars::library(text.split_once(':')?.0.trim());
     let is_mode = |text: &str| {
         let word = text.split(is_separator).next().unwrap_or_default().to_lowercase();
-        word == "absolute" || word == "system" || word.starts_with("origin:")
+        word == "absolute" || word == "system" || word.starts_with("origin:") || word.starts_with("absolute:")
     };
     let (mut parts, mut rest) = (Vec::new(), setting);
     while !rest.is_empty() {

@@ -2,17 +2,15 @@
 
 use super::Backend;
 use crate::search::Library;
-use crate::target::Target;
+use crate::target::{FORMATS, Target};
 use crate::{Env, Error, Result, Version, files, layout, text, vars};
 use std::fmt;
 use std::path::{Path, PathBuf};
-use tensorlink_inspect::{Arch, SharedObject};
+use tensorlink_inspect::{Arch, Format, SharedObject};
 
 /// The oldest and the newest series that have been tested.
 pub(super) const TESTED: [(u32, u32); 2] = [(2, 12), (2, 22)];
-/// The library with sessions and kernels: in the classic layout, and then in a wheel.
-const MAIN_FILES: [&str; 3] = ["libtensorflow.so", "libtensorflow.so.2", "libtensorflow_cc.so.2"];
-const FRAMEWORK: &str = "libtensorflow_framework.so";
+const FRAMEWORK: &str = "libtensorflow_framework.";
 
 /// A usable TensorFlow. It displays as `/usr/local/lib (2.18.0+cpu), from TENSORFLOW_DIR`.
 #[derive(Debug, Clone)]
@@ -58,17 +56,16 @@ impl Library for Install {
             () if [".gz", ".zip", ".whl"].iter().any(|end| files::name(hint).ends_with(end)) && hint.is_file() => {
                 "is an archive that must be unpacked first"
             }
-            () if has("tensorflow.dll") => "has TensorFlow for Windows, not for Linux",
-            () if has("libtensorflow.dylib") || has("libtensorflow_cc.2.dylib") => {
-                "has TensorFlow for macOS, not for Linux"
+            () if dirs.iter().any(|dir| dir.join("python/_pywrap_tensorflow_common.dll").exists()) => {
+                "has the wheel for Windows, which only Python can use; take the libtensorflow zip"
             }
             () if has(FRAMEWORK) => "has only libtensorflow_framework, as wheels before 2.12 do",
-            () => "has no libtensorflow.so or libtensorflow_cc.so.2",
+            () => "has no libtensorflow.so or libtensorflow_cc.so.2, nor such a dylib or DLL",
         })
     }
 
     fn is_in(dir: &Path) -> bool {
-        main_file(dir).is_some()
+        FORMATS.iter().any(|format| main_file(dir, *format).is_some())
     }
 
     fn include_dir(hint: &Path, _: Arch) -> Option<PathBuf> {
@@ -79,14 +76,16 @@ impl Library for Install {
 
     fn read(env: &Env, lib_dir: &Path, include_dir: Option<&Path>, source: &str) -> Result<Self> {
         let target = Target::from_env(env)?;
-        let main = SharedObject::open(main_file(lib_dir).unwrap_or_else(|| lib_dir.join(MAIN_FILES[0])))?;
-        target.check(main.path(), main.arch())?;
+        target.check_system(lib_dir, |format| main_file(lib_dir, format).is_some())?;
+        let usual = || layout::shared_library(lib_dir, "tensorflow", target.format);
+        let main = target.open(&main_file(lib_dir, target.format).unwrap_or_else(usual))?;
         if !main.defines(b"TF_NewSession")? {
             return Err(Error::new(format_args!("{} does not have TensorFlow's C API", main.path().display()))
                 .help("use the pip wheel, or a build of libtensorflow.so")
                 .unfit());
         }
-        let framework = main.needed().iter().find(|name| name.starts_with(FRAMEWORK)).map(|name| lib_dir.join(name));
+        let mut needed = main.needed().iter().map(|name| files::name(name.as_ref()));
+        let framework = needed.find(|name| name.starts_with(FRAMEWORK)).map(|name| lib_dir.join(name));
         if let Some(missing) = framework.as_ref().filter(|path| !path.exists()) {
             return Err(Error::new(format_args!("{} is missing", missing.display()))
                 .with("needed", format_args!("by {}", main.path().display()))
@@ -95,7 +94,8 @@ impl Library for Install {
         let own_headers =
             || [lib_dir, layout::root(lib_dir)].into_iter().find_map(|dir| Self::include_dir(dir, target.arch));
         let include_dir = include_dir.map(Path::to_owned).or_else(own_headers);
-        let gpu = [(".nv_fatbin", Backend::Cuda), (".hip_fatbin", Backend::Rocm)]
+        // PE cuts the names of sections at eight letters.
+        let gpu = [(".nv_fatbin", Backend::Cuda), (".nv_fatb", Backend::Cuda), (".hip_fatbin", Backend::Rocm)]
             .into_iter()
             .find_map(|(section, backend)| main.has_section(section).ok()?.then_some(backend));
         Ok(Self {
@@ -124,14 +124,22 @@ fn candidates(hint: &Path, arch: Arch) -> Vec<PathBuf> {
     layout::candidates(hint, arch, "libtensorflow/lib", "tensorflow")
 }
 
-fn main_file(dir: &Path) -> Option<PathBuf> {
-    MAIN_FILES.iter().map(|name| dir.join(name)).find(|path| path.symlink_metadata().is_ok())
+/// The library with sessions and kernels: in the classic layout, and then in a wheel.
+fn main_file(dir: &Path, format: Format) -> Option<PathBuf> {
+    let others: &[&str] = match format {
+        Format::Pe => &[],
+        Format::MachO => &["libtensorflow.2.dylib", "libtensorflow_cc.2.dylib"],
+        _ => &["libtensorflow.so.2", "libtensorflow_cc.so.2"],
+    };
+    let usual = layout::shared_library(dir, "tensorflow", format);
+    [usual].into_iter().chain(others.iter().map(|name| dir.join(name))).find(|path| path.symlink_metadata().is_ok())
 }
 
-/// What `TF_Version` returns; or, where that cannot be read, what the file's name or the headers say.
+/// What `TF_Version` returns; or, where that cannot be read, what the file's name, the headers or a `build-version` say.
 fn version(main: &SharedObject, include_dir: Option<&Path>) -> Result<Version> {
     let returned = main.returned_string(b"TF_Version")?.and_then(|text| Version::parse(str::from_utf8(text).ok()?));
-    let by_name = || Version::parse(files::name(&main.path().canonicalize().ok()?).split_once(".so.")?.1);
+    let by_name =
+        || Version::parse(files::name(&main.path().canonicalize().ok()?).split_once('.')?.1.trim_start_matches("so."));
     let by_headers = || {
         let dir = include_dir?.join("tensorflow/core/public");
         let text: String =
@@ -142,8 +150,10 @@ fn version(main: &SharedObject, include_dir: Option<&Path>) -> Result<Version> {
         };
         Some(Version::new(number("MAJOR")?, number("MINOR")?, number("PATCH")?))
     };
-    returned.or_else(by_name).or_else(by_headers).ok_or_else(|| {
+    let note = layout::root(main.path().parent().unwrap_or(main.path())).join("build-version");
+    let by_note = || Version::parse(text::unquote(&text::read(&note).ok()?));
+    returned.or_else(by_name).or_else(by_headers).or_else(by_note).ok_or_else(|| {
         Error::new(format_args!("cannot tell the release of {}", main.path().display()))
-            .help("make it a link to a file whose name ends in its release, such as libtensorflow.so.2.18.0")
+            .help(format_args!("write that, as in 2.18.0, into {}", note.display()))
     })
 }

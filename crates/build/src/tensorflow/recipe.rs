@@ -5,6 +5,7 @@ use super::{Backend, Dependency, Install, locate};
 use crate::extras::Extras;
 use crate::search::Choice;
 use crate::{Directives, Env, Error, Link, LinkPlan, Result, torch, vars};
+use tensorlink_inspect::Format;
 
 /// The name of the link, and so the start of its files' names.
 const NAME: &str = "tensorflow";
@@ -45,19 +46,25 @@ impl Recipe {
         // Every release has TF_NewSession, TF_NewStatus and their like, and libtorch has none of them.
         let link = Link::new(NAME).c_api("TF_NewS").alias(NAME).search_dir(&install.lib_dir);
         let plan = extras.add_to(install.libraries.iter().fold(link, Link::keep_shared), &install.lib_dir).plan(env)?;
-        extras.check_symbols(env, &plan, &install)?;
+        extras.check_symbols(&plan, &install)?;
         Ok(Self { install, plan, warnings })
     }
 
     /// Refuses a libtorch with which this TensorFlow would crash before `main`.
-    pub fn check_beside(&self, env: &Env, torch: &torch::Recipe) -> Result<()> {
+    pub fn check_beside(&self, _env: &Env, torch: &torch::Recipe) -> Result<()> {
         // Both have logging flags under plain C names, of different types. A wheel of TensorFlow exports none.
         const FLAGS: [&[u8]; 2] = [b"FLAGS_minloglevel", b"FLAGS_v"];
-        let definer = |plan: &LinkPlan| -> Result<_> {
-            let mut objects = plan.loaded(env)?.loaded.into_iter().map(|library| library.object);
-            Ok(objects.find(|object| object.defined_among(&FLAGS).is_ok_and(|names| !names.is_empty())))
+        let definer = |plan: &LinkPlan| {
+            // Only in ELF do two libraries share a variable by its name.
+            let mut objects = plan
+                .loaded()
+                .loaded
+                .iter()
+                .map(|library| &library.object)
+                .filter(|object| object.format() == Format::Elf);
+            objects.find(|object| object.defined_among(&FLAGS).is_ok_and(|names| !names.is_empty())).cloned()
         };
-        match (definer(&torch.plan)?, definer(&self.plan)?) {
+        match (definer(&torch.plan), definer(&self.plan)) {
             (Some(first), Some(second)) if first.path() != second.path() => Err(Error::new(
                 "this libtorch and this TensorFlow would crash in one program: both define the variable FLAGS_v",
             )

@@ -64,6 +64,7 @@ impl Dependency {
                 include_dirs: std::env::split_paths(value("INCLUDE")).collect(),
                 defines: value("DEFINES").split_whitespace().map(str::to_owned).collect(),
                 standard,
+                is_msvc: env.given("TARGET").is_some_and(|triple| triple.ends_with("-msvc")),
             },
         }))
     }

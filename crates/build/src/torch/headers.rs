@@ -4,7 +4,7 @@ use super::{install, layout, locate, metadata};
 use crate::target::Target;
 use crate::{Env, Error, Result, Shim, Version, vars};
 use std::path::{Path, PathBuf};
-use tensorlink_inspect::SharedObject;
+use tensorlink_inspect::{Format, SharedObject};
 
 /// The headers of one release.
 #[derive(Debug, Clone)]
@@ -47,7 +47,7 @@ impl Headers {
 
     /// A shim named `name` with its sources in `source_dir`.
     pub fn shim(&self, name: &str, source_dir: &Path) -> Shim {
-        let settings = install::cxx_settings(&self.include_dir, self.version, self.cxx11_abi);
+        let settings = install::cxx_settings(&self.include_dir, self.version, Format::Elf, self.cxx11_abi);
         let subject = format!("the headers in {} ({})", self.include_dir.display(), self.version);
         install::shim(name, source_dir, settings, &self.include_dir.with_file_name("lib"), subject)
     }

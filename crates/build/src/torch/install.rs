@@ -1,12 +1,12 @@
 //! One libtorch on disk, read from its files.
 
 use super::{Backend, layout, metadata};
-use crate::target::Target;
+use crate::target::{FORMATS, Target};
 use crate::{CxxSettings, Env, Error, Result, Shim, Version, files, vars};
 use std::fmt;
 use std::path::{Path, PathBuf};
 use tensorlink_inspect::archive::Archive;
-use tensorlink_inspect::{Arch, SharedObject};
+use tensorlink_inspect::{Arch, Format, SharedObject};
 
 /// The oldest series that the shim compiles against.
 pub(super) const OLDEST: (u32, u32) = (1, 13);
@@ -34,10 +34,12 @@ pub struct Install {
     pub version: Version,
     /// `cpu`, `cu132`, `rocm6.4`, `xpu`; or `cuda` or `rocm` where no file gives the number.
     pub variant: String,
-    /// Whether it has the C++11 `std::string`.
+    /// Whether it has the C++11 `std::string`, as any but an older one for Linux has.
     pub cxx11_abi: bool,
     /// The architecture that it runs on.
     pub arch: Arch,
+    /// The system that it runs on.
+    pub format: Format,
     /// Whether it is linked from its archives, and not its shared libraries.
     pub is_static: bool,
     /// The backends that it has kernels for.
@@ -48,10 +50,9 @@ impl Install {
     /// Reads the install in `lib_dir`, with its own headers unless others are given.
     pub(super) fn read(env: &Env, lib_dir: &Path, include_dir: Option<&Path>, source: &str) -> Result<Self> {
         let target = Target::from_env(env)?;
-        let is_static = is_static(env, lib_dir)?;
-        let file = |name: &str| library_file(lib_dir, name, is_static);
-        let main = (!is_static).then(|| SharedObject::open(file("torch_cpu"))).transpose()?;
-        main.as_ref().map_or(Ok(()), |main| target.check(main.path(), main.arch()))?;
+        let is_static = is_static(env, &target, lib_dir)?;
+        let file = |name: &str| library_file(lib_dir, name, target.format, is_static);
+        let main = (!is_static).then(|| target.open(&file("torch_cpu"))).transpose()?;
         let own_headers = layout::own_include_dir(lib_dir);
         let include_dir = include_dir.or(own_headers.as_deref()).ok_or_else(|| {
             Error::new(format_args!("the libtorch in {} has no headers", lib_dir.display()))
@@ -67,9 +68,12 @@ impl Install {
         }
 
         // A backend that libtorch.so asks for is installed even if its file is gone: that is damage, not a CPU build.
-        let listed = SharedObject::open(file("torch")).map(|all| all.needed().to_vec()).unwrap_or_default();
+        let listed = target.open(&file("torch")).map(|all| all.needed().to_vec()).unwrap_or_default();
         let has = |backend: &Backend| match backend.libraries().first().map(|name| file(name)) {
-            Some(path) => path.exists() || listed.iter().any(|needed| needed.starts_with(files::name(&path))),
+            Some(path) => {
+                path.exists()
+                    || listed.iter().any(|needed| files::name(needed.as_ref()).starts_with(files::name(&path)))
+            }
             None => main.as_ref().is_some_and(|main| main.defines(MPS_WITNESS).unwrap_or(false)),
         };
         let backends: Vec<_> = Backend::ALL.into_iter().filter(has).collect();
@@ -83,7 +87,9 @@ impl Install {
             archive.arch().map_or(Ok(()), |arch| target.check(&c10, arch))?;
             is_cxx11_abi(&c10, archive.index()?.into_iter().find_map(|name| name.strip_prefix(ABI_WITNESS)))?
         } else {
-            has_cxx11_abi(&SharedObject::open(&c10)?)?
+            let c10 = target.open(&c10)?;
+            check_not_debug(&c10)?;
+            target.format != Format::Elf || has_cxx11_abi(&c10)?
         };
         Ok(Self {
             lib_dir: lib_dir.to_owned(),
@@ -93,6 +99,7 @@ impl Install {
             variant: variant(&backends, label.as_deref(), own_headers.as_deref()),
             cxx11_abi,
             arch: target.arch,
+            format: target.format,
             is_static,
             backends,
         })
@@ -110,7 +117,7 @@ impl Install {
 
     /// What C++ must be compiled with to fit it.
     pub fn cxx_settings(&self) -> CxxSettings {
-        cxx_settings(&self.include_dir, self.version, self.cxx11_abi)
+        cxx_settings(&self.include_dir, self.version, self.format, self.cxx11_abi)
     }
 
     /// A shim named `name` with its sources in `source_dir`, set up for this install.
@@ -121,7 +128,7 @@ impl Install {
 
     /// The file of one of its libraries, such as `c10`.
     pub(super) fn library(&self, name: &str) -> PathBuf {
-        library_file(&self.lib_dir, name, self.is_static)
+        library_file(&self.lib_dir, name, self.format, self.is_static)
     }
 
     /// Whether inline code in its headers calls glog, as in distributions' builds.
@@ -136,8 +143,13 @@ impl fmt::Display for Install {
     }
 }
 
-pub(super) fn cxx_settings(include_dir: &Path, version: Version, cxx11_abi: bool) -> CxxSettings {
-    let mut defines = vec![format!("_GLIBCXX_USE_CXX11_ABI={}", u8::from(cxx11_abi))];
+pub(super) fn cxx_settings(include_dir: &Path, version: Version, format: Format, cxx11_abi: bool) -> CxxSettings {
+    let mut defines = match format {
+        // As in libtorch's own build. Without the second, a mutex crashes with an older msvcp140.dll, as conda's may be.
+        Format::Pe => vec!["NOMINMAX".to_owned(), "_DISABLE_CONSTEXPR_MUTEX_CONSTRUCTOR".to_owned()],
+        Format::MachO => Vec::new(),
+        _ => vec![format!("_GLIBCXX_USE_CXX11_ABI={}", u8::from(cxx11_abi))],
+    };
     if metadata::has_option(include_dir, "C10_USE_GLOG") {
         // glog 0.7 refuses to be included without this.
         defines.push("GLOG_USE_GLOG_EXPORT".to_owned());
@@ -146,29 +158,47 @@ pub(super) fn cxx_settings(include_dir: &Path, version: Version, cxx11_abi: bool
         include_dirs: vec![include_dir.to_owned(), include_dir.join(layout::API_INCLUDE)],
         defines,
         standard: if version.series() >= FIRST_CXX20 { 20 } else { 17 },
+        is_msvc: format == Format::Pe,
     }
 }
 
 /// A shim whose cached objects last as long as the install's main library and version header do.
 pub(super) fn shim(name: &str, source_dir: &Path, cxx: CxxSettings, lib_dir: &Path, subject: String) -> Shim {
     let headers = cxx.include_dirs.iter().map(|dir| dir.join("torch/version.h"));
-    let libraries = [false, true].map(|is_static| library_file(lib_dir, "torch_cpu", is_static));
+    let shared = FORMATS.map(|format| library_file(lib_dir, "torch_cpu", format, false));
+    let libraries = shared.into_iter().chain([lib_dir.join("libtorch_cpu.a")]);
     let stamp = headers.chain(libraries).map(|path| files::stamp(&path)).collect();
     Shim::new(name, source_dir, cxx, subject, stamp)
 }
 
-fn library_file(lib_dir: &Path, name: &str, is_static: bool) -> PathBuf {
-    lib_dir.join(format!("lib{name}.{}", if is_static { "a" } else { "so" }))
+fn library_file(lib_dir: &Path, name: &str, format: Format, is_static: bool) -> PathBuf {
+    if is_static { lib_dir.join(format!("lib{name}.a")) } else { crate::layout::shared_library(lib_dir, name, format) }
+}
+
+/// Rust always links MSVC's release runtime, whose strings and containers have another layout than the debug one's.
+fn check_not_debug(c10: &SharedObject) -> Result<()> {
+    match c10.needed().iter().find(|name| name.eq_ignore_ascii_case("msvcp140d.dll")) {
+        Some(runtime) => Err(Error::new("this is a Debug build of libtorch, with which a Rust program would crash")
+            .with("found", format_args!("{}, which needs {runtime}", c10.path().display()))
+            .help("use the Release build, in cargo's dev profile too")),
+        None => Ok(()),
+    }
 }
 
 /// Whether to link archives: as `LIBTORCH_STATIC` says, or else only if there is nothing else.
-fn is_static(env: &Env, lib_dir: &Path) -> Result<bool> {
-    let has = |is_static| library_file(lib_dir, "torch_cpu", is_static).symlink_metadata().is_ok();
-    match env.flag(vars::LIBTORCH_STATIC)? {
+fn is_static(env: &Env, target: &Target, lib_dir: &Path) -> Result<bool> {
+    target.check_system(lib_dir, |format| layout::has_library_for(lib_dir, format))?;
+    let file = |is_static| library_file(lib_dir, "torch_cpu", target.format, is_static);
+    let (has, wanted) = (|is_static| file(is_static).symlink_metadata().is_ok(), env.flag(vars::LIBTORCH_STATIC)?);
+    if wanted.unwrap_or(!has(false)) {
+        let instead = format!("use a shared build, with {}, and unset LIBTORCH_STATIC", files::name(&file(false)));
+        target.require_linux("a static libtorch", &instead).map_err(Error::unfit)?;
+    }
+    match wanted {
         Some(wanted) if !has(wanted) => {
             let (asked, found) = if wanted { ("static", "shared libraries") } else { ("shared", "static archives") };
             Err(Error::new(format_args!("LIBTORCH_STATIC asks for a {asked} link, but this libtorch has only {found}"))
-                .with("missing", library_file(lib_dir, "torch_cpu", wanted).display())
+                .with("missing", file(wanted).display())
                 .help(format_args!("unset LIBTORCH_STATIC, or set LIBTORCH to a {asked} build"))
                 .unfit())
         }

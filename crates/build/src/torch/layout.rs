@@ -2,8 +2,9 @@
 
 use crate::files;
 pub(super) use crate::layout::root;
+use crate::target::FORMATS;
 use std::path::{Path, PathBuf};
-use tensorlink_inspect::Arch;
+use tensorlink_inspect::{Arch, Format};
 
 /// The C++ front end's headers, below the include folder.
 pub(super) const API_INCLUDE: &str = "torch/csrc/api/include";
@@ -14,7 +15,12 @@ pub(crate) fn candidates(hint: &Path, arch: Arch) -> Vec<PathBuf> {
 
 /// Whether `dir` has libtorch, or a broken link to it, which must be reported and not passed over.
 pub(super) fn has_library(dir: &Path) -> bool {
-    ["libtorch_cpu.so", "libtorch_cpu.a"].iter().any(|file| dir.join(file).symlink_metadata().is_ok())
+    FORMATS.iter().any(|format| has_library_for(dir, *format))
+}
+
+pub(super) fn has_library_for(dir: &Path, format: Format) -> bool {
+    let archive = if format == Format::Pe { "torch_cpu.lib" } else { "libtorch_cpu.a" };
+    [dir.join(format.library_file("torch_cpu")), dir.join(archive)].iter().any(|file| file.symlink_metadata().is_ok())
 }
 
 /// The library folder of the install at or near `hint`, or why there is none.
@@ -29,14 +35,10 @@ pub(super) fn lib_dir(hint: &Path, arch: Arch) -> Result<PathBuf, &'static str> 
         "does not exist"
     } else if hint.extension().is_some_and(|extension| extension == "zip" || extension == "whl") && hint.is_file() {
         "is an archive that must be unpacked first"
-    } else if has(|name| name == "torch_cpu.dll") {
-        "has libtorch for Windows, not for Linux"
-    } else if has(|name| name == "libtorch_cpu.dylib") {
-        "has libtorch for macOS, not for Linux"
     } else if has(|name| name.starts_with("libtorch_cpu.so.")) {
         "has libtorch's run-time package, but not its development package"
     } else {
-        "has no libtorch_cpu.so or libtorch_cpu.a"
+        "has no libtorch_cpu.so or libtorch_cpu.a, nor such a dylib or DLL"
     })
 }
 
@@ -61,14 +63,17 @@ pub(super) fn include_dir(hint: &Path, arch: Arch) -> Option<PathBuf> {
 pub fn library_dirs(lib_dir: &Path) -> Vec<PathBuf> {
     let mut dirs = vec![lib_dir.to_owned()];
     // In conda's Python package the files are links into the prefix.
-    dirs.extend(lib_dir.join("libtorch_cpu.so").canonicalize().ok().and_then(|real| Some(real.parent()?.to_owned())));
-    let root = root(lib_dir);
+    let real = ["libtorch_cpu.so", "libtorch_cpu.dylib"].iter().find_map(|main| lib_dir.join(main).canonicalize().ok());
+    dirs.extend(real.and_then(|real| Some(real.parent()?.to_owned())));
+    let (root, is_windows) = (root(lib_dir), has_library_for(lib_dir, Format::Pe));
+    dirs.extend(is_windows.then(|| root.join("bin")));
     if let Some(packages) = root.parent().filter(|_| root.join("version.py").is_file()) {
         dirs.push(packages.join("torch.libs"));
         dirs.extend(files::entries(&packages.join("nvidia")).iter().map(|package| package.join("lib")));
         dirs.push(packages.join("cusparselt/lib"));
         // Intel's wheels install into the environment's own lib folder.
-        dirs.extend(packages.ancestors().nth(2).filter(|_| packages.ends_with("site-packages")).map(Path::to_owned));
+        let above = packages.ancestors().nth(2).filter(|_| packages.ends_with("site-packages"));
+        dirs.extend(above.map(|dir| if is_windows { dir.join("Library").join("bin") } else { dir.to_owned() }));
     }
     dirs.dedup();
     dirs.retain(|dir| dir.is_dir());

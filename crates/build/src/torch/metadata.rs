@@ -48,7 +48,9 @@ pub(super) fn package_label(root: &Path) -> Option<String> {
 /// The version of the libraries in a folder, with or without headers, as the files beside them state it.
 pub fn stated_label(lib_dir: &Path) -> Option<String> {
     let by_headers = || header_version(&layout::own_include_dir(lib_dir)?).or_else(|| cmake_version(lib_dir));
-    package_label(layout::root(lib_dir)).or_else(|| Some(by_headers()?.to_string()))
+    // A bundle for Windows has its DLLs at the top.
+    let labelled = package_label(layout::root(lib_dir)).or_else(|| package_label(lib_dir));
+    labelled.or_else(|| Some(by_headers()?.to_string()))
 }
 
 /// The folder that holds `Torch/TorchConfig.cmake`.

@@ -11,6 +11,8 @@ pub(crate) mod metadata;
 mod python;
 mod recipe;
 #[cfg(feature = "source")]
+mod redirect;
+#[cfg(feature = "source")]
 mod source;
 mod torch_sys;
 

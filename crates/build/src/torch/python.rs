@@ -1,8 +1,10 @@
 //! Python extension modules, which must take the torch of whichever environment they are installed in.
 
 use super::Dependency;
+use crate::target::Target;
 use crate::{Error, vars};
 use std::process::ExitCode;
+use tensorlink_inspect::Format;
 
 /// The whole `main` of the build script of a Python extension module that uses `tensorlink-sys`.
 ///
@@ -16,7 +18,7 @@ use std::process::ExitCode;
 /// ```
 ///
 /// The module then uses the libtorch that is loaded, or else finds the `torch` that is installed beside its package. That takes
-/// `TENSORLINK_RUNTIME_PATH=system`, and any other mode is refused.
+/// `TENSORLINK_RUNTIME_PATH=system`, and any other mode is refused. On Windows it must be imported after `torch`.
 pub fn python_extension(module: &str) -> ExitCode {
     crate::run(|env, cargo| {
         if module.split('.').any(|name| name.is_empty() || !name.chars().all(|c| c.is_alphanumeric() || c == '_')) {
@@ -35,9 +37,16 @@ pub fn python_extension(module: &str) -> ExitCode {
             .with("mode", mode)
             .help(format_args!("set {}=system, best under [env] in .cargo/config.toml", vars::RUNTIME_PATH)));
         }
-        // DT_RPATH comes before LD_LIBRARY_PATH, as it does for torch's own modules.
-        let packages = "../".repeat(module.matches('.').count());
-        cargo.push("rustc-link-arg-cdylib", format_args!("-Wl,--disable-new-dtags,-rpath,$ORIGIN/{packages}torch/lib"));
+        let option = match Target::from_env(env)?.format {
+            Format::Pe => None,
+            Format::MachO => Some("-rpath,@loader_path"),
+            // DT_RPATH comes before LD_LIBRARY_PATH, as it does for torch's own modules.
+            _ => Some("--disable-new-dtags,-rpath,$ORIGIN"),
+        };
+        if let Some(option) = option {
+            let packages = "../".repeat(module.matches('.').count());
+            cargo.push("rustc-link-arg-cdylib", format_args!("-Wl,{option}/{packages}torch/lib"));
+        }
         cargo.push("rerun-if-env-changed", "DEP_TENSORLINK_TORCH_RUNTIME_PATH");
         Ok(())
     })

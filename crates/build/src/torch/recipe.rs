@@ -5,9 +5,10 @@ use super::install::{NEWEST, missing_part};
 use super::{Backend, Dependency, Install, groups, layout, locate, torch_sys};
 use crate::extras::Extras;
 use crate::search::Choice;
-use crate::{Directives, Env, Error, Link, LinkPlan, Result, RuntimePath, vars};
+use crate::target::Target;
+use crate::{Directives, Env, Error, Link, LinkPlan, Result, RuntimePath, files, vars};
 use std::path::Path;
-use tensorlink_inspect::loader::Loader;
+use tensorlink_inspect::Format;
 
 /// The name of the link, and so the start of its files' names.
 const NAME: &str = "torch";
@@ -52,7 +53,7 @@ impl Recipe {
         let link = layout::library_dirs(&install.lib_dir).into_iter().fold(Link::new(NAME), Link::search_dir);
         let (link, static_groups) = match install.is_static {
             true => (static_link(link, &install, is_wanted, &groups)?, groups),
-            false => (shared_link(link, &install, &backends)?, Vec::new()),
+            false => (shared_link(env, link, &install, &backends)?, Vec::new()),
         };
         if let Some(path) = extras.first_shared().filter(|_| install.is_static) {
             return Err(second_libtorch(path, &install));
@@ -66,7 +67,7 @@ impl Recipe {
             plan.refuse(NAME, &message);
             warnings.push(message);
         }
-        extras.check_symbols(env, &plan, &install)?;
+        extras.check_symbols(&plan, &install)?;
         if install.source == vars::LIBTORCH_SOURCE {
             env.unwatch_below(install.root());
         }
@@ -82,7 +83,7 @@ impl Recipe {
     }
 }
 
-fn shared_link(mut link: Link, install: &Install, backends: &[Backend]) -> Result<Link> {
+fn shared_link(env: &Env, mut link: Link, install: &Install, backends: &[Backend]) -> Result<Link> {
     let file = |name: &str| install.library(name);
     for backend in install.backends.iter().rev() {
         for (index, path) in backend.libraries().iter().map(|name| file(name)).enumerate() {
@@ -99,11 +100,21 @@ fn shared_link(mut link: Link, install: &Install, backends: &[Backend]) -> Resul
         }
     }
     if install.uses_glog() {
-        let graph = Loader::new(install.arch).resolve(&[file("c10").to_string_lossy().into_owned()]);
+        // Windows does not look beside a DLL for what that needs.
+        let beside = (install.format == Format::Pe).then(|| file("c10").with_file_name(""));
+        let graph = Target::from_env(env)?
+            .loader(env)?
+            .library_path(Vec::from_iter(beside))
+            .resolve(&[file("c10").to_string_lossy().into_owned()]);
         let paths = graph.loaded.iter().map(|library| library.object.path());
         link = paths
             .filter(|path| matches!(crate::shared::link_name(path), "glog" | "gflags"))
             .fold(link, Link::keep_shared);
+    }
+    // cuDNN's parts, NVRTC and others are opened by name. A prefix's own are on PATH while it is active.
+    if install.format == Format::Pe && backends.len() > 1 {
+        let dlls = files::entries(&install.lib_dir).into_iter().filter(|path| files::name(path).ends_with(".dll"));
+        link = dlls.fold(link, Link::opened_later);
     }
     // libtorch.so itself only lists the others, and not even all of them.
     Ok(link.alias("torch"))
@@ -175,12 +186,14 @@ fn second_libtorch(extra: &Path, install: &Install) -> Error {
 
 fn check_abi(env: &Env, install: &Install) -> Result<()> {
     match env.flag(vars::LIBTORCH_CXX11_ABI)? {
-        Some(claimed) if claimed != install.cxx11_abi => Err(Error::new(format_args!(
-            "LIBTORCH_CXX11_ABI={} contradicts {}, which has the {} string ABI: unset it",
-            u8::from(claimed),
-            install.lib_dir.display(),
-            if install.cxx11_abi { "C++11" } else { "pre-C++11" },
-        ))),
+        Some(claimed) if claimed != install.cxx11_abi && install.format == Format::Elf => {
+            Err(Error::new(format_args!(
+                "LIBTORCH_CXX11_ABI={} contradicts {}, which has the {} string ABI: unset it",
+                u8::from(claimed),
+                install.lib_dir.display(),
+                if install.cxx11_abi { "C++11" } else { "pre-C++11" },
+            )))
+        }
         _ => Ok(()),
     }
 }

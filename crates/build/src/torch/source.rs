@@ -1,11 +1,11 @@
 //! Builds static archives from a PyTorch source tree.
 
+use super::redirect::Redirect;
 use crate::cache::{Cache, digest, lock};
 use crate::target::Target;
 use crate::{Env, Error, Result, files, vars};
 use std::fs::{self, File};
-use std::io::{self, Write};
-use std::os::fd::{AsFd, AsRawFd, OwnedFd};
+use std::io::Write;
 use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
 
@@ -27,6 +27,7 @@ const DEFAULTS: [(&str, &str); 8] = [
 /// While CMake runs, all that this process prints goes to the build's log.
 pub fn build_source(env: &Env) -> Result<Option<PathBuf>> {
     let Some(tree) = env.path(vars::LIBTORCH_SOURCE)? else { return Ok(None) };
+    Target::from_env(env)?.require_linux("a build from source", "unset LIBTORCH_SOURCE, and use a shared build")?;
     if let Some(absent) = ["CMakeLists.txt", "c10", "aten"].iter().find(|part| !tree.join(part).exists()) {
         return Err(Error::new(format_args!("{} is not a PyTorch source tree: it has no {absent}", tree.display()))
             .with("from", env.describe(vars::LIBTORCH_SOURCE))
@@ -115,29 +116,4 @@ fn run(config: &mut cmake::Config, log: &Path) -> Result<()> {
             .with("log", log.display())
             .help("mend that, or set options in LIBTORCH_CMAKE_ARGS, and build again; finished work is kept")
     })
-}
-
-/// Sends standard output and standard error to a file for as long as it lives.
-struct Redirect([OwnedFd; 2]);
-
-impl Redirect {
-    fn to(file: &File) -> io::Result<Self> {
-        let saved = Self([io::stdout().as_fd().try_clone_to_owned()?, io::stderr().as_fd().try_clone_to_owned()?]);
-        Self::point_at([file.as_raw_fd(); 2]);
-        Ok(saved)
-    }
-
-    fn point_at(descriptors: [i32; 2]) {
-        let _ = io::stdout().flush();
-        for (from, to) in descriptors.into_iter().zip([libc::STDOUT_FILENO, libc::STDERR_FILENO]) {
-            // SAFETY: `from` is open, and `to` stays open throughout, so no owner's descriptor is closed.
-            unsafe { libc::dup2(from, to) };
-        }
-    }
-}
-
-impl Drop for Redirect {
-    fn drop(&mut self) {
-        Self::point_at(self.0.each_ref().map(AsRawFd::as_raw_fd));
-    }
 }

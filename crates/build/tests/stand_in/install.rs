@@ -129,7 +129,8 @@ fn another_architecture_or_platform_is_refused() {
         recipe(&tree, &[("TARGET", "s390x-unknown-linux-gnu")]),
         &[&format!("is for {}", std::env::consts::ARCH), "the target is s390x"],
     );
-    assert_error(recipe(&tree, &[("TARGET", "x86_64-pc-windows-msvc")]), &["not supported"]);
+    assert_error(recipe(&tree, &[("TARGET", "x86_64-pc-windows-msvc")]), &["is for Linux, but the target is Windows"]);
+    assert_error(recipe(&tree, &[("TARGET", "x86_64-pc-windows-gnu")]), &["not supported", "msvc"]);
     assert_error(
         recipe(&tree, &[("CARGO_CFG_TARGET_FEATURE", "crt-static,sse2")]),
         &["+crt-static", "libtorch_cpu.so"],

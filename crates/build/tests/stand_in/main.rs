@@ -1,11 +1,17 @@
 //! The logic of locating, planning and emitting, on STAND-IN libraries that the
 //! tests build. `link-tests` has the same promises on real libtorch.
 
+#![cfg(target_os = "linux")]
+
 mod archives;
 mod extras;
+mod foreign;
 mod install;
 mod locate;
+mod platforms;
 mod settings;
 mod shared;
 mod support;
 mod tensorflow;
+
+use support::Tree;

@@ -5,6 +5,7 @@ use crate::verify::program::{Program, folder, is_driver, stem_of};
 use crate::{Error, Result};
 use std::path::{Path, PathBuf};
 use tensorlink_build::internal::{entries, name};
+use tensorlink_inspect::{Format, SharedObject};
 
 /// What TensorFlow's build for CUDA opens. It needs none of them at its start.
 const TENSORFLOW: &[&str] = &[
@@ -23,8 +24,12 @@ const TENSORFLOW: &[&str] = &[
 ];
 
 /// The starts of the names of the files that a library opens.
-fn opened_by(object: &tensorlink_inspect::SharedObject) -> &'static [&'static str] {
+fn opened_by(object: &SharedObject) -> &'static [&'static str] {
     match stem_of(object) {
+        // Only torch_cuda.dll is sure to be imported, so it stands for the others.
+        "torch_cuda" if object.format() == Format::Pe => {
+            &["caffe2_nvrtc.dll", "cudnn", "cublasLt", "nvrtc", "nvJitLink", "zlibwapi"]
+        }
         "torch_cuda" | "torch_cuda_cu" => &[
             "libtorch_cuda_linalg.so",
             "libcaffe2_nvrtc.so",
@@ -47,14 +52,14 @@ fn opened_by(object: &tensorlink_inspect::SharedObject) -> &'static [&'static st
 pub fn add(program: &mut Program, extra: &[PathBuf], findings: &mut Vec<Finding>) -> Result<()> {
     for path in extra {
         let absolute = std::path::absolute(path).map_err(Error::io("read", path))?;
-        tensorlink_inspect::SharedObject::open(&absolute).map_err(|error| {
+        SharedObject::open_as(&absolute, program.format(), None).map_err(|error| {
             Error::new(format_args!("cannot add {}", path.display()))
                 .with("reason", error.problem())
                 .help("give --with a shared library")
         })?;
         open(program, &absolute, 0).map_err(|lack| {
             Error::new(format_args!("{} cannot be loaded: {lack} is missing", path.display()))
-                .help("put its folder on LD_LIBRARY_PATH")
+                .help(format_args!("put its folder on {}", program.format().path_variable()))
         })?;
     }
     let mut index = 0;
@@ -92,8 +97,7 @@ pub fn add(program: &mut Program, extra: &[PathBuf], findings: &mut Vec<Finding>
 
 /// Whether the file is a library under the name that others ask for it by, and not a link for linkers.
 fn is_called_so(path: &Path) -> bool {
-    tensorlink_inspect::SharedObject::open(path)
-        .is_ok_and(|object| object.soname().is_none_or(|soname| soname == name(path)))
+    SharedObject::open_any(path).is_ok_and(|object| object.soname().is_none_or(|soname| soname == name(path)))
 }
 
 /// Leaves the graph as it was, and gives the missing name, unless the library loads on a machine with a driver.

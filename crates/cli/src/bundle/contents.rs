@@ -4,12 +4,13 @@ use super::licences;
 use crate::finding::Finding;
 use crate::library::Library;
 use crate::verify::Linked;
-use crate::verify::program::{Program, is_driver, is_of_glibc};
+use crate::verify::program::{Program, is_driver};
 use crate::{Error, Result};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use tensorlink_build::Version;
 use tensorlink_build::internal::name;
+use tensorlink_inspect::Format;
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Content {
@@ -29,15 +30,14 @@ pub struct Contents {
     pub files: BTreeMap<String, Content>,
 }
 
-/// The libraries that go into the bundle: those that the program reaches other than through glibc or a driver.
+/// The libraries that go into the bundle: those that the program reaches other than through the system or a driver.
 pub fn shipped(program: &Program) -> Vec<usize> {
     let (mut shipped, mut pending) = (BTreeSet::new(), vec![0]);
     while let Some(user) = pending.pop() {
         let needed = program.object(user).needed().iter().filter_map(|name| program.graph.position(name));
         let opened =
             (0..program.graph.loaded.len()).filter(|index| program.graph.loaded[*index].needed_by == Some(user));
-        let is_own =
-            |index: &usize| !is_of_glibc(program.object(*index)) && !is_driver(name(program.object(*index).path()));
+        let is_own = |index: &usize| !program.is_system(*index) && !is_driver(name(program.object(*index).path()));
         pending.extend(needed.chain(opened).filter(is_own).filter(|index| *index != 0 && shipped.insert(*index)));
     }
     shipped.into_iter().collect()
@@ -71,7 +71,9 @@ impl Contents {
                 .iter()
                 .map(|needed| name(Path::new(needed)))
                 .chain(soname)
-                .filter(|name| !matches!(*name, "" | "." | ".."));
+                .filter(|name| !matches!(*name, "" | "." | ".."))
+                // Windows takes any spelling for the one file.
+                .take(if program.format() == Format::Pe { 1 } else { usize::MAX });
             let first = names.next().unwrap_or_default();
             contents.add(program, first, Content::Library(index), index)?;
             names
@@ -106,7 +108,7 @@ impl Contents {
     }
 
     fn add(&mut self, program: &Program, name: &str, content: Content, index: usize) -> Result<()> {
-        let path = format!("lib/{name}");
+        let path = if program.format() == Format::Pe { name.to_owned() } else { format!("lib/{name}") };
         if self.files.get(&path).is_some_and(|other| *other != content) {
             return Err(Error::new(format_args!(
                 "two different libraries are named {name}, and one folder cannot hold both"

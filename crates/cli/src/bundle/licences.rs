@@ -91,8 +91,11 @@ fn files_in(dir: &Path, takes_all: bool, depth: usize) -> Vec<PathBuf> {
 /// Reads the records in a `site-packages` or a conda prefix.
 fn owners(dir: &Path) -> Owners {
     let mut owners = Owners::new();
-    let mut own =
-        |file: &str, package: &Package| owners.extend(file.contains(".so").then(|| (dir.join(file), package.clone())));
+    let mut own = |file: &str, package: &Package| {
+        owners.extend(
+            [".so", ".dll", ".dylib"].iter().any(|kind| file.contains(kind)).then(|| (dir.join(file), package.clone())),
+        )
+    };
     for info in entries(dir).into_iter().filter(|path| name(path).ends_with(".dist-info")) {
         let package = (name(&info).trim_end_matches(".dist-info").to_owned(), info.clone());
         let record = fs::read_to_string(info.join("RECORD")).unwrap_or_default();

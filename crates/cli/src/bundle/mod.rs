@@ -7,24 +7,24 @@ mod manifest;
 mod patch;
 mod source;
 
-use crate::finding;
 use crate::interrupt::Interruptible;
 use crate::output::{self, Output, shown};
 use crate::staging::Staging;
 use crate::verify::program::{Program, is_driver};
-use crate::{Error, Result, interrupt, verify};
+use crate::{Error, Result, files, finding, interrupt, verify};
 use contents::{Content, Contents};
 use manifest::Manifest;
 use serde_json::json;
 use std::ffi::OsString;
 use std::fs::{self, File};
-use std::os::unix::fs::{OpenOptionsExt, PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
+use tensorlink_inspect::Format;
 
-/// Make a folder with a program and all the libraries that it needs, which runs wherever glibc is new enough
+/// Make a folder with a program and all the libraries that it needs, which runs on another machine
 ///
 /// It also holds the libraries that are opened later by name, such as cuDNN's parts, and the licences. It never holds
-/// glibc or a GPU driver. It needs patchelf. The program and its install are left as they are.
+/// the system's own libraries or a GPU driver. The program and its install are left as they are. One for Linux needs
+/// patchelf, and one for macOS must be built with TENSORLINK_RUNTIME_PATH=origin:lib.
 #[derive(clap::Args)]
 #[command(after_help = "Example: cargo tensorlink bundle target/release/app --out dist")]
 pub struct Args {
@@ -36,7 +36,7 @@ pub struct Args {
     /// Add a library that the program opens by itself, with what that needs
     #[arg(long, value_name = "FILE")]
     with: Vec<PathBuf>,
-    /// The LD_LIBRARY_PATH with which the program runs here [default: this one]
+    /// The LD_LIBRARY_PATH, DYLD_LIBRARY_PATH or (on Windows) PATH with which the program runs here [default: this one]
     #[arg(long, value_name = "DIRS")]
     library_path: Option<OsString>,
 }
@@ -60,10 +60,15 @@ pub fn run(args: &Args) -> Result<Output> {
     let glibc = contents::glibc_needed(&program);
     let libraries = contents.files.values().filter(|content| matches!(content, Content::Library(_))).count();
     let text = format!(
-        "wrote {}, with {libraries} libraries, {} MB in all\nIt needs glibc{} for {}.\n{}{}",
+        "wrote {}, with {libraries} libraries, {} MB in all\nIt needs {} for {}.\n{}{}",
         shown(&args.out.join(&contents.program)),
         manifest.bytes() / 1_000_000,
-        glibc.map(|(major, minor)| format!(" {major}.{minor} or later")).unwrap_or_default(),
+        match (program.format(), glibc) {
+            (Format::Pe, _) => "Windows and the Visual C++ Redistributable".to_owned(),
+            (Format::MachO, _) => "macOS".to_owned(),
+            (_, Some((major, minor))) => format!("glibc {major}.{minor} or later"),
+            (_, None) => "glibc".to_owned(),
+        },
         program.file().arch(),
         removed
             .iter()
@@ -84,7 +89,8 @@ pub fn run(args: &Args) -> Result<Output> {
 
 /// Makes the whole bundle in a staging folder, checks it there, and only then moves it into place. Gives what that removed too.
 fn write(program: &Program, contents: &Contents, out: &Path) -> Result<(Manifest, Vec<String>)> {
-    let patchelf = patch::Patchelf::find()?;
+    // A DLL is found beside the program as it is, and a changed Mach-O file would need signing again.
+    let patchelf = (program.format() == Format::Elf).then(patch::Patchelf::find).transpose()?;
     let staging = Staging::new(out)?;
     let old = Manifest::read(out)?;
     old.check_program(out, &contents.program)?;
@@ -104,20 +110,19 @@ fn write(program: &Program, contents: &Contents, out: &Path) -> Result<(Manifest
         let path = staging.dir().join(name);
         bar.set_message(tensorlink_build::internal::one_line(name));
         let made = fs::create_dir_all(path.parent().unwrap_or(&path)).and_then(|()| match (content, source(content)) {
-            (Content::Link(target), _) => symlink(target, &path),
+            (Content::Link(target), _) => files::symlink(target, &path),
             (Content::Text(text), _) => fs::write(&path, text),
             (_, source) => {
                 let source = File::open(source.unwrap_or_default())?;
-                let mode = 0o644 | source.metadata()?.permissions().mode() & 0o111;
+                let mut copy = files::writer(files::mode(&source.metadata()?)).create_new(true).open(&path)?;
                 let mut reader = std::io::BufReader::with_capacity(1 << 20, Interruptible(bar.wrap_read(source)));
-                std::io::copy(&mut reader, &mut File::options().write(true).create_new(true).mode(mode).open(&path)?)
-                    .map(drop)
+                std::io::copy(&mut reader, &mut copy).map(drop)
             }
         });
         made.map_err(|error| Error::io("write", &out.join(name))(error).with("folder", "is as it was"))?;
-        match content {
-            Content::Program => patchelf.program(program.file(), &path)?,
-            Content::Library(index) => patchelf.library(program.object(*index), &path)?,
+        match (content, &patchelf) {
+            (Content::Program, Some(patchelf)) => patchelf.program(program.file(), &path)?,
+            (Content::Library(index), Some(patchelf)) => patchelf.library(program.object(*index), &path)?,
             _ => {}
         }
     }
@@ -129,7 +134,7 @@ fn write(program: &Program, contents: &Contents, out: &Path) -> Result<(Manifest
     Ok((new, removed))
 }
 
-/// Fails unless the program takes everything but glibc and the driver from its own folder.
+/// Fails unless the program takes everything but the system's libraries and the driver from its own folder.
 fn check_closed(file: &Path) -> Result<()> {
     let program =
         Program::resolve(file, &verify::Options { library_path: Some(OsString::new()), ..Default::default() })?;
@@ -146,6 +151,9 @@ fn check_closed(file: &Path) -> Result<()> {
         None => Ok(()),
         Some(path) => Err(Error::new("the bundle would not be whole, so nothing was written")
             .with("outside", path.display())
-            .help("try a newer patchelf, or build with TENSORLINK_RUNTIME_PATH=origin:lib")),
+            .help(match program.format() {
+                Format::Elf => "try a newer patchelf, or build with TENSORLINK_RUNTIME_PATH=origin:lib",
+                _ => "build with TENSORLINK_RUNTIME_PATH=origin:lib, against libraries that find each other by @loader_path or @rpath",
+            })),
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::finding::Finding;
 use crate::library::Library;
-use crate::verify::{self, Linked, Options, Report};
+use crate::verify::{self, Linked, Options, Program, Report};
 use crate::{Error, Result};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -22,7 +22,7 @@ pub fn resolve(file: &Path, library_path: Option<OsString>) -> Result<Report> {
     if as_it_is.passes() {
         return Ok(as_it_is);
     }
-    let installs: Vec<_> = as_it_is.linked.iter().filter_map(install_dir).collect();
+    let installs: Vec<_> = as_it_is.linked.iter().filter_map(|one| install_dir(&as_it_is.program, one)).collect();
     let (given, own) =
         (as_it_is.program.loader.library_dirs().to_vec(), installs.iter().flat_map(|dir| library_dirs(dir)));
     let dirs = given.into_iter().chain(own);
@@ -43,10 +43,10 @@ pub fn resolve(file: &Path, library_path: Option<OsString>) -> Result<Report> {
 }
 
 /// The install whose headers it was compiled with, or else the one that a build in this shell would take.
-fn install_dir(one: &Linked) -> Option<PathBuf> {
+fn install_dir(program: &Program, one: &Linked) -> Option<PathBuf> {
     let env = match &one.built_against {
-        Some((headers, _)) => Env::from_iter([(Library::Torch.setting(), headers)]),
-        None => Env::process(),
+        Some((headers, _)) => Env::from_iter([(Library::Torch.setting(), headers.into()), program.target()]),
+        None => Env::process().with(program.target()),
     };
     one.library.locate(&env).ok().filter(|_| !one.is_static).map(|install| install.lib_dir())
 }

@@ -12,7 +12,9 @@ fn driver_cuda() -> Option<(u32, u32)> {
     // SAFETY: this is the driver's documented function, and its library may be opened by any program.
     let status = unsafe {
         // It is never closed: some drivers leave handlers behind.
-        let driver = Box::leak(Box::new(libloading::Library::new("libcuda.so.1").ok()?));
+        let driver = Box::leak(Box::new(
+            libloading::Library::new(if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" }).ok()?,
+        ));
         driver.get::<unsafe extern "C" fn(*mut u32) -> i32>(b"cuDriverGetVersion").ok()?(&mut version)
     };
     // The toolkit's stub library fails here.
@@ -30,7 +32,7 @@ fn built_cuda(install: &Install) -> Option<(u32, u32)> {
 }
 
 pub fn check(project: &Project, installs: &[&Install], findings: &mut Vec<Finding>) -> String {
-    if !project.target.starts_with(std::env::consts::ARCH) {
+    if !project.is_native() {
         return "not checked: the target is another machine".into();
     }
     let with_cuda = installs.iter().filter(|install| install.backends().contains(&Backend::Cuda));

@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
 use tensorlink_build::internal::{Candidate, entries, one_line, tensorflow_candidates, torch_candidates};
 use tensorlink_build::torch::Backend;
+use tensorlink_inspect::Format;
 
 /// The source of an install that no build would find.
 const UNSEARCHED: &str = "a folder that builds do not search";
@@ -173,7 +174,16 @@ fn described(install: &Install) -> String {
             "{}, {}, {} string ABI, ",
             torch.label(),
             if torch.is_static { "static" } else { "shared" },
-            if torch.cxx11_abi { "C++11" } else { "pre-C++11" }
+            match torch.format {
+                Format::Pe => "MSVC's",
+                Format::MachO => "libc++'s",
+                _ =>
+                    if torch.cxx11_abi {
+                        "C++11"
+                    } else {
+                        "pre-C++11"
+                    },
+            }
         ),
         Install::Tensorflow(tensorflow) => format!("{}, C ABI, ", tensorflow.label()),
     })

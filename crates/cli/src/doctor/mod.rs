@@ -14,7 +14,7 @@ use installs::Survey;
 use project::Project;
 use serde_json::{Value, json};
 use std::path::PathBuf;
-use tensorlink_build::internal::one_line;
+use tensorlink_build::internal::{one_line, require_linux};
 
 /// List every libtorch and TensorFlow, and say which one a build in this folder would take
 ///
@@ -39,6 +39,9 @@ pub struct Args {
 pub unsafe fn run(args: &Args) -> Result<Output> {
     // SAFETY: the caller's promise.
     let project = unsafe { Project::enter(args.target.as_deref()) }?;
+    if args.write_pc.is_some() {
+        require_linux(&project.env(), "--write-pc", "link C and C++ with the torch-link.rsp that a build writes")?;
+    }
     let wanted = if args.libraries.is_empty() { project.libraries.clone() } else { args.libraries.clone() };
     let libraries = if args.libraries.is_empty() { Library::ALL.to_vec() } else { args.libraries.clone() };
     let surveys: Vec<_> = std::thread::scope(|scope| {

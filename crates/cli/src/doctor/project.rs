@@ -6,6 +6,7 @@ use cargo_config2::Config;
 use std::ffi::OsString;
 use std::path::PathBuf;
 use tensorlink_build::{Env, tensorflow, torch};
+use tensorlink_inspect::{Arch, Format};
 
 pub struct Project {
     pub dir: PathBuf,
@@ -71,6 +72,16 @@ impl Project {
             libraries,
             applied,
         })
+    }
+
+    /// The system of the target; `None` if no build supports it.
+    pub fn format(&self) -> Option<Format> {
+        Format::from_triple(&self.target)
+    }
+
+    /// Whether its programs run on this machine.
+    pub fn is_native(&self) -> bool {
+        self.format() == Some(Format::HOST) && Arch::from_triple(&self.target).is_some_and(Arch::is_host)
     }
 
     pub fn env(&self) -> Env {

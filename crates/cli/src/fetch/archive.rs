@@ -1,11 +1,11 @@
 //! Unpacks a zip or a tarball, and writes nothing outside its folder.
 
+use crate::files::{self, symlink};
 use crate::interrupt::Interruptible;
 use crate::{Error, Result, output};
 use std::cell::Cell;
 use std::fs::{self, File};
 use std::io::{self, BufReader, Read, Seek};
-use std::os::unix::fs::{OpenOptionsExt, symlink};
 use std::path::{Component, Path, PathBuf};
 
 /// The largest libtorch has about 15 GB in 10,000 files.
@@ -138,8 +138,7 @@ impl Sink<'_> {
         match kind {
             Kind::Dir => fs::create_dir_all(path),
             Kind::File { size, mode } => {
-                let mut file =
-                    File::options().write(true).create(true).truncate(true).mode(0o644 | mode & 0o111).open(path)?;
+                let mut file = files::writer(mode).create(true).truncate(true).open(path)?;
                 match io::copy(&mut Interruptible(content).take(size.saturating_add(1)), &mut file)? {
                     written if written == size => Ok(()),
                     _ => Err(refusal(format!("its entry {name:?} is cut short or damaged"))),

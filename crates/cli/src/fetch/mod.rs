@@ -172,7 +172,7 @@ impl Request {
                 .split_once("does not name a")
                 .and_then(|(_, rest)| rest.split_once(": "))
                 .map_or(&*cause, |(_, reason)| reason);
-            refusal.with("reason", reason).help("take a build for Linux and this processor, with its dependencies")
+            refusal.with("reason", reason).help("take a build for this system and processor, with its dependencies")
         })?;
         if !self.is_met_by(&install.version().to_string(), install.variant()) {
             return Err(Error::new(format_args!(

@@ -8,6 +8,9 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+/// There, each variant of a wheel of torch has its name in its version.
+const IS_X86_LINUX: bool = cfg!(all(target_os = "linux", target_arch = "x86_64"));
+
 fn first_on_path(names: &[&str]) -> Option<PathBuf> {
     names.iter().find_map(|name| which::which(name).ok())
 }
@@ -21,16 +24,17 @@ pub fn install(
     scratch: &Path,
 ) -> Result<&'static str> {
     let conda = first_on_path(&["micromamba", "mamba", "conda"]);
-    // PyPI has no CPU build of torch for x86-64 Linux.
-    let suits_conda =
-        request.library == Library::Torch && request.variant.as_deref() == Some("cpu") && arguments.is_empty();
+    let suits_conda = request.library == Library::Torch
+        && request.variant.as_deref() == Some("cpu")
+        && arguments.is_empty()
+        && cfg!(target_os = "linux");
     let (mut command, package, name, help) = match via.unwrap_or(if suits_conda && conda.is_some() {
         Via::Conda
     } else {
         Via::Pip
     }) {
         Via::Pip => {
-            let python = first_on_path(&["python3", "python"]);
+            let python = first_on_path(if cfg!(windows) { &["python", "python3"] } else { &["python3", "python"] });
             let mut pip = Command::new(python.ok_or_else(|| {
                 Error::new("there is no python3 on PATH").help("install Python with pip, or use --via conda or --from")
             })?);
@@ -84,8 +88,7 @@ fn pip_package(request: &Request) -> String {
         (Library::Tensorflow, _) => "tensorflow",
     };
     // Asking for the very build fails at once where the index lacks it, and not after gigabytes.
-    let local = variant
-        .filter(|variant| request.library == Library::Torch && *variant != "cuda" && cfg!(target_arch = "x86_64"));
+    let local = variant.filter(|variant| request.library == Library::Torch && *variant != "cuda" && IS_X86_LINUX);
     match (&request.version, local) {
         (None, _) => package.into(),
         (Some(series), _) if series.split('.').count() == 2 => format!("{package}=={series}.*"),

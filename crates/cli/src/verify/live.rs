@@ -12,7 +12,6 @@ use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 use std::time::Duration;
 use tensorlink_build::torch::Backend;
-use tensorlink_inspect::Arch;
 
 const PROBE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/probe.so"));
 const TIME_LIMIT: Duration = Duration::from_secs(120);
@@ -53,7 +52,7 @@ fn obstacle(program: &Program) -> Result<Option<&'static str>> {
     let file = program.file();
     let is_library = file.interpreter().is_none() && !file.needed().is_empty();
     let mode = file.path().metadata().map_err(Error::io("read", file.path()))?.permissions().mode();
-    Ok(if Some(file.arch()) != Arch::from_triple(std::env::consts::ARCH) {
+    Ok(if !file.arch().is_host() {
         Some("it is for another architecture")
     } else if is_library {
         None

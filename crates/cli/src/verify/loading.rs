@@ -4,8 +4,8 @@ use super::program::{Program, is_driver, is_glibc, stem, stem_of};
 use crate::finding::Finding;
 use crate::{Error, Result};
 use std::path::Path;
-use tensorlink_inspect::Import;
-use tensorlink_inspect::loader::{Missing, MissingSymbols};
+use tensorlink_inspect::loader::{Missing, MissingSymbols, is_redistributable};
+use tensorlink_inspect::{Format, Import};
 
 /// The most findings of one kind.
 const MAX_SHOWN: usize = 12;
@@ -27,29 +27,42 @@ fn user(program: &Program, index: Option<usize>) -> String {
     format!("by {}", program.object(index.unwrap_or(0)).path().display())
 }
 
+/// Whether a needed name says where the library is.
+fn is_pin(needed: &str) -> bool {
+    needed.contains('/') && !needed.starts_with("@rpath/")
+}
+
 /// One finding for the bare names that one file needs in vain, and one for each other kind of absence.
 fn missing_libraries(program: &Program) -> impl Iterator<Item = Finding> {
-    let is_plain =
-        |missing: &Missing| missing.damaged.is_none() && !missing.name.contains('/') && !is_driver(&missing.name);
+    let is_plain = |missing: &Missing| {
+        missing.damaged.is_none()
+            && !is_pin(&missing.name)
+            && !is_driver(&missing.name)
+            && !is_redistributable(&missing.name)
+    };
     let together = move |a: &Missing, b: &Missing| a.needed_by == b.needed_by && is_plain(a) && is_plain(b);
     program.graph.missing.chunk_by(together).map(|group| {
         let first = &group[0];
         let names: Vec<_> = group.iter().take(MAX_SHOWN).map(|missing| missing.name.as_str()).collect();
         let verb = if first.damaged.is_some() { "cannot be loaded" } else if names.len() > 1 { "are missing" } else { "is missing" };
         let error = Error::new(format_args!("{} {verb}", names.join(", "))).with("needed", user(program, first.needed_by));
+        let effect = (program.format() == Format::Pe).then_some("Windows ends the program with 0xc0000135, and may not say why");
+        let error = effect.filter(|_| first.damaged.is_none()).into_iter().fold(error, |error, effect| error.with("effect", effect));
         let error = match &first.damaged {
             Some(damaged) => error.with("file", damaged).help("install the package that holds this file again"),
             None if is_driver(&first.name) => error.help("run it on a machine with NVIDIA's driver, which has this file"),
-            None if first.name.contains('/') => {
+            None if is_redistributable(&first.name) => error.help("install the latest Visual C++ Redistributable"),
+            None if first.name.starts_with('@') && first.needed_by != Some(0) => error.help("install the package that holds that file again"),
+            None if is_pin(&first.name) => {
                 let reason = program.root.join(&first.name).metadata().err().filter(|_| first.name.starts_with('/'));
                 reason.into_iter().fold(error, |error, reason| error.with("reason", reason)).help(
                     "put the library at that path; or run `cargo tensorlink bundle` where the program works, and ship that",
                 )
             }
             None if ["torch", "c10", "tensorflow"].iter().any(|start| stem(&first.name).starts_with(start)) => {
-                error.help("put its folder on LD_LIBRARY_PATH; or link through tensorlink-sys, which records the path")
+                error.help(program.advice_to_take("its folder"))
             }
-            None => error.help("install the package that holds it, or put its folder on LD_LIBRARY_PATH"),
+            None => error.help(format_args!("install the package that holds it, or put its folder on {}", program.format().path_variable())),
         };
         Finding::error(if is_driver(&first.name) { "missing-driver" } else { "missing-library" }, error)
     })
@@ -95,18 +108,20 @@ fn missing_symbols(program: &Program, missing: &MissingSymbols) -> Finding {
     let is_asked = |starts: &[&str]| {
         missing.imports.iter().any(|import| starts.iter().any(|start| import.name().starts_with(start.as_bytes())))
     };
+    let named =
+        missing.imports.iter().find_map(|import| program.graph.position(str::from_utf8(import.library()?).ok()?));
     let owner = owners
         .into_iter()
         .filter(|(starts, _)| is_asked(starts))
         .find_map(|(_, core)| program.objects().find(|object| stem_of(object) == core));
-    match owner {
+    match named.map(|index| program.object(index)).or(owner) {
         Some(core) => Finding::error(
             "missing-symbol",
             error.with("library", core.path().parent().unwrap_or(Path::new("/")).display()).help(
                 "it was built against another release, variant or string ABI: run it with that one, or build it again",
             ),
         ),
-        None if program.file().interpreter().is_none() => Finding::warning(
+        None if !program.file().is_program() => Finding::warning(
             "missing-symbol",
             error.help("the program that opens this library must have them, as Python has its own"),
         ),
@@ -119,7 +134,8 @@ fn missing_symbols(program: &Program, missing: &MissingSymbols) -> Finding {
 
 fn two_openmp_runtimes(program: &Program) -> Option<Finding> {
     let is_runtime = |object: &&tensorlink_inspect::SharedObject| {
-        matches!(stem_of(object), "gomp" | "omp" | "iomp5") && object.defines(b"omp_get_num_threads").unwrap_or(false)
+        matches!(stem_of(object), "gomp" | "omp" | "iomp5" | "iomp5md")
+            && object.defines(b"omp_get_num_threads").unwrap_or(false)
     };
     let [first, second, ..] = program.objects().filter(is_runtime).collect::<Vec<_>>()[..] else { return None };
     let error = Error::new("two OpenMP runtimes load, each with its own threads and settings")

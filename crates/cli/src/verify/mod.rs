@@ -1,6 +1,7 @@
 //! `verify`: what a linked file will load and register.
 
 mod facts;
+#[cfg(target_os = "linux")]
 mod live;
 mod loading;
 pub mod program;
@@ -14,11 +15,12 @@ pub use program::Program;
 pub use report::Report;
 pub use require::Requirement;
 
-use crate::Result;
 use crate::finding::message_json;
 use crate::output::{BAD, Output, paint};
+use crate::{Error, Result};
 use serde_json::json;
 use std::path::{Path, PathBuf};
+use tensorlink_inspect::Format;
 
 /// Say which libraries a program will load and which backends it will have, without running it
 ///
@@ -27,7 +29,7 @@ use std::path::{Path, PathBuf};
 #[derive(clap::Args)]
 #[command(after_help = "Example: cargo tensorlink verify target/release/app --require cuda")]
 pub struct Args {
-    /// Programs or shared libraries
+    /// Programs or shared libraries, for Linux, Windows or macOS
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     #[command(flatten)]
@@ -39,16 +41,16 @@ pub struct Args {
 
 #[derive(clap::Args, Default)]
 pub struct Options {
-    /// Fail unless these backends will be registered: cpu, cuda, rocm, xpu; for one library alone, as in torch:cuda
+    /// Fail unless these backends will be registered: cpu, cuda, rocm, xpu, mps; for one library alone, as in torch:cuda
     #[arg(long, value_name = "BACKENDS", value_parser = Requirement::list)]
     pub require: Vec<Vec<Requirement>>,
     /// Take this folder, an unpacked image, for /. An absolute FILE is looked for in it first
     #[arg(long, value_name = "DIR")]
     pub root: Option<PathBuf>,
-    /// The LD_LIBRARY_PATH that the program will have [default: this one; with --root, none]
+    /// The LD_LIBRARY_PATH, DYLD_LIBRARY_PATH or (on Windows) PATH that the program will have [default: this one; with --root, none]
     #[arg(long, value_name = "DIRS")]
     pub library_path: Option<std::ffi::OsString>,
-    /// Also load it in a child process, and read the live registry. Its initializers run, but not its main
+    /// Also load it in a child process, and read the live registry. Its initializers run, but not its main. Only on Linux
     #[arg(long, conflicts_with = "root")]
     pub run: bool,
     /// Look for a library whose pin leads nowhere by its bare name.
@@ -62,9 +64,15 @@ pub struct Options {
 /// Verifies one file.
 pub fn file(path: &Path, options: &Options) -> Result<Report> {
     let mut program = Program::resolve(path, options)?;
+    if options.run && (program.format() != Format::Elf || !cfg!(target_os = "linux")) {
+        return Err(
+            Error::new("--run is supported only on Linux, and for files for Linux").help("verify without --run")
+        );
+    }
     let mut findings = loading::check(&program)?;
     let mut linked = Vec::from_iter(torch::read(&mut program, &mut findings)?);
     linked.extend(tensorflow::read(&mut program, &mut findings)?);
+    #[cfg(target_os = "linux")]
     if options.run && crate::finding::passes(&findings) {
         live::check(&program, &mut linked, &mut findings)?;
     }

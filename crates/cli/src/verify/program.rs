@@ -5,14 +5,14 @@ use crate::{Error, Result};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use tensorlink_build::internal::{link_name, name};
-use tensorlink_inspect::SharedObject;
-use tensorlink_inspect::loader::{Graph, Loader, Root};
+use tensorlink_inspect::loader::{Graph, Loader, Root, Rule};
+use tensorlink_inspect::{Format, SharedObject};
 
 pub struct Program {
     /// As the user named it.
     pub path: PathBuf,
     pub root: Root,
-    /// Its `LD_LIBRARY_PATH`.
+    /// Its `LD_LIBRARY_PATH`, or the like.
     pub library_path: std::ffi::OsString,
     pub loader: Loader,
     /// The file itself is first.
@@ -32,24 +32,52 @@ impl Program {
             Some(root.join(path)).filter(|path| root.is_image() && path.is_absolute() && root.real(path).is_some());
         let given = in_image.map_or_else(|| std::path::absolute(path), Ok).map_err(Error::io("read", path))?;
         let real = root.real(&given).unwrap_or_else(|| given.clone());
-        let file = SharedObject::open(&real).map_err(|error| {
+        let file = SharedObject::open_any(&real).map_err(|error| {
             Error::new(format_args!("cannot read {}", path.display()))
                 .with("reason", error.problem())
-                .help("name a whole 64-bit ELF program or shared library, such as target/release/<name>")
+                .help("name a whole 64-bit program or shared library, such as target/release/<name>")
         })?;
         // The kernel resolves the links to a program, but the loader not those to a library.
-        let file = if file.interpreter().is_some() { file } else { file.named(&given) };
+        let file = if file.is_program() && file.format() != Format::Pe { file } else { file.named(&given) };
 
-        let own = std::env::var_os("LD_LIBRARY_PATH").filter(|_| !root.is_image());
+        // The PATH of another system is not that of Windows.
+        let is_own = !root.is_image() && (file.format() != Format::Pe || cfg!(windows));
+        let own = std::env::var_os(file.format().path_variable()).filter(|_| is_own);
         let library_path = options.library_path.clone().or(own).unwrap_or_default();
-        let mut loader =
-            Loader::in_root(file.arch(), root.clone()).unpinned(options.is_unpinned).baseline(options.is_baseline);
+        let mut loader = Loader::in_root(file.arch(), root.clone())
+            .format(file.format())
+            .unpinned(options.is_unpinned)
+            .baseline(options.is_baseline);
         let graph = loader.resolve_file(Rc::new(file), &library_path.to_string_lossy());
         Ok(Self { path: path.to_owned(), root, library_path, loader, graph })
     }
 
     pub fn file(&self) -> &SharedObject {
         self.object(0)
+    }
+
+    pub fn format(&self) -> Format {
+        self.file().format()
+    }
+
+    /// The variable `TARGET` of a build for its platform.
+    pub fn target(&self) -> (&'static str, std::ffi::OsString) {
+        ("TARGET", self.format().triple(self.file().arch()).into())
+    }
+
+    /// How to make it take the libraries of another folder.
+    pub fn advice_to_take(&self, folder: &str) -> String {
+        let other_way = match self.format() {
+            Format::Pe => "put the DLLs beside the program, as `cargo tensorlink bundle` does",
+            _ => "link through tensorlink-sys, which records the path",
+        };
+        format!("put {folder} on {}; or {other_way}", self.format().path_variable())
+    }
+
+    /// Whether the library at `index` is a part of the system: of glibc, or in the folders of Windows.
+    pub fn is_system(&self, index: usize) -> bool {
+        is_of_glibc(self.object(index))
+            || (self.format() == Format::Pe && self.graph.loaded[index].rule == Rule::DefaultDir)
     }
 
     pub fn object(&self, index: usize) -> &SharedObject {
@@ -75,7 +103,9 @@ impl Program {
     /// The folders in which the loader looks for the library at `index`; none if that is needed by its path.
     pub fn dirs_searched_for(&mut self, index: usize) -> Vec<PathBuf> {
         let library = &self.graph.loaded[index];
-        let Some(name) = library.names.first().filter(|name| !name.contains('/')) else { return Vec::new() };
+        let Some(name) = library.names.first().filter(|name| !name.contains('/') || name.starts_with("@rpath/")) else {
+            return Vec::new();
+        };
         let cached = self.loader.cached(name).into_iter().map(|path| folder(&path));
         self.loader.search_dirs(&self.graph, library.needed_by).into_iter().map(|(_, dir)| dir).chain(cached).collect()
     }
@@ -106,11 +136,11 @@ pub fn stem_of(object: &SharedObject) -> &str {
 /// Whether it is a part of a GPU's driver, which must be the machine's own.
 pub fn is_driver(needed: &str) -> bool {
     let stem = stem(needed);
-    matches!(stem, "cuda" | "cudadebugger" | "nvcuvid" | "nvoptix") || stem.starts_with("nvidia-")
+    matches!(stem, "cuda" | "nvcuda" | "nvml" | "cudadebugger" | "nvcuvid" | "nvoptix") || stem.starts_with("nvidia-")
 }
 
 /// Whether it is a part of glibc, which works only with the machine's own loader. A user's `libutil.so` is none.
-pub fn is_of_glibc(object: &SharedObject) -> bool {
+fn is_of_glibc(object: &SharedObject) -> bool {
     is_glibc(&object.path().to_string_lossy()) && object.versions().iter().any(|version| version.starts_with("GLIBC_"))
 }
 

@@ -1,7 +1,7 @@
 //! The verdict on one file, as text and as JSON.
 
 use super::facts::{BackendFacts, Linked};
-use super::program::{Program, folder, is_of_glibc};
+use super::program::{Program, folder};
 use crate::finding::{self, Finding};
 use crate::library::Library;
 use crate::output::{BAD, FAINT, GOOD, STRONG, WARN, paint, shown};
@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use std::path::PathBuf;
 use tensorlink_build::internal::{name, one_line};
 use tensorlink_build::torch::Backend;
+use tensorlink_inspect::Format;
 use tensorlink_inspect::loader::Rule;
 
 pub struct Report {
@@ -17,11 +18,13 @@ pub struct Report {
     pub findings: Vec<Finding>,
 }
 
-fn rule_word(rule: Rule) -> &'static str {
+fn rule_word(rule: Rule, format: Format) -> &'static str {
     match rule {
         Rule::Path => "path",
         Rule::Rpath => "RPATH",
-        Rule::LibraryPath => "LD_LIBRARY_PATH",
+        Rule::LibraryPath => format.path_variable(),
+        Rule::ProgramDir => "beside the program",
+        Rule::WorkingDir => "current folder",
         Rule::Runpath => "RUNPATH",
         Rule::Cache => "ld.so.cache",
         Rule::DefaultDir => "default",
@@ -43,10 +46,14 @@ impl Report {
         self.linked.iter().find(|one| one.library == library)
     }
 
-    /// With `all`, the tree has glibc's parts too.
+    /// With `all`, the tree has the system's parts too.
     pub fn text(&self, all: bool) -> String {
         let mut text = paint(STRONG, shown(&self.program.path)) + "\n";
         self.branches(0, "", all, &mut text);
+        if all && !self.program.graph.assumed.is_empty() {
+            let names = one_line(&self.program.graph.assumed.join(", "));
+            text += &format!("\n{} is taken to have: {names}\n", self.program.format());
+        }
         text.extend(self.linked.iter().map(summary));
         if self.linked.is_empty() {
             text += "\nIt shows no link to libtorch or TensorFlow.\n";
@@ -60,10 +67,11 @@ impl Report {
         const MAX_INDENT: usize = 200;
         let graph = &self.program.graph;
         let children = graph.loaded.iter().enumerate().filter(|(_, library)| library.needed_by == Some(parent));
-        let children = children.filter(|(_, library)| all || !is_of_glibc(&library.object));
+        let children = children.filter(|(index, _)| all || !self.program.is_system(*index));
         let loaded = children.map(|(index, library)| {
             let path = library.object.path();
-            let place = format!("in {} ({})", shown(&self.plain(folder(path))), rule_word(library.rule));
+            let place =
+                format!("in {} ({})", shown(&self.plain(folder(path))), rule_word(library.rule, self.program.format()));
             (Some(index), format!("{} {}", one_line(name(path)), paint(FAINT, place)))
         });
         let missing = graph.missing.iter().filter(|missing| missing.needed_by == Some(parent));
@@ -96,7 +104,7 @@ impl Report {
             json!({
                 "name": library.names.first(),
                 "path": library.object.path().to_string_lossy(),
-                "rule": rule_word(library.rule),
+                "rule": rule_word(library.rule, program.format()),
                 "needed_by": path(library.needed_by),
             })
         });
@@ -105,8 +113,10 @@ impl Report {
         );
         json!({
             "file": program.path.to_string_lossy(),
+            "system": program.format().to_string(),
             "ok": self.passes(),
             "loads": loaded.chain(missing).collect::<Value>(),
+            "assumed": graph.assumed,
             "libraries": self.linked.iter().map(linked_json).collect::<Value>(),
             "findings": finding::json(&self.findings),
         })

@@ -7,7 +7,7 @@ use crate::library::Library;
 use crate::{Error, Result};
 use tensorlink_build::Env;
 use tensorlink_build::tensorflow::{Backend, Install, locate};
-use tensorlink_inspect::SharedObject;
+use tensorlink_inspect::{Format, SharedObject};
 
 fn is_own(stem: &str) -> bool {
     matches!(stem, "tensorflow" | "tensorflow_cc" | "tensorflow_framework")
@@ -15,12 +15,8 @@ fn is_own(stem: &str) -> bool {
 
 /// The install of a main library, as a build would read it.
 fn install_of(program: &Program, main: &std::path::Path) -> Option<Install> {
-    let triple = format!("{}-unknown-linux-gnu", program.file().arch());
-    locate(&Env::from_iter([
-        ("TENSORFLOW_DIR", program.root.real(&folder(main))?.into_os_string()),
-        ("TARGET", triple.into()),
-    ]))
-    .ok()
+    locate(&Env::from_iter([("TENSORFLOW_DIR", program.root.real(&folder(main))?.into_os_string()), program.target()]))
+        .ok()
 }
 
 pub fn read(program: &mut Program, findings: &mut Vec<Finding>) -> Result<Option<Linked>> {
@@ -44,9 +40,13 @@ pub fn read(program: &mut Program, findings: &mut Vec<Finding>) -> Result<Option
 
     let install = main.and_then(|main| install_of(program, main.path()));
     let is_whole = program.graph.missing.is_empty() && program.objects().all(SharedObject::has_sections);
-    let mut backends = Vec::new();
-    for (backend, section) in [(Backend::Cpu, ".text"), (Backend::Cuda, ".nv_fatbin"), (Backend::Rocm, ".hip_fatbin")] {
-        let has = main.map(|main| main.has_section(section)).transpose()?.or(is_whole.then_some(false));
+    let (mut backends, cuda) = (Vec::new(), if program.format() == Format::Pe { ".nv_fatb" } else { ".nv_fatbin" });
+    for (backend, section) in [(Backend::Cpu, None), (Backend::Cuda, Some(cuda)), (Backend::Rocm, Some(".hip_fatbin"))]
+    {
+        let has = main
+            .map(|main| section.map_or(Ok(true), |section| main.has_section(section)))
+            .transpose()?
+            .or(is_whole.then_some(false));
         let mut facts = BackendFacts::new(backend, vec![("kernels", has)]);
         match (main, framework) {
             (Some(main), _) if has == Some(false) => facts.reasons.extend(shadowed(program, backend, main, &searched)),
@@ -79,7 +79,7 @@ fn shadowed(
     let error = Error::new(format_args!("a TensorFlow without {backend} shadows one with it"))
         .with("loads", folder(main.path()).display())
         .with("shadowed", format_args!("{} ({})", other.lib_dir.display(), other.label()))
-        .help("put the second first on LD_LIBRARY_PATH; or link through tensorlink-sys, which records the path");
+        .help(program.advice_to_take("the second first"));
     Some(Finding::warning("shadowed", error))
 }
 

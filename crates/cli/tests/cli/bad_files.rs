@@ -62,7 +62,21 @@ fn damage_gives_a_report_or_an_error() {
         "g++",
         &[&flags[..], &["static.cpp", "libdep.so", "-Wl,--version-script=versions", "-o", "original"]].concat(),
     );
-    let original = fs::read(tree.path("original")).unwrap();
+    damage(&tree, "original");
+}
+
+#[test]
+fn damage_to_files_for_windows_and_macos_does_too() {
+    let tree = Tree::new();
+    crate::platforms::programs(&tree);
+    ["cuda/torch_cpu.dll", "lib/libtorch_cpu.dylib"].iter().for_each(|file| damage(&tree, file));
+}
+
+fn damage(tree: &Tree, file: &str) {
+    let original = fs::read(tree.path(file)).unwrap();
+    // Most of a small Mach-O file is padding.
+    let places: Vec<_> =
+        (0..original.len()).filter(|at| original[at.saturating_sub(8)..=*at].iter().any(|byte| *byte != 0)).collect();
     let options = Options { library_path: Some(tree.path("").into()), ..Options::default() };
     let cases = std::env::var("FUZZ_CASES").map_or(2000, |cases| cases.parse().unwrap());
     let config = Config { cases, rng_seed: RngSeed::Fixed(11), failure_persistence: None, ..Config::default() };
@@ -71,7 +85,7 @@ fn damage_gives_a_report_or_an_error() {
     let outcome = TestRunner::new(config).run(&prop::collection::vec(change, 1..8), |changes| {
         let mut bytes = original.clone();
         for (at, byte, length) in changes {
-            bytes.iter_mut().skip(at.index(original.len())).take(length).for_each(|old| *old = byte);
+            bytes.iter_mut().skip(*at.get(&places)).take(length).for_each(|old| *old = byte);
         }
         let text = match verify::file(&tree.write("damaged", bytes), &options) {
             Ok(report) => {

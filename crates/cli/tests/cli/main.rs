@@ -2,12 +2,18 @@
 //!
 //! `SNAPSHOTS=overwrite cargo test -p cargo-tensorlink` writes the expected messages anew.
 
+#![cfg(target_os = "linux")]
+
 mod bad_files;
 mod bundle;
 mod doctor;
 mod fetch;
+#[allow(dead_code)]
+#[path = "../../../build/tests/stand_in/foreign.rs"]
+mod foreign;
 mod loader;
 mod matrix;
+mod platforms;
 mod support;
 #[allow(dead_code)]
 #[path = "../../../build/tests/stand_in/support.rs"]

@@ -1,6 +1,6 @@
 //! The outcome of a search: what loads, and what stands in the way.
 
-use crate::{Error, Import, Result, SharedObject};
+use crate::{Error, Format, Import, Result, SharedObject};
 use std::rc::Rc;
 
 /// The rule by which the loader finds a library.
@@ -9,9 +9,9 @@ use std::rc::Rc;
 pub enum Rule {
     /// The needed name is a path.
     Path,
-    /// `DT_RPATH` of the file that needs it, or of one that led to that file.
+    /// `DT_RPATH` or `LC_RPATH` of the file that needs it, or of one that led to that file.
     Rpath,
-    /// `LD_LIBRARY_PATH`.
+    /// `LD_LIBRARY_PATH`, `DYLD_LIBRARY_PATH`, or `PATH` on Windows.
     LibraryPath,
     /// `DT_RUNPATH` of the file that needs it.
     Runpath,
@@ -23,6 +23,10 @@ pub enum Rule {
     Start,
     /// It is the loader itself.
     Interpreter,
+    /// It is in the program's folder, on Windows.
+    ProgramDir,
+    /// It is in the current folder, on Windows.
+    WorkingDir,
 }
 
 /// A library that loads.
@@ -83,6 +87,8 @@ pub struct Graph {
     pub loaded: Vec<Loaded>,
     /// The libraries that do not, each once.
     pub missing: Vec<Missing>,
+    /// The needed names that Windows or macOS is taken to have, each once. Most are no files that could be read.
+    pub assumed: Vec<String>,
     /// Whether the search ended at its limit of 4,096 names.
     pub is_cut_short: bool,
 }
@@ -91,7 +97,13 @@ impl Graph {
     /// The index of the loaded library that a needed name stands for.
     pub fn position(&self, name: &str) -> Option<usize> {
         self.loaded.iter().position(|library| {
-            library.object.soname() == Some(name) || library.names.iter().any(|known| known == name)
+            let object = &library.object;
+            let is_own_name = match object.format() {
+                Format::Elf => object.soname() == Some(name),
+                Format::Pe => object.path().file_name().is_some_and(|file| file.eq_ignore_ascii_case(name)),
+                Format::MachO => object.soname() == Some(name) && name.starts_with("@rpath/"),
+            };
+            is_own_name || library.names.iter().any(|known| known == name)
         })
     }
 
@@ -101,7 +113,12 @@ impl Graph {
         let mut missing = Vec::new();
         for (needed_by, table) in tables.iter().enumerate() {
             let mut imports = table.imports()?;
-            imports.retain(|import| !tables.iter().any(|other| other.satisfies(import)));
+            imports.retain(|import| match import.library().map(String::from_utf8_lossy) {
+                None => !tables.iter().any(|other| other.satisfies(import)),
+                Some(name) => self
+                    .position(&name)
+                    .is_some_and(|index| !self.loaded[index].object.reexports() && !tables[index].satisfies(import)),
+            });
             missing.extend((!imports.is_empty()).then_some(MissingSymbols { needed_by, imports }));
         }
         Ok(missing)

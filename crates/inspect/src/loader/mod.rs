@@ -1,14 +1,19 @@
-//! Which libraries a program will load, by the rules of glibc's loader.
+//! Which libraries a program will load, by the rules of its system's loader.
 
 mod cache;
+mod dyld;
+mod glibc;
 mod graph;
 mod root;
 mod tokens;
+mod windows;
 
+pub use glibc::default_dirs;
 pub use graph::{Graph, Loaded, Missing, MissingSymbols, MissingVersion, Rule};
 pub use root::Root;
+pub use windows::is_redistributable;
 
-use crate::{Arch, Error, SharedObject, file};
+use crate::{Arch, Error, Format, SharedObject, file};
 use cache::Cache;
 use std::collections::HashMap;
 use std::fs::File;
@@ -20,10 +25,11 @@ use tokens::Process;
 /// The most needed names, found or not, that are followed for one program.
 const MAX_NAMES: usize = 4096;
 
-/// The loader of this machine or of an image, for one architecture.
+/// The loader of this machine or of an image, for one architecture and system.
 #[derive(Debug)]
 pub struct Loader {
     arch: Arch,
+    format: Format,
     root: Root,
     library_path: Vec<PathBuf>,
     default_dirs: Vec<PathBuf>,
@@ -34,15 +40,6 @@ pub struct Loader {
     opened: HashMap<PathBuf, Rc<SharedObject>>,
     /// The folders that exist of each opened file's own search path.
     own_dirs: HashMap<PathBuf, Vec<PathBuf>>,
-}
-
-/// The folders that are searched last. Distributions differ, so this is the
-/// union of theirs; files of another architecture are passed over anyway.
-pub fn default_dirs(arch: Arch) -> Vec<PathBuf> {
-    let multiarch = arch.multiarch();
-    let debian = [format!("/lib/{multiarch}"), format!("/usr/lib/{multiarch}"), format!("/usr/{multiarch}/lib")];
-    let others = ["/lib64", "/usr/lib64", "/lib", "/usr/lib"].map(PathBuf::from);
-    debian.into_iter().map(PathBuf::from).chain(others).collect()
 }
 
 impl Loader {
@@ -56,6 +53,7 @@ impl Loader {
         let cache = root.real(&root.join("/etc/ld.so.cache")).and_then(|path| file::map(&path).ok());
         Self {
             arch,
+            format: Format::Elf,
             root,
             library_path: Vec::new(),
             default_dirs: default_dirs(arch),
@@ -68,7 +66,13 @@ impl Loader {
         }
     }
 
-    /// Sets the folders of `LD_LIBRARY_PATH`.
+    /// Makes it follow the rules of another system than Linux.
+    pub fn format(mut self, format: Format) -> Self {
+        self.format = format;
+        self
+    }
+
+    /// Sets the folders of `LD_LIBRARY_PATH`, or of its like on that system.
     pub fn library_path(mut self, dirs: Vec<PathBuf>) -> Self {
         self.library_path = dirs;
         self
@@ -91,22 +95,7 @@ impl Loader {
         &self.library_path
     }
 
-    /// The folders that are searched last.
-    pub fn default_dirs(&self) -> Vec<PathBuf> {
-        self.default_dirs.iter().map(|dir| self.root.join(dir)).collect()
-    }
-
-    /// The files that `ld.so.cache` lists under a name, of every architecture.
-    pub fn cached(&self, name: &str) -> Vec<PathBuf> {
-        self.cache.lookup(name).iter().map(|path| self.root.join(path)).collect()
-    }
-
-    /// Every file that `ld.so.cache` lists.
-    pub fn all_cached(&self) -> Vec<PathBuf> {
-        self.cache.starting_with(b"").iter().map(|path| self.root.join(path)).collect()
-    }
-
-    /// Resolves a program that has these `DT_NEEDED` entries and no search path of its own.
+    /// Resolves a program that needs these libraries and no search path of its own.
     pub fn resolve(&mut self, needed: &[String]) -> Graph {
         let mut graph = Graph::default();
         for name in needed {
@@ -121,28 +110,13 @@ impl Loader {
     pub fn resolve_file(&mut self, file: Rc<SharedObject>, library_path: &str) -> Graph {
         let mut graph = Graph::default();
         graph.loaded.push(Loaded { object: Rc::clone(&file), names: Vec::new(), needed_by: None, rule: Rule::Start });
-        let is_multiarch = self.root.real(&self.root.join(&default_dirs(self.arch)[0])).is_some();
-        self.process = Process {
-            lib: Some(if is_multiarch { format!("lib/{}", self.arch.multiarch()) } else { "lib64".into() }),
-            working_dir: std::env::current_dir().ok().filter(|_| !self.root.is_image()),
-            levels: if self.is_baseline { Vec::new() } else { tokens::levels() },
-        };
-        self.own_dirs.clear();
-        let entries = library_path.split([':', ';']).filter(|_| !library_path.is_empty());
-        self.library_path = entries.filter_map(|entry| self.expand(entry, Some(&file))).collect();
-        if let Some(path) = file.interpreter() {
-            self.load(&mut graph, path, Some(0));
-        }
-        if let Some(interpreter) = graph.loaded.get_mut(1) {
-            interpreter.rule = Rule::Interpreter;
-            // It has its own default folders among its strings.
-            let mut own = default_dirs(self.arch);
-            own.retain(|dir| {
-                interpreter.object.has_constant(format!("{}/\0", dir.display()).as_bytes()).is_ok_and(|has| has)
-            });
-            if !own.is_empty() {
-                self.default_dirs = own;
-            }
+        self.process.working_dir = std::env::current_dir().ok().filter(|_| !self.root.is_image());
+        if self.format == Format::Elf {
+            self.start_elf(&mut graph, &file, library_path);
+        } else {
+            let dirs =
+                std::env::split_paths(library_path).filter_map(|dir| std::path::absolute(self.root.join(dir)).ok());
+            self.library_path = dirs.collect();
         }
         self.follow(&mut graph, 0);
         graph
@@ -161,6 +135,8 @@ impl Loader {
         if let Some(object) = self.opened.get(path) {
             return Ok(Some(Rc::clone(object)));
         }
+        let found = if self.format == Format::Pe { windows::any_case(path) } else { None };
+        let path = found.as_deref().unwrap_or(path);
         let real = if self.root.is_image() { self.root.real(path) } else { Some(path.to_owned()) };
         let Some(real) = real.filter(|real| real.is_file()) else { return Ok(None) };
         let mut header = [0; 20];
@@ -168,55 +144,29 @@ impl Loader {
         if is_read && Arch::from_elf(&header).is_some_and(|arch| arch != self.arch) {
             return Ok(None);
         }
-        let object = Rc::new(SharedObject::open(real)?.named(path));
+        let object = Rc::new(SharedObject::open_as(real, self.format, Some(self.arch))?.named(path));
+        if object.arch() != self.arch {
+            return Ok(None);
+        }
         self.opened.insert(path.to_owned(), Rc::clone(&object));
         Ok(Some(object))
     }
 
-    /// The folders in which the library at `index` has its needs looked for, in order, but for those of the cache.
+    /// The folders in which the library at `index` has its needs looked for, in order, but for those of `ld.so.cache`.
     pub fn search_dirs(&mut self, graph: &Graph, index: Option<usize>) -> Vec<(Rule, PathBuf)> {
-        let user = index.map(|index| &*graph.loaded[index].object);
-        let runpath = user.filter(|object| object.runpath().is_some()).map(|object| self.own_dirs(object));
-        let (mut rpath, mut ancestor) = (Vec::new(), index.filter(|_| runpath.is_none()));
-        while let Some(library) = ancestor.map(|index| &graph.loaded[index]) {
-            if library.object.rpath().is_some() {
-                rpath.extend(self.own_dirs(&library.object));
-            }
-            ancestor = library.needed_by;
+        match self.format {
+            Format::Elf => self.elf_dirs(graph, index),
+            Format::Pe => self.dll_dirs(graph),
+            Format::MachO => self.dylib_dirs(graph, index),
         }
-        let system = if user.is_some_and(SharedObject::no_default_dirs) { Vec::new() } else { self.default_dirs() };
-        let lists = [
-            (Rule::Rpath, rpath),
-            (Rule::LibraryPath, self.library_path.clone()),
-            (Rule::Runpath, runpath.unwrap_or_default()),
-            (Rule::DefaultDir, system),
-        ];
-        lists.into_iter().flat_map(|(rule, dirs)| dirs.into_iter().map(move |dir| (rule, dir))).collect()
-    }
-
-    /// The entries of a file's search path that no file can tell the meaning of.
-    pub fn unknown_dirs<'a>(&self, object: &'a SharedObject) -> Vec<&'a str> {
-        entries(object).filter(|entry| self.expand(entry, Some(object)).is_none()).collect()
-    }
-
-    fn expand(&self, entry: &str, owner: Option<&SharedObject>) -> Option<PathBuf> {
-        self.process.expand(entry, owner.and_then(|owner| owner.path().parent()), &self.root)
-    }
-
-    fn own_dirs(&mut self, object: &SharedObject) -> Vec<PathBuf> {
-        if !self.own_dirs.contains_key(object.path()) {
-            let mut seen = std::collections::HashSet::new();
-            let dirs = entries(object).filter_map(|entry| self.expand(entry, Some(object)));
-            let dirs = dirs.filter(|dir| self.root.real(dir).is_some_and(|real| seen.insert(real))).collect();
-            self.own_dirs.insert(object.path().to_owned(), dirs);
-        }
-        self.own_dirs[object.path()].clone()
     }
 
     /// Loads the needs of the libraries from `next` on. Breadth first, as the loader does: the order decides which copy of a name wins.
     fn follow(&mut self, graph: &mut Graph, mut next: usize) {
         while let Some(object) = graph.loaded.get(next).map(|library| Rc::clone(&library.object)) {
-            for name in object.needed() {
+            // What Windows has in its own folders is trusted to work.
+            let is_trusted = self.format == Format::Pe && graph.loaded[next].rule == Rule::DefaultDir;
+            for name in object.needed().iter().filter(|_| !is_trusted) {
                 self.load(graph, name, Some(next));
             }
             next += 1;
@@ -224,20 +174,35 @@ impl Loader {
     }
 
     fn load(&mut self, graph: &mut Graph, name: &str, needed_by: Option<usize>) {
-        // One name with $ORIGIN is another file for each user.
-        let is_known = graph.position(name).is_some() && !name.contains('$');
-        if is_known || graph.missing.iter().any(|missing| missing.name == name) {
+        // One name with $ORIGIN or @loader_path is another file for each user.
+        let is_known = graph.position(name).is_some() && !name.contains('$') && !name.starts_with("@loader_path");
+        let mut settled = graph.missing.iter().map(|missing| &missing.name).chain(&graph.assumed);
+        if is_known
+            || settled.any(|other| other == name || (self.format == Format::Pe && other.eq_ignore_ascii_case(name)))
+        {
             return;
         }
-        if graph.loaded.len() + graph.missing.len() >= MAX_NAMES {
+        if graph.loaded.len() + graph.missing.len() + graph.assumed.len() >= MAX_NAMES {
             graph.is_cut_short = true;
             return;
+        }
+        let is_system = match self.format {
+            Format::Elf => false,
+            Format::Pe => windows::is_system(name),
+            Format::MachO => dyld::is_system(name),
+        };
+        if is_system {
+            return graph.assumed.push(name.to_owned());
         }
         match self.search(graph, name, needed_by) {
             Ok(Some((object, rule))) => match graph.loaded.iter_mut().find(|library| library.object.is(&object)) {
                 Some(library) => library.names.push(name.to_owned()),
                 None => graph.loaded.push(Loaded { object, names: vec![name.to_owned()], needed_by, rule }),
             },
+            Ok(None) if needed_by.is_some_and(|index| graph.loaded[index].object.is_optional(name)) => {}
+            Ok(None) if self.format == Format::Pe && is_redistributable(name) && self.windows_dirs().is_empty() => {
+                graph.assumed.push(name.to_owned());
+            }
             outcome => graph.missing.push(Missing { name: name.to_owned(), needed_by, damaged: outcome.err() }),
         }
     }
@@ -248,21 +213,11 @@ impl Loader {
         name: &str,
         needed_by: Option<usize>,
     ) -> Result<Option<(Rc<SharedObject>, Rule)>, Error> {
-        let user = needed_by.map(|index| &*graph.loaded[index].object);
-        let mut candidates = Vec::new();
-        if name.contains('/') {
-            let path = if user.is_some() { self.expand(name, user) } else { Some(name.into()) };
-            candidates.extend(path.map(|path| (Rule::Path, path)));
-        }
-        if let Some(name) = name.rsplit('/').next().filter(|bare| *bare == name || self.is_unpinned) {
-            for (rule, dir) in self.search_dirs(graph, needed_by) {
-                let tuned = self.process.levels.iter().map(|level| dir.join("glibc-hwcaps").join(level));
-                candidates.extend(tuned.chain([dir.clone()]).map(|dir| (rule, dir.join(name))));
-            }
-            if let Some(at) = candidates.iter().position(|(rule, _)| *rule == Rule::DefaultDir) {
-                candidates.splice(at..at, self.cached(name).into_iter().map(|path| (Rule::Cache, path)));
-            }
-        }
+        let candidates = match self.format {
+            Format::Elf => self.elf_candidates(graph, name, needed_by),
+            Format::Pe => self.dll_candidates(graph, name),
+            Format::MachO => self.dylib_candidates(graph, name, needed_by),
+        };
         for (rule, path) in candidates {
             if let Some(object) = self.open(&path)? {
                 return Ok(Some((object, rule)));
@@ -270,8 +225,4 @@ impl Loader {
         }
         Ok(None)
     }
-}
-
-fn entries(object: &SharedObject) -> impl Iterator<Item = &str> {
-    object.runpath().or(object.rpath()).filter(|list| !list.is_empty()).into_iter().flat_map(|list| list.split(':'))
 }

@@ -1,4 +1,4 @@
-//! What an ELF file tells the loader.
+//! What a file tells the loader, and how an ELF file does.
 
 use super::{Header, VersionNeed};
 use object::read::StringTable;
@@ -11,13 +11,22 @@ const MAX_NEEDED: usize = 1024;
 /// The most bytes of names, search paths and versions in one file. Each entry counts for 16 more.
 const MAX_TEXT: usize = 256 << 10;
 
-type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+pub(super) type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 #[derive(Debug, Default)]
 pub(super) struct Dynamic {
     pub interpreter: Option<String>,
     pub soname: Option<String>,
     pub needed: Vec<String>,
+    /// Those of `needed` without which it starts: weak dylibs and delay-loaded DLLs.
+    pub optional: Vec<String>,
+    /// Mach-O's `LC_RPATH` entries.
+    pub run_paths: Vec<String>,
+    /// Mach-O's current and compatibility versions.
+    pub dylib_versions: [u32; 2],
+    /// Whether it passes on the exports of another library.
+    pub reexports: bool,
+    pub is_program: bool,
     pub rpath: Option<String>,
     pub runpath: Option<String>,
     pub no_default_dirs: bool,
@@ -28,10 +37,14 @@ pub(super) struct Dynamic {
 }
 
 /// Copies strings out of a file, up to a limit: many entries can name one long string.
-struct Budget(Cell<usize>);
+pub(super) struct Budget(Cell<usize>);
 
 impl Budget {
-    fn text(&self, bytes: &[u8]) -> Result<String> {
+    pub fn new() -> Self {
+        Self(Cell::new(MAX_TEXT))
+    }
+
+    pub fn text(&self, bytes: &[u8]) -> Result<String> {
         let left = self.0.get().checked_sub(bytes.len() + 16);
         self.0.set(left.ok_or_else(|| format!("its names take more than {} KiB", MAX_TEXT >> 10))?);
         Ok(String::from_utf8_lossy(bytes).into_owned())
@@ -41,7 +54,7 @@ impl Budget {
 impl Dynamic {
     pub fn read(data: &[u8]) -> Result<Self> {
         let header = Header::parse(data)?;
-        let (endian, budget) = (header.endian()?, Budget(Cell::new(MAX_TEXT)));
+        let (endian, budget) = (header.endian()?, Budget::new());
         let (sections, segments) = (header.sections(endian, data)?, header.program_headers(endian, data)?);
         let mut facts = Self {
             has_sections: !sections.is_empty(),
@@ -52,6 +65,7 @@ impl Dynamic {
             segment.data(endian, data).map_err(|()| "a segment lies past the end")?;
             if let Some(path) = segment.interpreter(endian, data)? {
                 facts.interpreter = Some(budget.text(path)?);
+                facts.is_program = true;
             }
         }
         let table = sections.dynamic_table(endian, data)?;
@@ -64,18 +78,24 @@ impl Dynamic {
             let text = || budget.text(entry.string(endian, strings)?);
             match entry.tag(endian) {
                 elf::DT_SONAME => facts.soname = Some(text()?),
-                elf::DT_NEEDED => facts.needed.push(text()?),
+                elf::DT_NEEDED => facts.need(text()?)?,
                 elf::DT_RPATH => facts.rpath = Some(text()?),
                 elf::DT_RUNPATH => facts.runpath = Some(text()?),
                 elf::DT_FLAGS_1 => facts.no_default_dirs = entry.val(endian) & elf::DF_1_NODEFLIB.0 != 0,
                 _ => {}
             }
         }
-        if facts.needed.len() > MAX_NEEDED {
-            return Err(format!("it needs more than {MAX_NEEDED} libraries").into());
-        }
         facts.read_versions(endian, data, &sections, &budget)?;
         Ok(facts)
+    }
+
+    pub fn need(&mut self, name: String) -> Result<()> {
+        self.needed.push(name);
+        if self.needed.len() > MAX_NEEDED {
+            Err(format!("it needs more than {MAX_NEEDED} libraries").into())
+        } else {
+            Ok(())
+        }
     }
 
     fn read_versions(

@@ -1,17 +1,21 @@
-//! The dynamic linking facts of one ELF program or shared library.
+//! The dynamic linking facts of one program or shared library.
 
 mod dynamic;
 mod startup;
 mod symbols;
+mod two_level;
 
 pub use symbols::{Import, Symbols};
 
-use crate::{Arch, Error, Result, file};
+use crate::{Arch, Error, Format, Result, file};
 use dynamic::Dynamic;
 use memmap2::Mmap;
 use object::read::elf::{FileHeader, SectionHeader, SectionTable, Sym, VersionTable};
 use object::{Endianness, elf};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+use two_level::Exports;
 
 type Header = elf::FileHeader64<Endianness>;
 
@@ -28,24 +32,33 @@ pub struct VersionNeed {
 #[derive(Debug, Clone, Copy)]
 #[non_exhaustive]
 pub struct Export<'a> {
-    /// The mangled name.
+    /// The mangled name, without the underscore that Mach-O puts first.
     pub name: &'a [u8],
     /// Whether it is a function, and neither weak nor an indirect one.
     pub strong_function: bool,
+    /// Whether another definition may take its place.
+    pub weak: bool,
+    /// Whether it is a variable of which each thread has its own.
+    pub thread_local: bool,
     /// Whether it is an older version of its name, which only programs linked long ago use.
     pub superseded: bool,
     /// Whether the whole process has one copy of it, even across libraries that are opened locally.
     pub unique: bool,
 }
 
-/// A 64-bit ELF program or shared library.
+/// A 64-bit program or shared library.
 #[derive(Debug)]
 pub struct SharedObject {
     path: PathBuf,
     data: Mmap,
+    /// All of it, but for a universal Mach-O file.
+    slice: Range<usize>,
     identity: file::Identity,
+    format: Format,
     arch: Arch,
     dynamic: Dynamic,
+    /// Not for ELF, which has an index of its own.
+    exports: OnceLock<Result<Exports>>,
 }
 
 fn sections(data: &[u8]) -> object::Result<(Endianness, SectionTable<'_, Header>)> {
@@ -59,19 +72,44 @@ fn is_export(symbol: &elf::Sym64<Endianness>, endian: Endianness) -> bool {
 }
 
 impl SharedObject {
-    /// Reads the file's headers. Symbols are read only when they are asked for.
+    /// Reads the headers of an ELF file. Symbols are read only when they are asked for.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        Self::open_as(path, Format::Elf, None)
+    }
+
+    /// The same for a file of this format. Of a universal Mach-O file it takes the part for `arch`, if there is one.
+    pub fn open_as(path: impl AsRef<Path>, format: Format, arch: Option<Arch>) -> Result<Self> {
         let path = path.as_ref();
         let data = file::map(path)?;
-        let arch = Arch::from_elf(&data).ok_or_else(|| Error::new(path, "not an ELF file"))?;
-        if !arch.is_64() {
-            return Err(Error::new(path, format_args!("a 32-bit file, for {arch}")));
-        }
-        let dynamic = Dynamic::read(&data).map_err(|error| Error::damaged(path, error))?;
+        let damaged = |error| Error::damaged(path, error);
+        let slice =
+            if format == Format::MachO { two_level::slice(&data, arch).map_err(damaged)? } else { 0..data.len() };
+        let (arch, dynamic) = match format {
+            Format::Elf => {
+                let arch = Arch::from_elf(&data).ok_or_else(|| Error::new(path, "not an ELF file"))?;
+                if !arch.is_64() {
+                    return Err(Error::new(path, format_args!("a 32-bit file, for {arch}")));
+                }
+                (arch, Dynamic::read(&data).map_err(damaged)?)
+            }
+            _ if Format::of(&data) != Some(format) => {
+                return Err(Error::new(path, format_args!("not a file for {format}")));
+            }
+            _ if two_level::is_32_bit(&data) => return Err(Error::new(path, "a 32-bit file")),
+            _ => two_level::read(format, &data[slice.clone()]).map_err(damaged)?,
+        };
         if dynamic.is_object_file {
             return Err(Error::new(path, "neither a program nor a shared library"));
         }
-        Ok(Self { path: path.to_owned(), data, identity: file::identity(path), arch, dynamic })
+        let (identity, exports) = (file::identity(path), OnceLock::new());
+        Ok(Self { path: path.to_owned(), data, slice, identity, format, arch, dynamic, exports })
+    }
+
+    /// The same for a file of any format.
+    pub fn open_any(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        let format = Format::of(&file::map(path)?).ok_or_else(|| Error::new(path, "not an ELF, PE or Mach-O file"))?;
+        Self::open_as(path, format, Arch::from_triple(std::env::consts::ARCH).filter(|_| format == Format::HOST))
     }
 
     /// The same file under the path by which a program would reach it.
@@ -84,7 +122,7 @@ impl SharedObject {
         self.identity.is_some() && self.identity == other.identity
     }
 
-    /// The loader that starts it. Libraries and fully static programs have none.
+    /// The ELF loader that starts it. Libraries and fully static programs have none.
     pub fn interpreter(&self) -> Option<&str> {
         self.dynamic.interpreter.as_deref()
     }
@@ -94,9 +132,19 @@ impl SharedObject {
         &self.path
     }
 
-    /// The whole file.
+    /// The whole file; of a universal one, the part for its architecture.
     pub fn bytes(&self) -> &[u8] {
-        &self.data
+        &self.data[self.slice.clone()]
+    }
+
+    /// The kind of file, and so the system that it runs on.
+    pub fn format(&self) -> Format {
+        self.format
+    }
+
+    /// Whether it is a program that a loader starts.
+    pub fn is_program(&self) -> bool {
+        self.dynamic.is_program
     }
 
     /// The architecture that it runs on.
@@ -104,14 +152,33 @@ impl SharedObject {
         self.arch
     }
 
-    /// `DT_SONAME`.
+    /// `DT_SONAME`, or the install name of a dylib. A DLL has none.
     pub fn soname(&self) -> Option<&str> {
         self.dynamic.soname.as_deref()
     }
 
-    /// `DT_NEEDED`, in order.
+    /// The libraries that it names, in order: `DT_NEEDED`, its imported DLLs, or its dylibs.
     pub fn needed(&self) -> &[String] {
         &self.dynamic.needed
+    }
+
+    /// Whether it starts without this needed library, which is then a weak dylib or a delay-loaded DLL.
+    pub fn is_optional(&self, needed: &str) -> bool {
+        self.dynamic.optional.iter().any(|name| name == needed)
+    }
+
+    /// The `LC_RPATH` entries of a Mach-O file.
+    pub fn run_paths(&self) -> &[String] {
+        &self.dynamic.run_paths
+    }
+
+    /// The current and the compatibility version of a dylib, as in `1.2.0`.
+    pub fn dylib_versions(&self) -> [String; 2] {
+        self.dynamic.dylib_versions.map(|packed| format!("{}.{}.{}", packed >> 16, packed >> 8 & 255, packed & 255))
+    }
+
+    pub(crate) fn reexports(&self) -> bool {
+        self.dynamic.reexports
     }
 
     /// `DT_RPATH`, unless a `DT_RUNPATH` cancels it.
@@ -140,6 +207,9 @@ impl SharedObject {
 
     /// The first export, in table order, for which `wanted` gives a value.
     pub fn find_export<'a, T>(&'a self, mut wanted: impl FnMut(Export<'a>) -> Option<T>) -> Result<Option<T>> {
+        if self.format != Format::Elf {
+            return Ok(self.exports()?.iter().find_map(wanted));
+        }
         self.parse(|endian, sections| {
             let symbols = sections.symbols(endian, self.bytes(), elf::SHT_DYNSYM)?;
             let versions = sections.versions(endian, self.bytes())?.unwrap_or_default();
@@ -147,6 +217,8 @@ impl SharedObject {
                 let export = Export {
                     name: symbols.symbol_name(endian, symbol)?,
                     strong_function: symbol.st_bind() == elf::STB_GLOBAL && symbol.st_type() == elf::STT_FUNC,
+                    weak: symbol.st_bind() == elf::STB_WEAK,
+                    thread_local: symbol.st_type() == elf::STT_TLS,
                     unique: symbol.st_bind() == elf::STB_GNU_UNIQUE,
                     superseded: versions.version_index(endian, index).is_hidden(),
                 };
@@ -179,8 +251,11 @@ impl SharedObject {
         Ok(self.constants()?.iter().any(|data| memchr::memmem::find(data, bytes).is_some()))
     }
 
-    /// Its constant data: `.rodata`, and the parts that mold keeps apart, such as `.rodata.str1.1`.
+    /// Its constant data: `.rodata`, and the parts that mold keeps apart, such as `.rodata.str1.1`; or their likes in PE and Mach-O.
     pub fn constants(&self) -> Result<Vec<&[u8]>> {
+        if self.format != Format::Elf {
+            return self.two_level_sections(&[".rdata", "__cstring", "__const"]);
+        }
         self.parse(|endian, sections| {
             let is_constant =
                 |section: &&_| sections.section_name(endian, section).is_ok_and(|name| name.starts_with(b".rodata"));
@@ -195,13 +270,16 @@ impl SharedObject {
 
     /// The bytes of a section.
     pub fn section(&self, name: &str) -> Result<Option<&[u8]>> {
+        if self.format != Format::Elf {
+            return Ok(self.two_level_sections(&[name])?.first().copied());
+        }
         self.parse(|endian, sections| {
             let found = sections.section_by_name(endian, name.as_bytes());
             found.map(|(_, section)| section.data(endian, self.bytes())).transpose()
         })
     }
 
-    /// The address of a symbol by the full symbol table, which stripped files lack.
+    /// The address of a symbol by ELF's full symbol table, which stripped files lack.
     pub fn address_of(&self, name: &[u8]) -> Result<Option<u64>> {
         self.parse(|endian, sections| {
             let symbols = sections.symbols(endian, self.bytes(), elf::SHT_SYMTAB)?;
@@ -214,11 +292,17 @@ impl SharedObject {
 
     /// Whether it has a section of this name.
     pub fn has_section(&self, name: &str) -> Result<bool> {
+        if self.format != Format::Elf {
+            return Ok(self.section(name)?.is_some());
+        }
         self.parse(|endian, sections| Ok(sections.section_by_name(endian, name.as_bytes()).is_some()))
     }
 
-    /// The string that an exported function returns, if that is all it does. Only x86-64 code is read.
+    /// The string that an exported function returns, if that is all it does. Only x86-64 code in ELF and PE is read.
     pub fn returned_string(&self, function: &[u8]) -> Result<Option<&[u8]>> {
+        if self.format != Format::Elf {
+            return Ok(two_level::returned_string(self.bytes(), function));
+        }
         self.parse(|endian, sections| {
             let symbols = sections.symbols(endian, self.bytes(), elf::SHT_DYNSYM)?;
             let Some((table, _)) = sections.gnu_hash(endian, self.bytes())? else { return Ok(None) };
@@ -243,11 +327,20 @@ impl SharedObject {
         })
     }
 
+    fn exports(&self) -> Result<&Exports> {
+        let read = || Exports::read(self.format, self.bytes()).map_err(|error| Error::damaged(&self.path, error));
+        self.exports.get_or_init(read).as_ref().map_err(Error::clone)
+    }
+
+    fn two_level_sections(&self, names: &[&str]) -> Result<Vec<&[u8]>> {
+        two_level::sections(self.format, self.bytes(), names).map_err(|error| Error::damaged(&self.path, error))
+    }
+
     fn parse<'a, T>(
         &'a self,
         read: impl FnOnce(Endianness, SectionTable<'a, Header>) -> object::Result<T>,
     ) -> Result<T> {
-        sections(&self.data)
+        sections(self.bytes())
             .and_then(|(endian, sections)| read(endian, sections))
             .map_err(|error| Error::damaged(&self.path, error))
     }

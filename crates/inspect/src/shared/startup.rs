@@ -4,7 +4,7 @@
 //! The code is not decoded: any four bytes that would be such a reference count, which chance hardly gives.
 
 use super::SharedObject;
-use crate::{Arch, Result};
+use crate::{Arch, Format, Result};
 use object::read::elf::{Rela, SectionHeader, Sym};
 use object::{SymbolIndex, elf};
 use std::collections::HashSet;
@@ -37,13 +37,13 @@ struct Image<'a> {
 impl SharedObject {
     /// Whether a static initializer of this file constructs an object of the polymorphic C++ class, given by its mangled
     /// name, such as `N3app5CodecE`. `None` if the file has the class, but its code cannot be followed.
-    /// Only x86-64 code can be.
+    /// Only x86-64 code in ELF can be.
     pub fn constructs_at_start(&self, class: &str) -> Result<Option<bool>> {
         let name = [class.as_bytes(), b"\0"].concat();
         if !self.has_constant(&name)? {
             return Ok(self.has_sections().then_some(false));
         }
-        if Some(self.arch()) != Arch::from_triple("x86_64") {
+        if Some(self.arch()) != Arch::from_triple("x86_64") || self.format() != Format::Elf {
             return Ok(None);
         }
         let image = self.image()?;

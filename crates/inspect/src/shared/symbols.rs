@@ -1,13 +1,14 @@
 //! Imports and exports, matched as the loader matches them.
 
+use super::two_level::{self, Exports};
 use super::{Header, SharedObject, is_export};
-use crate::Result;
+use crate::{Error, Format, Result};
 use object::read::elf::{GnuHashTable, Sym, SymbolTable, Version, VersionTable};
 use object::{Endianness, elf};
 use std::collections::HashSet;
 
 /// The longest name that is read. Many symbols can share one endless name.
-const MAX_NAME: usize = 16 << 10;
+pub(super) const MAX_NAME: usize = 16 << 10;
 
 /// A symbol that a file needs from another.
 #[derive(Debug, Clone, Copy)]
@@ -15,9 +16,19 @@ pub struct Import<'a> {
     name: &'a [u8],
     hash: u32,
     version: Option<Version<'a>>,
+    library: Option<&'a [u8]>,
 }
 
 impl<'a> Import<'a> {
+    pub(super) fn from_library(name: &'a [u8], library: &'a [u8]) -> Self {
+        Self { name, hash: elf::gnu_hash(name), version: None, library: Some(library) }
+    }
+
+    /// The needed library that must have it. In ELF any may.
+    pub fn library(&self) -> Option<&'a [u8]> {
+        self.library
+    }
+
     /// The mangled name.
     pub fn name(&self) -> &'a [u8] {
         self.name
@@ -41,11 +52,16 @@ pub struct Symbols<'a> {
 enum Index<'a> {
     Gnu(GnuHashTable<'a, Header>),
     Names(HashSet<&'a [u8]>),
+    TwoLevel(&'a Exports),
 }
 
 impl SharedObject {
     /// Its dynamic symbols.
     pub fn symbols(&self) -> Result<Symbols<'_>> {
+        if self.format != Format::Elf {
+            let (endian, table, versions) = Default::default();
+            return Ok(Symbols { object: self, endian, table, versions, index: Index::TwoLevel(self.exports()?) });
+        }
         self.parse(|endian, sections| {
             let table = sections.symbols(endian, self.bytes(), elf::SHT_DYNSYM)?;
             let versions = sections.versions(endian, self.bytes())?.unwrap_or_default();
@@ -66,7 +82,10 @@ impl SharedObject {
 impl<'a> Symbols<'a> {
     /// Those that it needs from other files. Weak ones are not needed.
     pub fn imports(&self) -> Result<Vec<Import<'a>>> {
-        let damaged = |detail: &dyn std::fmt::Display| crate::Error::damaged(self.object.path(), detail);
+        let damaged = |detail: &dyn std::fmt::Display| Error::damaged(self.object.path(), detail);
+        if self.object.format != Format::Elf {
+            return two_level::imports(self.object.format, self.object.bytes()).map_err(|error| damaged(&error));
+        }
         let mut imports = Vec::new();
         for (index, symbol) in self.table.enumerate() {
             if symbol.st_bind() == elf::STB_GLOBAL && symbol.is_undefined(self.endian) {
@@ -75,7 +94,12 @@ impl<'a> Symbols<'a> {
                     return Err(damaged(&format_args!("a symbol's name is longer than {} KiB", MAX_NAME >> 10)));
                 }
                 let version = self.versions.version(self.versions.version_index(self.endian, index).index());
-                imports.push(Import { name, hash: elf::gnu_hash(name), version: version.ok().flatten().copied() });
+                imports.push(Import {
+                    name,
+                    hash: elf::gnu_hash(name),
+                    version: version.ok().flatten().copied(),
+                    library: None,
+                });
             }
         }
         Ok(imports)
@@ -83,7 +107,7 @@ impl<'a> Symbols<'a> {
 
     /// Whether it exports a symbol of this name, in any version.
     pub fn defines(&self, name: &[u8]) -> bool {
-        self.satisfies(&Import { name, hash: elf::gnu_hash(name), version: None })
+        self.satisfies(&Import { name, hash: elf::gnu_hash(name), version: None, library: None })
     }
 
     /// Whether the loader would bind the import to one of its exports.
@@ -91,6 +115,7 @@ impl<'a> Symbols<'a> {
         let hashes = match &self.index {
             Index::Gnu(hashes) => hashes,
             Index::Names(names) => return names.contains(import.name),
+            Index::TwoLevel(exports) => return exports.contains(import.name),
         };
         let find = |version, versions| {
             let found = hashes.find(self.endian, import.name, import.hash, version, &self.table, versions);

@@ -17,6 +17,7 @@ use std::time::Duration;
 use target::{Choice, Target};
 use tensorlink_build::internal::one_line;
 use tensorlink_build::torch::Backend;
+use tensorlink_inspect::Format;
 
 /// Build your package at every opt-level, LTO mode and linker, and check that each build keeps its backends
 ///
@@ -67,6 +68,13 @@ struct Run<'a> {
 }
 
 pub fn run(args: &Args) -> Result<Output> {
+    if Format::HOST != Format::Elf {
+        return Err(Error::new(format_args!(
+            "`matrix` is not supported on {}: it tries the linkers of Linux",
+            Format::HOST
+        ))
+        .help("build each profile that you ship, and check it with `cargo tensorlink verify --require`"));
+    }
     let target = args.choice.resolve()?;
     let profiles = Opt::ALL.iter().flat_map(|opt| Lto::ALL.iter().map(move |lto| (*opt, *lto)));
     let cells = profiles.flat_map(|(opt, lto)| Linker::ALL.iter().map(move |linker| (opt, lto, *linker))).collect();

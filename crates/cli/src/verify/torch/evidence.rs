@@ -2,18 +2,18 @@
 
 use crate::Result;
 use crate::verify::program::{Program, stem_of};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use tensorlink_build::Version;
 use tensorlink_build::internal::header_version;
 use tensorlink_build::torch::Backend;
-use tensorlink_inspect::SharedObject;
+use tensorlink_inspect::{Format, SharedObject};
 
 /// A guard, the hooks or the kernels of a backend.
 pub struct Part {
     pub name: &'static str,
     /// What the name of the shared library that registers it starts with, after `lib`.
     pub library: &'static str,
-    /// Functions of which that library exports one, and which lie beside the registrar.
+    /// Functions of which that library exports one, and which lie beside the registrar. MSVC's names start with `?`.
     pub exports: &'static [&'static str],
     pub in_static: Trace,
 }
@@ -28,9 +28,11 @@ pub enum Trace {
     Source(&'static str),
 }
 
-const CPU: &[&str] = &["_ZN2at3cpu3sinERKNS_6TensorE"];
-const CUDA_HOOKS: &[&str] = &["_ZN2at4cuda26getCurrentDevicePropertiesEv"];
-const CUDA_KERNELS: &[&str] = &["_ZN2at4cuda3sinERKNS_6TensorE"];
+const CPU: &[&str] = &["_ZN2at3cpu3sinERKNS_6TensorE", "?sin@cpu@at@@YA?AVTensor@2@AEBV32@@Z"];
+const CUDA_HOOKS: &[&str] =
+    &["_ZN2at4cuda26getCurrentDevicePropertiesEv", "?getCurrentDeviceProperties@cuda@at@@YAPEAUcudaDeviceProp@@XZ"];
+const CUDA_KERNELS: &[&str] = &["_ZN2at4cuda3sinERKNS_6TensorE", "?sin@cuda@at@@YA?AVTensor@2@AEBV32@@Z"];
+const MPS: &[&str] = &["_ZN2at3mps3sinERKNS_6TensorE"];
 const CUDA_GUARD: &str = "_ZN3c104cuda12device_countEv";
 
 const fn part(name: &'static str, library: &'static str, exports: &'static [&'static str], in_static: Trace) -> Part {
@@ -38,7 +40,7 @@ const fn part(name: &'static str, library: &'static str, exports: &'static [&'st
 }
 
 /// The kernels come last.
-pub const BACKENDS: [(Backend, &[Part]); 4] = [
+const BACKENDS: [(Backend, &[Part]); 4] = [
     (
         Backend::Cpu,
         &[
@@ -54,7 +56,12 @@ pub const BACKENDS: [(Backend, &[Part]); 4] = [
     (
         Backend::Cuda,
         &[
-            part("guard", "c10_cuda", &[CUDA_GUARD], Trace::Constructed("N3c104cuda4impl13CUDAGuardImplE")),
+            part(
+                "guard",
+                "c10_cuda",
+                &[CUDA_GUARD, "?device_count@cuda@c10@@YACXZ"],
+                Trace::Constructed("N3c104cuda4impl13CUDAGuardImplE"),
+            ),
             part("hooks", "torch_cuda", CUDA_HOOKS, Trace::Class("9CUDAHooksE")),
             part("kernels", "torch_cuda", CUDA_KERNELS, Trace::Source("RegisterCUDA")),
         ],
@@ -77,13 +84,34 @@ pub const BACKENDS: [(Backend, &[Part]); 4] = [
             part(
                 "guard",
                 "c10_xpu",
-                &["_ZN3c103xpu12device_countEv"],
+                &["_ZN3c103xpu12device_countEv", "?device_count@xpu@c10@@YACXZ"],
                 Trace::Constructed("N3c103xpu4impl12XPUGuardImplE"),
             ),
-            part("kernels", "torch_xpu", &["_ZN2at3xpu3sinERKNS_6TensorE"], Trace::Source("RegisterXPU")),
+            part(
+                "kernels",
+                "torch_xpu",
+                &["_ZN2at3xpu3sinERKNS_6TensorE", "?sin@xpu@at@@YA?AVTensor@2@AEBV32@@Z"],
+                Trace::Source("RegisterXPU"),
+            ),
         ],
     ),
 ];
+
+/// What a library for macOS can have.
+const ON_MACOS: [(Backend, &[Part]); 2] = [
+    BACKENDS[0],
+    (
+        Backend::Mps,
+        &[
+            part("guard", "torch_cpu", MPS, Trace::Constructed("N2at3mps12MPSGuardImplE")),
+            part("kernels", "torch_cpu", MPS, Trace::Source("RegisterMPS")),
+        ],
+    ),
+];
+
+pub fn backends(format: Format) -> &'static [(Backend, &'static [Part])] {
+    if format == Format::MachO { &ON_MACOS } else { &BACKENDS }
+}
 
 /// Whether a library's name, without `lib`, is that of a part of libtorch that has or brings a backend.
 pub fn is_own(stem: &str) -> bool {
@@ -134,12 +162,14 @@ pub fn headers_of(program: &Program, object: &SharedObject) -> Result<Option<(Pa
     const MAX_TRIED: usize = 64;
     let mut dirs = Vec::new();
     for data in object.constants()? {
-        for at in memchr::memmem::find_iter(data, b"/include/c10/").take(MAX_TRIED) {
+        let needles = [b"/include/c10", b"/include\\c10", b"\\include/c10", b"\\include\\c10"];
+        let needles = &needles[..if object.format() == Format::Pe { 4 } else { 1 }];
+        for at in needles.iter().flat_map(|needle| memchr::memmem::find_iter(data, *needle)).take(MAX_TRIED) {
             let before = &data[at.saturating_sub(4096)..at + "/include".len()];
             dirs.extend(before.rsplit(|byte| *byte == 0).next().and_then(|dir| str::from_utf8(dir).ok()));
         }
     }
     dirs.dedup();
-    let mut dirs = dirs.into_iter().filter(|dir| dir.starts_with('/')).map(|dir| program.root.join(dir));
+    let mut dirs = dirs.into_iter().filter(|dir| Path::new(dir).has_root()).map(|dir| program.root.join(dir));
     Ok(dirs.find_map(|dir| header_version(&program.root.real(&dir)?).map(|version| (dir, version))))
 }

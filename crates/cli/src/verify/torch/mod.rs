@@ -7,12 +7,12 @@ use super::program::{Program, folder, stem, stem_of};
 use crate::finding::Finding;
 use crate::library::Library;
 use crate::{Error, Result};
-use evidence::{BACKENDS, Part, is_own};
+use evidence::{Part, backends, is_own};
 use std::path::{Path, PathBuf};
 use tensorlink_build::Version;
 use tensorlink_build::internal::stated_label;
 use tensorlink_build::torch::Backend;
-use tensorlink_inspect::SharedObject;
+use tensorlink_inspect::{Format, SharedObject};
 
 /// The libtorch of one program.
 struct Survey<'a> {
@@ -61,7 +61,7 @@ pub fn read(program: &mut Program, findings: &mut Vec<Finding>) -> Result<Option
     };
     findings.extend(survey.two_copies().or_else(|| survey.mixed()));
     if let (Some(main), Some(loaded), Some(headers)) = (main, version.as_deref().and_then(Version::parse), &headers) {
-        findings.extend(other_version(main, loaded, headers));
+        findings.extend(other_version(program, main, loaded, headers));
     }
     Ok(Some(Linked {
         library: Library::Torch,
@@ -69,14 +69,21 @@ pub fn read(program: &mut Program, findings: &mut Vec<Finding>) -> Result<Option
         version,
         is_static: main.is_none() && !survey.static_hosts.is_empty(),
         built_against: headers.map(|(dir, version)| (dir, version.to_string())),
-        backends: BACKENDS.iter().map(|(backend, parts)| survey.backend(*backend, parts)).collect::<Result<_>>()?,
+        backends: backends(program.format())
+            .iter()
+            .map(|(backend, parts)| survey.backend(*backend, parts))
+            .collect::<Result<_>>()?,
     }))
 }
 
 fn lib_dir_beside(program: &Program, include_dir: &Path) -> Option<PathBuf> {
     let dirs = ["lib".to_owned(), "lib64".to_owned(), format!("lib/{}", program.file().arch().multiarch())];
     let mut dirs = dirs.into_iter().map(|below| include_dir.with_file_name(below));
-    dirs.find(|dir| ["libc10.so", "libc10.a"].iter().any(|file| program.root.real(&dir.join(file)).is_some()))
+    dirs.find(|dir| {
+        ["libc10.so", "libc10.a", "libc10.dylib", "c10.lib"]
+            .iter()
+            .any(|file| program.root.real(&dir.join(file)).is_some())
+    })
 }
 
 fn version_of(program: &Program, main: &SharedObject) -> Option<String> {
@@ -85,11 +92,16 @@ fn version_of(program: &Program, main: &SharedObject) -> Option<String> {
     dirs.into_iter().flatten().find_map(|dir| stated_label(&dir)).or_else(by_soname)
 }
 
-fn other_version(main: &SharedObject, loaded: Version, (headers, built): &(PathBuf, Version)) -> Option<Finding> {
+fn other_version(
+    program: &Program,
+    main: &SharedObject,
+    loaded: Version,
+    (headers, built): &(PathBuf, Version),
+) -> Option<Finding> {
     let error = Error::new(format_args!("it was built against libtorch {built}, but loads {loaded}"))
         .with("headers", headers.display())
         .with("loads", main.path().display())
-        .help("put the right one first on LD_LIBRARY_PATH; or link through tensorlink-sys, which records the path");
+        .help(program.advice_to_take("the right one first"));
     // A series keeps its ABI.
     (loaded != *built)
         .then(|| Finding { is_error: loaded.series() != built.series(), ..Finding::error("other-version", error) })
@@ -122,7 +134,7 @@ impl Survey<'_> {
         let error = Error::new("its parts of libtorch come from two installs")
             .with("first", first.path().display())
             .with("second", second.path().display())
-            .help("put the folder of one whole install first on LD_LIBRARY_PATH");
+            .help(format_args!("put the folder of one whole install first on {}", program.format().path_variable()));
         Some(Finding::error("mixed-installs", error))
     }
 
@@ -130,50 +142,60 @@ impl Survey<'_> {
         let states = parts.iter().map(|part| Ok((part.name, part.is_in(self.program, &self.static_hosts)?)));
         let mut facts = BackendFacts::new(backend, states.collect::<Result<_>>()?);
         let Some(kernels) = parts.last() else { return Ok(facts) };
-        let is_static = !self.static_hosts.is_empty();
+        let (is_static, format) = (!self.static_hosts.is_empty(), self.program.format());
         let file_in = |dir: &PathBuf| {
-            let file = dir.join(format!("lib{}.{}", kernels.library, if is_static { "a" } else { "so" }));
+            let file = dir.join(if is_static {
+                format!("lib{}.a", kernels.library)
+            } else {
+                format.library_file(kernels.library)
+            });
             self.program.root.real(&file).map(|_| file)
         };
         let own = self.loaded_dir.as_ref().and_then(file_in);
         let elsewhere = self.built_dir.iter().chain(&self.searched).find_map(file_in);
-        // libtorch.so brings the backends of its install.
+        // libtorch.so brings the backends of its install, but torch.dll none.
         let mut needs = self.users.iter().flat_map(|user| user.needed()).map(|name| stem(name));
-        let is_asked = needs.any(|stem| stem == "torch" || kernels.is_library(stem));
+        let is_asked = needs.any(|stem| (stem == "torch" && format != Format::Pe) || kernels.is_library(stem));
 
         if let (Some(loaded), None, Some(other)) = (&self.loaded_dir, &own, &elsewhere)
             && backend != Backend::Cpu
             && !self.searched.is_empty()
             && (is_asked || self.searched.contains(&folder(other)))
         {
-            facts.reasons.push(shadowed(backend, loaded, &folder(other)));
+            facts.reasons.push(shadowed(self.program, backend, loaded, &folder(other)));
         }
         let is_lost = match is_static {
             true => {
                 facts.registered() == Some(false)
                     && (backend == Backend::Cpu || !facts.parts_that_are(Some(true)).is_empty() || elsewhere.is_some())
             }
-            false => facts.registered() != Some(true) && !is_asked && (own.is_some() || elsewhere.is_some()),
+            // MPS has no library of its own to lose.
+            false => {
+                backend != Backend::Mps
+                    && facts.registered() != Some(true)
+                    && !is_asked
+                    && (own.is_some() || elsewhere.is_some())
+            }
         };
         if is_lost {
-            facts.reasons.push(dropped(&facts, own.or(elsewhere).as_deref(), kernels, is_static));
+            facts.reasons.push(dropped(&facts, own.or(elsewhere).as_deref(), kernels, format, is_static));
         }
         Ok(facts)
     }
 }
 
-fn shadowed(backend: Backend, loaded: &Path, other: &Path) -> Finding {
+fn shadowed(program: &Program, backend: Backend, loaded: &Path, other: &Path) -> Finding {
     let described = |dir: &Path| {
         format!("{}{}", dir.display(), stated_label(dir).map(|label| format!(" ({label})")).unwrap_or_default())
     };
     let error = Error::new(format_args!("a libtorch without {backend} shadows one with it"))
         .with("loads", described(loaded))
         .with("shadowed", described(other))
-        .help("put the second first on LD_LIBRARY_PATH; or link through tensorlink-sys, which records the path");
+        .help(program.advice_to_take("the second first"));
     Finding::warning("shadowed", error)
 }
 
-fn dropped(facts: &BackendFacts, installed: Option<&Path>, kernels: &Part, is_static: bool) -> Finding {
+fn dropped(facts: &BackendFacts, installed: Option<&Path>, kernels: &Part, format: Format, is_static: bool) -> Finding {
     let error = match installed {
         Some(file) => {
             Error::new(format_args!("{} is installed, but was not linked", facts.backend)).with("found", file.display())
@@ -190,10 +212,26 @@ fn dropped(facts: &BackendFacts, installed: Option<&Path>, kernels: &Part, is_st
         ),
         false => error.with("reason", "the program does not need that library: linkers drop one that nothing calls"),
     };
-    let by_hand = if is_static { "--whole-archive" } else { "--no-as-needed" };
+    let by_hand = match format {
+        Format::Pe => "/INCLUDE: and a function of ",
+        Format::MachO => {
+            if is_static {
+                "-Wl,-all_load -l"
+            } else {
+                "-Wl,-needed-l"
+            }
+        }
+        _ => {
+            if is_static {
+                "-Wl,--whole-archive -l"
+            } else {
+                "-Wl,--no-as-needed -l"
+            }
+        }
+    };
     let error = error
         .help("depend on tensorlink-sys, write `use tensorlink_sys as _;`, and leave TENSORLINK_BACKENDS unset")
-        .help(format_args!("or, outside Rust, link with -Wl,{by_hand} -l{}", kernels.library));
+        .help(format_args!("or, outside Rust, link with {by_hand}{}", kernels.library));
     // A program may well do without a GPU.
     Finding { is_error: facts.backend == Backend::Cpu, ..Finding::error("dropped", error) }
 }

@@ -1,0 +1,66 @@
+use std::fmt;
+
+/// A kind of program and library file, and so a system. It displays as that system's name.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Format {
+    /// Linux.
+    #[default]
+    Elf,
+    /// Windows.
+    Pe,
+    /// macOS.
+    MachO,
+}
+
+impl Format {
+    /// That of the system that this code runs on.
+    pub const HOST: Self = if cfg!(windows) {
+        Self::Pe
+    } else if cfg!(target_vendor = "apple") {
+        Self::MachO
+    } else {
+        Self::Elf
+    };
+
+    /// That of a Rust target triple for Linux, for Windows with MSVC, or for macOS.
+    pub fn from_triple(triple: &str) -> Option<Self> {
+        let marks = [("-linux-", Self::Elf), ("-windows-msvc", Self::Pe), ("-apple-darwin", Self::MachO)];
+        marks.into_iter().find_map(|(mark, format)| triple.contains(mark).then_some(format))
+    }
+
+    /// That of the file that starts with these bytes.
+    pub fn of(data: &[u8]) -> Option<Self> {
+        match data {
+            [0x7f, b'E', b'L', b'F', ..] => Some(Self::Elf),
+            [b'M', b'Z', ..] => Some(Self::Pe),
+            [0xce | 0xcf, 0xfa, 0xed, 0xfe, ..] | [0xca, 0xfe, 0xba, 0xbe, ..] => Some(Self::MachO),
+            _ => None,
+        }
+    }
+
+    /// The usual Rust target triple for an architecture.
+    pub fn triple(self, arch: impl fmt::Display) -> String {
+        format!("{arch}-{}", self.pick("unknown-linux-gnu", "pc-windows-msvc", "apple-darwin"))
+    }
+
+    /// The file of the shared library `name`: `libc10.so`, `c10.dll` or `libc10.dylib`.
+    pub fn library_file(self, name: &str) -> String {
+        format!("{}{name}.{}", self.pick("lib", "", "lib"), self.pick("so", "dll", "dylib"))
+    }
+
+    /// The variable that lists folders for the loader to search.
+    pub fn path_variable(self) -> &'static str {
+        self.pick("LD_LIBRARY_PATH", "PATH", "DYLD_LIBRARY_PATH")
+    }
+
+    fn pick(self, elf: &'static str, pe: &'static str, mach_o: &'static str) -> &'static str {
+        [elf, pe, mach_o][self as usize]
+    }
+}
+
+impl fmt::Display for Format {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.pick("Linux", "Windows", "macOS"))
+    }
+}

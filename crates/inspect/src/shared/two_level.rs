@@ -1,0 +1,175 @@
+//! PE and Mach-O, in which each import names its library.
+//!
+//! Mach-O's symbols lose their leading underscore here, and so read as in ELF.
+
+use super::dynamic::{Budget, Dynamic, Result};
+use super::symbols::MAX_NAME;
+use super::{Export, Import};
+use crate::{Arch, Format};
+use object::read::macho::{FatArch, LoadCommandVariant, MachOFatFile32, MachOFile64};
+use object::read::pe::PeFile64;
+use object::{Endianness, ExportTarget, ImportLibraryFlags, NameOrOrdinal, Object, ObjectKind, ObjectSection};
+use object::{SectionKind, macho};
+use std::ops::Range;
+
+/// The most bytes of exports or imports in one file. Each counts for 32 more than its name. libtorch has 8 MiB.
+const MAX_TABLE: usize = 128 << 20;
+
+/// Runs the same code on a file of either format.
+macro_rules! with_file {
+    ($format:expr, $data:expr, |$file:ident| $body:expr) => {
+        if $format == Format::Pe {
+            let $file = PeFile64::parse($data)?;
+            $body
+        } else {
+            let $file = MachOFile64::<Endianness>::parse($data)?;
+            $body
+        }
+    };
+}
+
+/// The part of a file to read: of a universal one, that for `wanted` or else the first with 64 bits.
+pub(super) fn slice(data: &[u8], wanted: Option<Arch>) -> Result<Range<usize>> {
+    let Ok(universal) = MachOFatFile32::parse(data) else { return Ok(0..data.len()) };
+    let parts = universal.arches().iter().filter_map(|part| Some((Arch::from_object(part.architecture())?, part)));
+    let (_, part) = parts.min_by_key(|(arch, _)| Some(*arch) != wanted).ok_or("it has no part with 64 bits")?;
+    let start = usize::try_from(part.file_range().0)?;
+    Ok(start..start + part.data(data)?.len())
+}
+
+/// Whether it is a sound file, but for 32 bits.
+pub(super) fn is_32_bit(data: &[u8]) -> bool {
+    matches!(object::FileKind::parse(data), Ok(object::FileKind::Pe32 | object::FileKind::MachO32))
+}
+
+pub(super) fn read(format: Format, data: &[u8]) -> Result<(Arch, Dynamic)> {
+    let (budget, mut facts) = (Budget::new(), Dynamic { has_sections: true, ..Dynamic::default() });
+    let (architecture, kind) = with_file!(format, data, |file| {
+        for section in file.sections() {
+            section.data()?;
+        }
+        for library in file.import_libraries()? {
+            let library = library?;
+            let is_optional = match library.flags() {
+                ImportLibraryFlags::MachO { cmd, .. } => {
+                    facts.reexports |= cmd == macho::LC_REEXPORT_DYLIB;
+                    cmd == macho::LC_LOAD_WEAK_DYLIB
+                }
+                flags => flags == ImportLibraryFlags::Pe { delay: true },
+            };
+            facts.optional.extend(is_optional.then(|| budget.text(library.name())).transpose()?);
+            facts.need(budget.text(library.name())?)?;
+        }
+        (file.architecture(), file.kind())
+    });
+    if format == Format::MachO {
+        read_commands(data, &budget, &mut facts)?;
+    }
+    (facts.is_program, facts.is_object_file) = (kind == ObjectKind::Executable, kind == ObjectKind::Relocatable);
+    Ok((Arch::from_object(architecture).ok_or("it is for neither x86_64 nor aarch64")?, facts))
+}
+
+fn read_commands(data: &[u8], budget: &Budget, facts: &mut Dynamic) -> Result<()> {
+    let file = MachOFile64::<Endianness>::parse(data)?;
+    let (endian, mut commands) = (file.endian(), file.macho_load_commands()?);
+    while let Some(command) = commands.next()? {
+        match command.variant()? {
+            LoadCommandVariant::IdDylib(id) => {
+                facts.soname = Some(budget.text(command.string(endian, id.dylib.name)?)?);
+                facts.dylib_versions =
+                    [id.dylib.current_version, id.dylib.compatibility_version].map(|version| version.get(endian).0);
+            }
+            LoadCommandVariant::Rpath(entry) => facts.run_paths.push(budget.text(command.string(endian, entry.path)?)?),
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+/// Counts a name against the limits.
+fn spend(left: &mut usize, name: &[u8]) -> Result<()> {
+    let rest = left.checked_sub(name.len() + 32).filter(|_| name.len() <= MAX_NAME);
+    *left = rest.ok_or("its symbols' names are too long")?;
+    Ok(())
+}
+
+fn plain(format: Format, name: &[u8]) -> Option<&[u8]> {
+    if format == Format::MachO { name.strip_prefix(b"_") } else { Some(name) }
+}
+
+/// A file's exports, sorted by name. Mach-O stores no whole names, so they are copies.
+#[derive(Debug)]
+pub(super) struct Exports(Vec<(Vec<u8>, Export<'static>)>);
+
+impl Exports {
+    pub fn read(format: Format, data: &[u8]) -> Result<Self> {
+        let (mut all, mut left) = (Vec::new(), MAX_TABLE);
+        with_file!(format, data, |file| {
+            let code = file.sections().filter(|section| section.kind() == SectionKind::Text).take(32);
+            let code: Vec<_> = code.map(|code| code.address()..code.address().saturating_add(code.size())).collect();
+            for export in file.exports()? {
+                let export = export?;
+                let NameOrOrdinal::Name(name) = export.name() else { continue };
+                spend(&mut left, name)?;
+                let is_code = |address| code.iter().any(|range| range.contains(&address));
+                let facts = Export {
+                    name: &[],
+                    strong_function: matches!(export.target(), ExportTarget::Address { address } if is_code(address))
+                        && !export.is_weak(),
+                    weak: export.is_weak(),
+                    thread_local: matches!(export.target(), ExportTarget::TlvDescriptor { .. }),
+                    superseded: false,
+                    unique: false,
+                };
+                all.extend(plain(format, name).map(|name| (name.to_vec(), facts)));
+            }
+        });
+        all.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+        Ok(Self(all))
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = Export<'_>> {
+        self.0.iter().map(|(name, facts)| Export { name, ..*facts })
+    }
+
+    pub fn contains(&self, name: &[u8]) -> bool {
+        self.0.binary_search_by(|(other, _)| other[..].cmp(name)).is_ok()
+    }
+}
+
+/// The imports that name a library, but for weak ones and those by number.
+pub(super) fn imports(format: Format, data: &[u8]) -> Result<Vec<Import<'_>>> {
+    let (mut all, mut left) = (Vec::new(), MAX_TABLE);
+    with_file!(format, data, |file| {
+        for import in file.imports()? {
+            let import = import?;
+            let name = if let NameOrOrdinal::Name(name) = import.name() { name } else { &[] };
+            spend(&mut left, name)?;
+            if !name.is_empty() && !import.is_weak() && !import.library().is_empty() {
+                all.extend(plain(format, name).map(|name| Import::from_library(name, import.library())));
+            }
+        }
+    });
+    Ok(all)
+}
+
+/// The string that an exported function of a DLL returns, if that is all it does.
+pub(super) fn returned_string<'a>(data: &'a [u8], function: &[u8]) -> Option<&'a [u8]> {
+    let file = PeFile64::parse(data).ok().filter(|file| file.architecture() == object::Architecture::X86_64)?;
+    let mut exports = file.exports().ok()?.map_while(object::Result::ok);
+    let export = exports.find(|export| export.name() == NameOrOrdinal::Name(function))?;
+    let ExportTarget::Address { address } = export.target() else { return None };
+    let start = u32::try_from(address.checked_sub(file.relative_address_base())?).ok()?;
+    // `lea rax, [rip + distance]`, and `ret`
+    let [0x48, 0x8d, 0x05, a, b, c, d, 0xc3, ..] = *file.section_table().pe_data_at(data, start)? else { return None };
+    let text = start.checked_add(7)?.checked_add_signed(i32::from_le_bytes([a, b, c, d]))?;
+    file.section_table().pe_data_at(data, text)?.split(|byte| *byte == 0).next()
+}
+
+/// The bytes of each section that has one of these names.
+pub(super) fn sections<'a>(format: Format, data: &'a [u8], names: &[&str]) -> Result<Vec<&'a [u8]>> {
+    with_file!(format, data, |file| {
+        let named = file.sections().filter(|section| section.name().is_ok_and(|name| names.contains(&name)));
+        Ok(named.take(32).map(|section| section.data()).collect::<object::Result<_>>()?)
+    })
+}

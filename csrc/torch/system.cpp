@@ -1,0 +1,7 @@
+// A unit of its own, which keeps the macros of windows.h out of the others.
+
+#ifdef _WIN32
+#include "system/windows.cpp"
+#else
+#include "system/unix.cpp"
+#endif

@@ -1,0 +1,152 @@
+#include "../system.hpp"
+
+#define WIN32_LEAN_AND_MEAN
+#include <windows.h>
+
+#include <fcntl.h>
+#include <io.h>
+#include <psapi.h>
+#include <sys/stat.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <system_error>
+
+namespace tl::os {
+namespace {
+
+// The longest path that Windows has.
+constexpr DWORD max_path = 32768;
+
+std::wstring wide(const std::string &text) {
+  std::wstring result(text.size(), L'\0');
+  result.resize(MultiByteToWideChar(CP_UTF8, 0, text.data(), int(text.size()), result.data(), int(result.size())));
+  return result;
+}
+
+// The path that `get` writes to a buffer; empty if it fails.
+template <class Get> std::string path_from(Get get) {
+  std::wstring path(max_path, L'\0');
+  const DWORD length = get(path.data(), max_path);
+  std::string result(length < max_path ? length * 3 : 0, '\0');
+  result.resize(result.empty() ? 0
+                               : WideCharToMultiByte(CP_UTF8, 0, path.data(), int(length), result.data(),
+                                                     int(result.size()), nullptr, nullptr));
+  return result;
+}
+
+// Windows would search for a relative path, and the loader takes no forward slash.
+std::wstring whole(const std::string &path) {
+  return wide(
+      path_from([&](wchar_t *out, DWORD size) { return GetFullPathNameW(wide(path).c_str(), size, out, nullptr); }));
+}
+
+std::string path_of(HMODULE module) {
+  return path_from([&](wchar_t *out, DWORD size) { return GetModuleFileNameW(module, out, size); });
+}
+
+std::optional<Facts> facts_of(int status, const struct _stat64 &found) {
+  if (status != 0) {
+    return {};
+  }
+  return Facts{(found.st_mode & _S_IFMT) == _S_IFREG, uint64_t(found.st_size), found.st_mode & 0777u};
+}
+
+unsigned at_once(size_t length) { return length < 1u << 30 ? unsigned(length) : 1u << 30; }
+
+} // namespace
+
+std::optional<Facts> facts(const std::string &path) {
+  struct _stat64 found;
+  return facts_of(_wstat64(wide(path).c_str(), &found), found);
+}
+
+std::optional<Facts> facts(int file) {
+  struct _stat64 found;
+  return facts_of(_fstat64(file, &found), found);
+}
+
+int open_to_read(const std::string &path) { return _wopen(wide(path).c_str(), _O_RDONLY | _O_BINARY | _O_NOINHERIT); }
+
+int create_new(const std::string &path, unsigned) {
+  return _wopen(wide(path).c_str(), _O_WRONLY | _O_CREAT | _O_EXCL | _O_BINARY | _O_NOINHERIT, _S_IREAD | _S_IWRITE);
+}
+
+int64_t read_at(int file, void *buffer, size_t length, uint64_t position) {
+  OVERLAPPED place{};
+  place.Offset = DWORD(position);
+  place.OffsetHigh = DWORD(position >> 32);
+  DWORD count = 0;
+  if (!ReadFile(reinterpret_cast<HANDLE>(_get_osfhandle(file)), buffer, at_once(length), &count, &place)) {
+    errno = EIO;
+    return -1;
+  }
+  return count;
+}
+
+int64_t write(int file, const void *data, size_t length) { return _write(file, data, at_once(length)); }
+
+bool sync(int file) { return _commit(file) == 0; }
+
+void close(int file) { _close(file); }
+
+void remove(const std::string &path) { DeleteFileW(wide(path).c_str()); }
+
+bool replace(const std::string &from, const std::string &to) {
+  const bool is_done = MoveFileExW(wide(from).c_str(), wide(to).c_str(), MOVEFILE_REPLACE_EXISTING);
+  errno = is_done ? 0 : EACCES;
+  return is_done;
+}
+
+std::string real_path(const std::string &path) {
+  const DWORD sharing = FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE;
+  const HANDLE file = CreateFileW(wide(path).c_str(), 0, sharing, nullptr, OPEN_EXISTING, 0, nullptr);
+  if (file == INVALID_HANDLE_VALUE) {
+    return path;
+  }
+  std::string real = path_from([&](wchar_t *out, DWORD size) { return GetFinalPathNameByHandleW(file, out, size, 0); });
+  CloseHandle(file);
+  // Not every function of the C runtime takes the form that starts with this.
+  const bool is_on_drive = real.size() > 6 && real.compare(0, 4, R"(\\?\)") == 0 && real[5] == ':';
+  return is_on_drive ? real.substr(4) : path;
+}
+
+int process_id() { return int(GetCurrentProcessId()); }
+
+void set_default(const char *name, const char *value) {
+  if (GetEnvironmentVariableA(name, nullptr, 0) == 0) {
+    _putenv_s(name, value);
+  }
+}
+
+std::string library_file(const std::string &name) { return name + ".dll"; }
+
+std::string file_of(const void *address) {
+  HMODULE module = nullptr;
+  GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | GET_MODULE_HANDLE_EX_FLAG_UNCHANGED_REFCOUNT,
+                     static_cast<const wchar_t *>(address), &module);
+  return path_of(module);
+}
+
+std::vector<std::string> loaded_files() {
+  std::vector<HMODULE> modules(4096);
+  DWORD bytes = 0;
+  K32EnumProcessModules(GetCurrentProcess(), modules.data(), DWORD(modules.size() * sizeof(HMODULE)), &bytes);
+  std::vector<std::string> paths;
+  while (paths.size() < modules.size() && paths.size() < bytes / sizeof(HMODULE)) {
+    paths.push_back(path_of(modules[paths.size()]));
+  }
+  return paths;
+}
+
+bool is_loaded(const std::string &path) { return GetModuleHandleW(whole(path).c_str()) != nullptr; }
+
+std::optional<std::string> load(const std::string &path) {
+  // With this flag, what it needs is looked for beside it too.
+  if (LoadLibraryExW(whole(path).c_str(), nullptr, LOAD_WITH_ALTERED_SEARCH_PATH) == nullptr) {
+    return std::system_category().message(int(GetLastError()));
+  }
+  return {};
+}
+
+} // namespace tl::os

@@ -1,0 +1,114 @@
+//! The wheels and the toolchain for other platforms, installed into the cache on first use.
+
+use crate::axes::Library;
+use crate::provision::{PINNED_WHEEL, cached, fingerprint, pip};
+use crate::workspace::{fixture, link_entries};
+use crate::{Result, process, symlink};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use tensorlink_build::Env;
+use tensorlink_build::internal::{entries, name};
+use tensorlink_build::torch::{self, Install};
+
+/// The one release for which conda-forge has the standard library of each of the three targets.
+const RUST: &str = "1.94";
+/// Later wheels for Arm are builds for CUDA.
+const ARM_CPU_WHEEL: &str = "2.8.0";
+
+pub fn install(library: Library) -> Result<Install> {
+    let dir = match library {
+        Library::Arm => wheel("torch", ARM_CPU_WHEEL, "manylinux_2_28_aarch64", false)?,
+        Library::ArmCuda => wheel("torch", PINNED_WHEEL, "manylinux_2_28_aarch64", true)?,
+        Library::MacOs => wheel("torch", PINNED_WHEEL, "macosx_14_0_arm64", false)?,
+        Library::WindowsStandIn => with_stand_in_cuda(&install(Library::Windows)?)?,
+        _ => wheel("torch", PINNED_WHEEL, "win_amd64", false)?,
+    };
+    let target = library.target().ok_or("that library is for this machine")?;
+    Ok(torch::locate(&Env::from_iter([("LIBTORCH", dir), ("TARGET", target.into())]))?)
+}
+
+/// A package from pip's index, with or without those that it needs.
+pub fn wheel(package: &str, version: &str, platform: &str, has_needs: bool) -> Result<PathBuf> {
+    cached(&format!("platforms/{package}-{version}-{platform}"), |dir| {
+        eprintln!("installing {package} {version} for {platform}");
+        let mut pip = pip(dir);
+        pip.args(["--only-binary=:all:", "--python-version=3.11", "--platform", platform]);
+        match has_needs {
+            // NVIDIA's packages have older tags.
+            true => pip.args(
+                ["_2_27", "_2_25", "_2_24", "_2_18", "2014"].map(|tag| format!("--platform=manylinux{tag}_aarch64")),
+            ),
+            false => pip.arg("--no-deps"),
+        };
+        Ok(process::show(pip.arg(format!("{package}=={version}")))?)
+    })
+}
+
+pub(super) fn conda() -> Result<PathBuf> {
+    let found = ["micromamba", "mamba", "conda"].iter().find_map(|name| which::which(name).ok());
+    Ok(found.ok_or("there is no micromamba, mamba or conda to install Rust for that target with")?)
+}
+
+/// These packages of conda-forge, with none that they need.
+pub fn from_conda(folder: &str, platform: Option<&str>, packages: &[String]) -> Result<PathBuf> {
+    cached(&format!("platforms/{folder}"), |dir| {
+        eprintln!("installing {}", packages.join(", "));
+        fs::remove_dir(dir)?;
+        let mut conda = Command::new(conda()?);
+        conda.args([
+            "create",
+            "--yes",
+            "--quiet",
+            "--no-deps",
+            "--override-channels",
+            "--channel=conda-forge",
+            "--prefix",
+        ]);
+        process::stdout(conda.arg(dir).args(packages).envs(platform.map(|platform| ("CONDA_SUBDIR", platform))))?;
+        let _ = fs::remove_dir_all(dir.join("share"));
+        Ok(())
+    })
+}
+
+/// The prefix of a Rust that has the three targets.
+pub fn rust() -> Result<PathBuf> {
+    let targets = [Library::Arm, Library::Windows, Library::MacOs].map(|library| library.target().unwrap_or_default());
+    let packages = targets.map(|target| format!("rust-std-{target}={RUST}"));
+    let own = [format!("rust={RUST}"), format!("rust-std-{}-unknown-linux-gnu={RUST}", std::env::consts::ARCH)];
+    from_conda(&format!("rust-{RUST}"), None, &[&packages[..], &own].concat())
+}
+
+/// The CPU wheel for Windows, with STAND-INS for what a CUDA build has more: no index here has a real one.
+fn with_stand_in_cuda(real: &Install) -> Result<PathBuf> {
+    let source = fixture("c/stand_in_dlls.cpp");
+    cached(&format!("work/windows-stand-in-{}", fingerprint(&(fs::read(&source)?, &real.lib_dir))), |dir| {
+        let lib = dir.join("lib");
+        link_entries(&real.lib_dir, &lib)?;
+        symlink(&real.include_dir, dir.join("include"))?;
+        fs::write(dir.join("build-version"), format!("{}+cu130\n", real.version))?;
+        dll(&source, &lib, "cudnn_ops64_9", &[])?;
+        dll(&source, &lib, "cudart64_13", &[])?;
+        dll(&source, &lib, "c10_cuda", &["cudart64_13.lib", "c10.lib"])?;
+        dll(&source, &lib, "torch_cuda", &["c10_cuda.lib", "torch_cpu.lib"])?;
+        // The real wheel has no import libraries for NVIDIA's own.
+        let mut theirs =
+            entries(&lib).into_iter().filter(|path| name(path).starts_with("cud") && name(path).ends_with(".lib"));
+        Ok(theirs.try_for_each(fs::remove_file)?)
+    })
+}
+
+/// Builds `<name>.dll` from the part of `source` for that name.
+fn dll(source: &Path, dir: &Path, name: &str, imports: &[&str]) -> Result<()> {
+    let object = dir.with_file_name(format!("{name}.obj"));
+    let mut clang = Command::new("clang");
+    clang
+        .args(["--target=x86_64-pc-windows-msvc", "-O1", "-c", &format!("-DIS_{name}")])
+        .arg(source)
+        .arg("-o")
+        .arg(&object);
+    process::stdout(&mut clang)?;
+    let mut link = Command::new("lld-link");
+    link.args(["/dll", "/entry:enter", "/nodefaultlib", &format!("/out:{name}.dll")]).arg(object).args(imports);
+    Ok(process::stdout(link.current_dir(dir)).map(drop)?)
+}
