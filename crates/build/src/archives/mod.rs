@@ -3,6 +3,7 @@
 mod conflict;
 mod pool;
 mod registrar;
+mod suppliers;
 mod third_party;
 mod write;
 
@@ -14,7 +15,7 @@ use pool::{Closure, Pool};
 use std::path::PathBuf;
 use std::rc::Rc;
 use tensorlink_inspect::archive::Archive;
-use third_party::{Candidates, Library, SYSTEM_TIER};
+use third_party::{Candidates, Library};
 
 /// Which registrars are wanted.
 #[derive(Debug, Clone)]
@@ -72,13 +73,14 @@ pub(crate) fn plan(env: &Env, request: &Request, dirs: &[PathBuf], warnings: &mu
             registrar.kept = groups.wanted.contains(&registrar.group) || pool.units[*unit].is_opaque();
         }
     }
+    let kept: Vec<_> = registrars.iter().filter(|(registrar, _)| registrar.kept).map(|(_, unit)| *unit).collect();
     let mut certain = Closure::default();
-    certain.extend(&pool, registrars.iter().filter(|(registrar, _)| registrar.kept).map(|(_, unit)| *unit));
+    certain.extend(&pool, kept.iter().copied());
     // The program may call any other member too, so libraries are chosen for all of them.
     let mut possible = certain.clone();
     possible.extend(&pool, 0..own_units);
 
-    let (suppliers, unmet) = find_suppliers(&scanned, &candidates, &mut pool, &mut possible, warnings)?;
+    let (suppliers, unmet) = suppliers::find(&scanned, &candidates, &mut pool, &mut possible, warnings)?;
     certain.extend(&pool, []);
     conflict::check(&pool, &certain)?;
     if let Some((name, unit)) = certain.open.iter().find(|(name, _)| unmet.binary_search(name).is_ok()) {
@@ -88,20 +90,17 @@ pub(crate) fn plan(env: &Env, request: &Request, dirs: &[PathBuf], warnings: &mu
             .help("install the library that has it, or put it in the install's lib folder"));
     }
 
-    let mut plan =
-        StaticPlan { scanned: Rc::clone(&scanned), archives: request.scanned.clone(), ..StaticPlan::default() };
-    // A linker reads the symbols of every member that it searches, copied or not. When the registrars lead to most
-    // of the code, that would be slower than linking everything whole; so the few other members are set apart.
-    let size = |linked| {
-        (0..own_units)
-            .filter(|unit| certain.has(*unit) == linked)
-            .map(|unit| pool.units[unit].member.data.len())
-            .sum::<usize>()
+    let copies_rest = is_rest_small(&pool, own_units, &certain);
+    let forced =
+        (0..own_units).map(|unit| if copies_rest { certain.has(unit) } else { kept.contains(&unit) }).collect();
+    let mut plan = StaticPlan {
+        scanned: Rc::clone(&scanned),
+        archives: request.scanned.clone(),
+        shared: Vec::new(),
+        registrars: registrars.into_iter().map(|(registrar, _)| registrar).collect(),
+        forced,
+        copies_rest,
     };
-    plan.copies_rest = size(false) < (size(true) / 4).min(write::MAX_INDEXED_SIZE);
-    let is_kept = |unit| registrars.iter().any(|(registrar, own)| *own == unit && registrar.kept);
-    plan.forced = (0..own_units).map(|unit| if plan.copies_rest { certain.has(unit) } else { is_kept(unit) }).collect();
-    plan.registrars = registrars.into_iter().map(|(registrar, _)| registrar).collect();
     for library in suppliers {
         env.watch_file(library.path());
         let list = if matches!(library, Library::Shared(_)) { &mut plan.shared } else { &mut plan.archives };
@@ -110,68 +109,12 @@ pub(crate) fn plan(env: &Env, request: &Request, dirs: &[PathBuf], warnings: &mu
     Ok(plan)
 }
 
-/// Takes libraries until none has more to give. Gives them, and the sorted names that nothing defines.
-fn find_suppliers<'a>(
-    scanned: &[Archive],
-    candidates: &'a Candidates,
-    pool: &mut Pool<'a>,
-    linked: &mut Closure<'a>,
-    warnings: &mut Vec<String>,
-) -> Result<(Vec<&'a Library>, Vec<&'a [u8]>)> {
-    let mut chosen: Vec<&Library> = Vec::new();
-    let mut open = new_names(candidates, linked, 0)?;
-    let is_opaque = pool.units.iter().any(pool::Unit::is_opaque);
-    // What bitcode needs cannot be read, so it gets all that the install names, and nothing is called missing.
-    let mut assumed = candidates.tier(0)?.iter().filter(|_| is_opaque);
-    // What it defines is in its archive's index, and must not be sought elsewhere.
-    for archive in scanned.iter().filter(|_| is_opaque) {
-        let defined = third_party::indexed(archive, &open);
-        open.retain(|name| defined.binary_search(name).is_err());
-    }
-    let mut checked_weak = false;
-    let mut tier = 0;
-    while tier <= SYSTEM_TIER {
-        let next = match assumed.next() {
-            Some(library) => Some((library, library.supplies(&open))),
-            None if open.is_empty() => break,
-            None => third_party::best(candidates.tier(tier)?, &open),
-        };
-        let Some((library, supplied)) = next else {
-            if !std::mem::replace(&mut checked_weak, true) {
-                pool.drop_defined(&mut open);
-            }
-            open.retain(|name| tier + 1 < SYSTEM_TIER || !third_party::is_built_in(name));
-            tier += 1;
-            continue;
-        };
-        open.retain(|name| supplied.binary_search(name).is_err());
-        if chosen.iter().any(|known| known.path() == library.path()) {
-            continue;
-        }
-        if tier == SYSTEM_TIER {
-            let name = String::from_utf8_lossy(supplied[0]);
-            warnings
-                .push(format!("linking {} for {name}, though the install does not name it", library.path().display()));
-        }
-        chosen.push(library);
-        if let Library::Archive(archive) = library {
-            let known_units = pool.units.len();
-            pool.add([archive])?;
-            linked.extend(pool, []);
-            open.extend(new_names(candidates, linked, known_units)?);
-            open.sort_unstable();
-            open.dedup();
-            (tier, checked_weak) = (0, false);
-        }
-    }
-    Ok((chosen, if is_opaque { Vec::new() } else { open }))
-}
-
-/// The sorted names that units from `first_unit` on need, and that the compiler does not bring.
-fn new_names<'a>(candidates: &Candidates, linked: &Closure<'a>, first_unit: usize) -> Result<Vec<&'a [u8]>> {
-    let mut names: Vec<_> = linked.open.iter().filter(|(_, unit)| *unit >= first_unit).map(|(name, _)| *name).collect();
-    names.sort_unstable();
-    names.dedup();
-    candidates.drop_built_in(&mut names)?;
-    Ok(names)
+/// A linker reads the symbols of every member that it searches, copied or not. When the registrars lead to most
+/// of the code, that would be slower than linking everything whole; so the few other members are set apart.
+fn is_rest_small(pool: &Pool, own_units: usize, linked: &Closure) -> bool {
+    let size = |is_linked| {
+        let units = (0..own_units).filter(|unit| linked.has(*unit) == is_linked);
+        units.map(|unit| pool.units[unit].member.data.len()).sum::<usize>()
+    };
+    size(false) < (size(true) / 4).min(write::MAX_INDEXED_SIZE)
 }
