@@ -55,7 +55,7 @@ pub fn library_path<'a>(cell: &Cell, install: &'a Install) -> Option<&'a Path> {
 /// Starts the cell with an empty environment, but for what its kind must have.
 pub fn observe(cell: &Cell, install: &Install, built: &Built) -> Result<Observation> {
     let mut command = match cell.library.is_arm() {
-        true => platform::qemu(platform::ARM_ROOT.as_ref(), &built.program)?,
+        true => platform::qemu(&platform::provision::arm_root()?, &built.program)?,
         false => Command::new(&built.program),
     };
     command.env_clear().current_dir(built.program.parent().unwrap_or(Path::new("/")));

@@ -10,9 +10,6 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-/// Where Debian keeps the C and C++ libraries for Arm.
-pub const ARM_ROOT: &str = "/usr/aarch64-linux-gnu";
-
 /// Why the cells of a library cannot run here.
 pub fn obstacle(library: Library) -> Option<String> {
     let (programs, packages) = match library.is_arm() {

@@ -79,6 +79,15 @@ pub fn rust() -> Result<PathBuf> {
     from_conda(&format!("rust-{RUST}"), None, &[&packages[..], &own].concat())
 }
 
+/// What stands for `/` under qemu: the libraries of Debian's cross toolchain, and zlib.
+pub fn arm_root() -> Result<PathBuf> {
+    let zlib = from_conda("zlib-aarch64", Some("linux-aarch64"), &["libzlib".into()])?;
+    cached("platforms/root-aarch64", |dir| {
+        link_entries("/usr/aarch64-linux-gnu/lib".as_ref(), &dir.join("lib"))?;
+        Ok(symlink(zlib.join("lib/libz.so.1"), dir.join("lib/libz.so.1"))?)
+    })
+}
+
 /// The CPU wheel for Windows, with STAND-INS for what a CUDA build has more: no index here has a real one.
 fn with_stand_in_cuda(real: &Install) -> Result<PathBuf> {
     let source = fixture("c/stand_in_dlls.cpp");

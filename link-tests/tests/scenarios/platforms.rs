@@ -3,8 +3,8 @@
 use crate::*;
 use link_tests::axes::{Control, Library, Section};
 use link_tests::cell::Cell;
-use link_tests::platform::provision::{from_conda, install, wheel as foreign_wheel};
-use link_tests::platform::{self, ARM_ROOT, bare};
+use link_tests::platform::provision::{arm_root, from_conda, install, wheel as foreign_wheel};
+use link_tests::platform::{self, bare};
 use link_tests::workspace::{cache, checkout};
 use std::fs;
 use tensorlink_build::internal::{entries, name};
@@ -94,16 +94,16 @@ fn a_cross_build_runs_with_the_libraries_where_the_target_has_them() {
     process::stdout(build.env("TENSORLINK_RUNTIME_PATH", "absolute:/opt/board/torch/lib/")).unwrap();
     let (program, root) = (slot.target_dir().join(target).join("release/direct"), dir.path().join("root"));
     fs::create_dir_all(root.join("opt")).unwrap();
-    symlink(Path::new(ARM_ROOT).join("lib"), root.join("lib")).unwrap();
+    symlink(arm_root().unwrap().join("lib"), root.join("lib")).unwrap();
     let run = |root: &Path, program: &Path| platform::qemu(root, program).unwrap();
     assert_says(run(&root, &program), 127, &["/opt/board/torch/lib/libtorch_cpu.so"]);
     symlink(torch.root().parent().unwrap(), root.join("opt/board")).unwrap();
     assert_facts(&mut run(&root, &program), &[("sum", "11 22 33"), ("path", "/opt/board/torch/lib/libtorch_cpu.so")]);
 
-    assert_says(bundle(&program, torch.root(), &dir.path().join("dist")), 0, &["for aarch64"]);
+    assert_says(bundle(&program, torch.root(), &dir.path().join("dist")), 0, &["libz.so.1, for aarch64"]);
     let shipped = dir.path().join("dist/lib/libtorch_cpu.so");
     assert_facts(
-        &mut run(ARM_ROOT.as_ref(), &dir.path().join("dist/direct")),
+        &mut run(&arm_root().unwrap(), &dir.path().join("dist/direct")),
         &[("sum", "11 22 33"), ("path", text(&shipped))],
     );
 }
@@ -115,7 +115,8 @@ fn the_api_passes_its_tests_on_arm() {
     let mut test = platform::cargo(Library::Arm, &slot, "test").unwrap();
     test.current_dir(checkout()).args(["--target", Library::Arm.target().unwrap(), "--test=torch", "--test=api"]);
     test.arg("--features=ops,autograd,jit,aoti,accelerators").env("LIBTORCH", torch.root());
-    test.env("CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER", format!("qemu-aarch64 -cpu neoverse-n1 -L {ARM_ROOT}"));
+    test.env("CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER", "qemu-aarch64 -cpu neoverse-n1");
+    test.env("QEMU_LD_PREFIX", arm_root().unwrap());
     assert_says(test, 0, &["test result: ok"]);
 }
 

@@ -159,7 +159,8 @@ fn a_cross_build_takes_the_sysroot_and_warns_of_paths_of_this_machine() {
     let link = Link::new("demo").keep_shared(library("libdemo.so", &["image/usr/lib/libc.so.6"]));
     let plan =
         |vars: &[(&str, &str)]| link.plan(&tree.env(&[&[("TARGET", "aarch64-unknown-linux-gnu")], vars].concat()));
-    assert_error(plan(&[]), &["libc.so.6 is missing", "TENSORLINK_SYSROOT"]);
+    tree.write("empty/file", "");
+    assert_error(plan(&[("TENSORLINK_SYSROOT", "empty")]), &["libc.so.6 is missing", "TENSORLINK_SYSROOT"]);
     assert!(
         plan(&[("TENSORLINK_SYSROOT", "image")]).unwrap().warnings()[0]
             .contains("absolute:<their folder on the target>")
@@ -167,6 +168,16 @@ fn a_cross_build_takes_the_sysroot_and_warns_of_paths_of_this_machine() {
     let placed =
         plan(&[("TENSORLINK_SYSROOT", "image"), ("TENSORLINK_RUNTIME_PATH", "Absolute: '/opt/my app//lib/'")]).unwrap();
     assert_eq!((placed.pins()[0].needed_name(), placed.warnings()), ("/opt/my app/lib/libdemo.so", &[][..]));
+
+    // Only a sysroot can show that the target lacks a library which every Linux has.
+    for name in ["libz.so.1", "librare.so.1"] {
+        library(&format!("elsewhere/{name}"), &["-Dfunction=other"]);
+        let link = Link::new("demo").keep_shared(library("libuser.so", &[&format!("elsewhere/{name}")]));
+        let plan =
+            |root| link.plan(&tree.env(&[("TARGET", "aarch64-unknown-linux-gnu"), ("TENSORLINK_SYSROOT", root)]));
+        assert_error(plan("image"), &[&format!("{name} is missing")]);
+        assert_eq!(plan("").is_ok(), name == "libz.so.1");
+    }
     assert_error(
         RuntimePath::from_env(&tree.env(&[("TENSORLINK_RUNTIME_PATH", "absolute:lib")])),
         &["does not start with /"],

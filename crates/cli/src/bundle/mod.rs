@@ -59,8 +59,9 @@ pub fn run(args: &Args) -> Result<Output> {
     let (manifest, removed) = written?;
     let glibc = contents::glibc_needed(&program);
     let libraries = contents.files.values().filter(|content| matches!(content, Content::Library(_))).count();
+    let assumed = program.graph.assumed.iter().filter(|_| program.format() == Format::Elf);
     let text = format!(
-        "wrote {}, with {libraries} libraries, {} MB in all\nIt needs {} for {}.\n{}{}",
+        "wrote {}, with {libraries} libraries, {} MB in all\nIt needs {}{} for {}.\n{}{}",
         shown(&args.out.join(&contents.program)),
         manifest.bytes() / 1_000_000,
         match (program.format(), glibc) {
@@ -69,6 +70,7 @@ pub fn run(args: &Args) -> Result<Output> {
             (_, Some((major, minor))) => format!("glibc {major}.{minor} or later"),
             (_, None) => "glibc".to_owned(),
         },
+        assumed.map(|name| format!(", and {name},")).collect::<String>(),
         program.file().arch(),
         removed
             .iter()
@@ -82,6 +84,7 @@ pub fn run(args: &Args) -> Result<Output> {
         "removed": removed,
         "bytes": manifest.bytes(),
         "glibc": glibc.map(|(major, minor)| format!("{major}.{minor}")),
+        "assumed": program.graph.assumed,
         "findings": finding::json(&findings),
     });
     Ok(Output::new(text, json, true))

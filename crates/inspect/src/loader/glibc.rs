@@ -13,7 +13,17 @@ pub fn default_dirs(arch: Arch) -> Vec<PathBuf> {
     debian.into_iter().map(PathBuf::from).chain(others).collect()
 }
 
+/// Whether wheels count on every Linux to have it, though a cross toolchain does not.
+pub(super) fn is_common(name: &str) -> bool {
+    ["libz.so.1", "libexpat.so.1"].contains(&name)
+}
+
 impl Loader {
+    /// Whether all that there is of the target's system is a cross toolchain's libraries.
+    pub(super) fn is_cross(&self) -> bool {
+        !self.arch.is_host() && !self.root.is_image()
+    }
+
     /// The folders that are searched last.
     pub fn default_dirs(&self) -> Vec<PathBuf> {
         self.default_dirs.iter().map(|dir| self.root.join(dir)).collect()
@@ -33,8 +43,7 @@ impl Loader {
     pub(super) fn start_elf(&mut self, graph: &mut Graph, file: &SharedObject, library_path: &str) {
         let is_multiarch = self.root.real(&self.root.join(&default_dirs(self.arch)[0])).is_some();
         self.process.lib = Some(if is_multiarch { format!("lib/{}", self.arch.multiarch()) } else { "lib64".into() });
-        // A file from a cross build is checked against the cross toolchain's libraries.
-        let is_cross = !self.arch.is_host() && !self.root.is_image();
+        let is_cross = self.is_cross();
         self.process.levels = if self.is_baseline || !self.arch.is_host() { Vec::new() } else { tokens::levels() };
         self.own_dirs.clear();
         let entries = library_path.split([':', ';']).filter(|_| !library_path.is_empty());

@@ -87,7 +87,7 @@ pub struct Graph {
     pub loaded: Vec<Loaded>,
     /// The libraries that do not, each once.
     pub missing: Vec<Missing>,
-    /// The needed names that Windows or macOS is taken to have, each once. Most are no files that could be read.
+    /// The needed names that the target's system is taken to have, each once. Most are no files that could be read.
     pub assumed: Vec<String>,
     /// Whether the search ended at its limit of 4,096 names.
     pub is_cut_short: bool,
@@ -113,8 +113,9 @@ impl Graph {
         let mut missing = Vec::new();
         for (needed_by, table) in tables.iter().enumerate() {
             let mut imports = table.imports()?;
+            let has_unread = self.loaded[needed_by].object.needed().iter().any(|name| self.assumed.contains(name));
             imports.retain(|import| match import.library().map(String::from_utf8_lossy) {
-                None => !tables.iter().any(|other| other.satisfies(import)),
+                None => !has_unread && !tables.iter().any(|other| other.satisfies(import)),
                 Some(name) => self
                     .position(&name)
                     .is_some_and(|index| !self.loaded[index].object.reexports() && !tables[index].satisfies(import)),

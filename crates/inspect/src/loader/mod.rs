@@ -200,10 +200,17 @@ impl Loader {
                 None => graph.loaded.push(Loaded { object, names: vec![name.to_owned()], needed_by, rule }),
             },
             Ok(None) if needed_by.is_some_and(|index| graph.loaded[index].object.is_optional(name)) => {}
-            Ok(None) if self.format == Format::Pe && is_redistributable(name) && self.windows_dirs().is_empty() => {
-                graph.assumed.push(name.to_owned());
-            }
+            Ok(None) if self.is_left_to_target(name) => graph.assumed.push(name.to_owned()),
             outcome => graph.missing.push(Missing { name: name.to_owned(), needed_by, damaged: outcome.err() }),
+        }
+    }
+
+    /// Whether this is a library that the target usually has, and that cannot be looked for from here.
+    fn is_left_to_target(&self, name: &str) -> bool {
+        match self.format {
+            Format::Elf => self.is_cross() && glibc::is_common(name),
+            Format::Pe => is_redistributable(name) && self.windows_dirs().is_empty(),
+            Format::MachO => false,
         }
     }
 
