@@ -59,11 +59,6 @@ pub(crate) fn object(tool: &cc::Tool, file: &Path) -> [OsString; 2] {
     ["-c".into(), joined(if tool.is_like_msvc() { "-Fo" } else { "-o" }, file)]
 }
 
-/// The argument that has it only check the source.
-pub(crate) fn syntax_only(tool: &cc::Tool) -> &'static str {
-    if tool.is_like_msvc() { "-Zs" } else { "-fsyntax-only" }
-}
-
 /// The line in which it names itself. MSVC has no option for that, but starts its standard error with one.
 pub(crate) fn version(tool: &cc::Tool) -> Result<String> {
     let output = run(Command::new(tool.path()).arg("--version"))?;

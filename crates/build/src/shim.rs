@@ -178,7 +178,9 @@ impl Shim {
             &probe,
             format!("#if __cplusplus < {date}L\n#error the standard is too old\n#endif\n#include <{header}>\n"),
         )?;
-        let output = run(tool.to_command().arg(compiler::syntax_only(tool)).args(compiler::sources(tool, &[probe])))?;
+        // Zig's compiler fails with -fsyntax-only.
+        let object = compiler::object(tool, &probe.with_extension("o"));
+        let output = run(tool.to_command().args(object).args(compiler::sources(tool, &[probe])))?;
         if output.status.success() {
             return Ok(version);
         }

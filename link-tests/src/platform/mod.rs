@@ -35,7 +35,7 @@ pub fn cargo(library: Library, slot: &Slot, subcommand: &str) -> Result<Command>
 
 /// Writes a script to `dir` that is a C++ compiler and a linker for one of Zig's targets.
 pub fn zig(dir: &Path, target: &str) -> Result<PathBuf> {
-    let package = provision::wheel("ziglang", "0.15.2", &format!("manylinux_2_17_{}", std::env::consts::ARCH), false)?;
+    let package = provision::wheel("ziglang", "0.15.2", &format!("musllinux_1_1_{}", std::env::consts::ARCH), false)?;
     let (zig, script) = (package.join("ziglang/zig"), dir.join("zig-c++"));
     let word = |path: &Path| Ok::<_, shlex::QuoteError>(shlex::try_quote(&path.to_string_lossy())?.into_owned());
     // Zig has other names for targets, and no libiconv, which Rust's standard library names but does not call.

@@ -175,6 +175,7 @@ fn the_whole_crate_links_for_macos_with_both_libraries() {
     let zig = platform::zig(dir.path(), "aarch64-macos").unwrap();
     build.env("TENSORFLOW_DIR", tensorflow.unwrap()).env("CXX_aarch64_apple_darwin", &zig).env("SDKROOT", dir.path());
     build
+        .env("CC_aarch64_apple_darwin", &zig)
         .env("CARGO_TARGET_AARCH64_APPLE_DARWIN_LINKER", &zig)
         .env("AR_aarch64_apple_darwin", bare::llvm_tool("llvm-ar").unwrap());
     process::stdout(build.env("TENSORLINK_RUNTIME_PATH", "absolute")).unwrap();

@@ -74,7 +74,7 @@ impl Dependency {
 fn functions(install: &Install) -> Result<BTreeSet<String>> {
     let mut names = BTreeSet::new();
     for path in &install.libraries {
-        SharedObject::open(path)?.find_export(|export| {
+        SharedObject::open_any(path)?.find_export(|export| {
             if let [b'T', b'F', b'_' | b'E', ..] = export.name {
                 names.insert(String::from_utf8_lossy(export.name).into_owned());
             } else if let Some([_, _, b'T', b'F', b'E', b'_', ..]) = export.name.strip_prefix(b"_ZN10tensorflow") {

@@ -98,6 +98,9 @@ fn tensorflow_for_windows_is_the_zip_and_not_the_wheel() {
     let recipe = |dir| tensorflow::Recipe::from_env(&tree.env(&[WINDOWS, ("TENSORFLOW_DIR", dir)]));
     let found = recipe("zip").unwrap();
     assert_eq!((&*found.install.label(), found.plan.pins()[0].anchor()), ("2.18.1+cpu", Some("TF_NewSession")));
+    let mut directives = Directives::default();
+    found.emit(&tree.env(&[WINDOWS]), &mut directives).unwrap();
+    assert!(directives.to_string().contains("TF_NewSession,TF_Version"), "{directives}");
 
     tree.pe("zip/lib/tensorflow.dll", session, &[]);
     assert_error(recipe("zip"), &["cannot tell the release", "zip/build-version"]);
@@ -105,6 +108,26 @@ fn tensorflow_for_windows_is_the_zip_and_not_the_wheel() {
     assert_eq!(recipe("zip").unwrap().install.label(), "2.17.0+cpu");
     tree.write("wheel/tensorflow/python/_pywrap_tensorflow_common.dll", "");
     assert_error(recipe("wheel"), &["only Python can use"]);
+}
+
+#[test]
+fn a_returned_string_is_read_from_code_for_arm() {
+    let tree = Tree::new();
+    let source =
+        "extern \"C\" { auto version() { return \"2.22.0\"; } auto either(int a) { return a ? \"1\" : \"2\"; } }";
+    let mut files = vec![tree.mach_o("libone.dylib", "libone.dylib", source, &[])];
+    // Near its string, the linker may shorten the code.
+    for (name, option) in [("near.so", "-Wl,--relax"), ("far.so", "-Wl,--no-relax")] {
+        let flags =
+            ["--target=aarch64-linux-gnu", "-fuse-ld=lld", "-nostdlib", "-shared", "-fPIC", "-O1", "source.cpp"];
+        tree.run("clang", &[&flags[..], &["-mbranch-protection=bti", option, "-o", name]].concat());
+        files.push(files[0].with_file_name(name));
+    }
+    for file in files {
+        let library = SharedObject::open_any(&file).unwrap();
+        assert_eq!(library.returned_string(b"version").unwrap(), Some(&b"2.22.0"[..]), "{file:?}");
+        assert_eq!(library.returned_string(b"either").unwrap(), None);
+    }
 }
 
 /// As the official zip has it: each part needs the others by `@rpath`, and has no run path.

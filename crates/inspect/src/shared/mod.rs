@@ -1,5 +1,6 @@
 //! The dynamic linking facts of one program or shared library.
 
+mod constant;
 mod dynamic;
 mod startup;
 mod symbols;
@@ -298,10 +299,10 @@ impl SharedObject {
         self.parse(|endian, sections| Ok(sections.section_by_name(endian, name.as_bytes()).is_some()))
     }
 
-    /// The string that an exported function returns, if that is all it does. Only x86-64 code in ELF and PE is read.
+    /// The string that an exported function returns, if that is all it does. Only code for x86-64 and aarch64 is read.
     pub fn returned_string(&self, function: &[u8]) -> Result<Option<&[u8]>> {
         if self.format != Format::Elf {
-            return Ok(two_level::returned_string(self.bytes(), function));
+            return Ok(two_level::returned_string(self.format, self.arch, self.bytes(), function).ok().flatten());
         }
         self.parse(|endian, sections| {
             let symbols = sections.symbols(endian, self.bytes(), elf::SHT_DYNSYM)?;
@@ -312,18 +313,8 @@ impl SharedObject {
                     section.data(endian, self.bytes()).ok()?.get(offset..).filter(|rest| !rest.is_empty())
                 })
             };
-            let read = || {
-                let hash = elf::gnu_hash(function);
-                let (_, symbol) = table.find(endian, function, hash, None, &symbols, &VersionTable::default())?;
-                let length = usize::try_from(symbol.st_size(endian)).ok().filter(|length| *length <= 24)?;
-                let code = from(symbol.st_value(endian))?.get(..length)?;
-                // `lea rax, [rip + distance]`
-                let end = memchr::memmem::find(code, b"\x48\x8d\x05")? + 7;
-                let distance = i32::from_le_bytes(code.get(end - 4..end)?.try_into().ok()?);
-                let text = from(symbol.st_value(endian).checked_add(end as u64)?.checked_add_signed(distance.into())?)?;
-                text.get(..memchr::memchr(0, text)?)
-            };
-            Ok((Some(self.arch) == Arch::from_triple("x86_64")).then(read).flatten())
+            let found = table.find(endian, function, elf::gnu_hash(function), None, &symbols, &VersionTable::default());
+            Ok(found.and_then(|(_, symbol)| constant::string(self.arch, symbol.st_value(endian), from)))
         })
     }
 

@@ -8,7 +8,7 @@ use object::{Endianness, elf};
 use std::collections::HashSet;
 
 /// The longest name that is read. Many symbols can share one endless name.
-pub(super) const MAX_NAME: usize = 16 << 10;
+const MAX_NAME: usize = 16 << 10;
 
 /// A symbol that a file needs from another.
 #[derive(Debug, Clone, Copy)]

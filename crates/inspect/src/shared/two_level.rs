@@ -3,8 +3,7 @@
 //! Mach-O's symbols lose their leading underscore here, and so read as in ELF.
 
 use super::dynamic::{Budget, Dynamic, Result};
-use super::symbols::MAX_NAME;
-use super::{Export, Import};
+use super::{Export, Import, constant};
 use crate::{Arch, Format};
 use object::read::macho::{FatArch, LoadCommandVariant, MachOFatFile32, MachOFile64};
 use object::read::pe::PeFile64;
@@ -12,8 +11,8 @@ use object::{Endianness, ExportTarget, ImportLibraryFlags, NameOrOrdinal, Object
 use object::{SectionKind, macho};
 use std::ops::Range;
 
-/// The most bytes of exports or imports in one file. Each counts for 32 more than its name. libtorch has 8 MiB.
-const MAX_TABLE: usize = 128 << 20;
+/// The most bytes of exports or imports in one file. Each counts for 32 more than its name. TensorFlow has 84 MiB.
+const MAX_TABLE: usize = 256 << 20;
 
 /// Runs the same code on a file of either format.
 macro_rules! with_file {
@@ -88,8 +87,7 @@ fn read_commands(data: &[u8], budget: &Budget, facts: &mut Dynamic) -> Result<()
 
 /// Counts a name against the limits.
 fn spend(left: &mut usize, name: &[u8]) -> Result<()> {
-    let rest = left.checked_sub(name.len() + 32).filter(|_| name.len() <= MAX_NAME);
-    *left = rest.ok_or("its symbols' names are too long")?;
+    *left = left.checked_sub(name.len() + 32).ok_or("its symbols' names are too long")?;
     Ok(())
 }
 
@@ -153,17 +151,32 @@ pub(super) fn imports(format: Format, data: &[u8]) -> Result<Vec<Import<'_>>> {
     Ok(all)
 }
 
-/// The string that an exported function of a DLL returns, if that is all it does.
-pub(super) fn returned_string<'a>(data: &'a [u8], function: &[u8]) -> Option<&'a [u8]> {
-    let file = PeFile64::parse(data).ok().filter(|file| file.architecture() == object::Architecture::X86_64)?;
-    let mut exports = file.exports().ok()?.map_while(object::Result::ok);
-    let export = exports.find(|export| export.name() == NameOrOrdinal::Name(function))?;
-    let ExportTarget::Address { address } = export.target() else { return None };
-    let start = u32::try_from(address.checked_sub(file.relative_address_base())?).ok()?;
-    // `lea rax, [rip + distance]`, and `ret`
-    let [0x48, 0x8d, 0x05, a, b, c, d, 0xc3, ..] = *file.section_table().pe_data_at(data, start)? else { return None };
-    let text = start.checked_add(7)?.checked_add_signed(i32::from_le_bytes([a, b, c, d]))?;
-    file.section_table().pe_data_at(data, text)?.split(|byte| *byte == 0).next()
+/// The string that an exported function returns, if that is all it does.
+pub(super) fn returned_string<'a>(
+    format: Format,
+    arch: Arch,
+    data: &'a [u8],
+    function: &[u8],
+) -> Result<Option<&'a [u8]>> {
+    let mut left = MAX_TABLE;
+    with_file!(format, data, |file| {
+        let from = |address: u64| {
+            file.sections().find_map(|section| {
+                let offset = usize::try_from(address.checked_sub(section.address())?).ok()?;
+                section.data().ok()?.get(offset..).filter(|rest| !rest.is_empty())
+            })
+        };
+        for export in file.exports()? {
+            let export = export?;
+            let NameOrOrdinal::Name(name) = export.name() else { continue };
+            spend(&mut left, name)?;
+            if let (true, ExportTarget::Address { address }) = (plain(format, name) == Some(function), export.target())
+            {
+                return Ok(constant::string(arch, address, from));
+            }
+        }
+    });
+    Ok(None)
 }
 
 /// The bytes of each section that has one of these names.
