@@ -79,12 +79,19 @@ pub fn rust() -> Result<PathBuf> {
     from_conda(&format!("rust-{RUST}"), None, &[&packages[..], &own].concat())
 }
 
-/// What stands for `/` under qemu: the libraries of Debian's cross toolchain, and zlib.
+/// What stands for `/` under qemu: the libraries of Debian's cross toolchain, zlib, and a `/proc/cpuinfo`.
 pub fn arm_root() -> Result<PathBuf> {
     let zlib = from_conda("zlib-aarch64", Some("linux-aarch64"), &["libzlib".into()])?;
-    cached("platforms/root-aarch64", |dir| {
+    let processors = fs::read_to_string("/proc/cpuinfo")?.lines().filter(|line| line.starts_with("processor")).count();
+    cached(&format!("platforms/root-aarch64-{processors}"), |dir| {
         link_entries("/usr/aarch64-linux-gnu/lib".as_ref(), &dir.join("lib"))?;
-        Ok(symlink(zlib.join("lib/libz.so.1"), dir.join("lib/libz.so.1"))?)
+        symlink(zlib.join("lib/libz.so.1"), dir.join("lib/libz.so.1"))?;
+        // Older releases of qemu show this machine's own, on which newer ones of libtorch crash.
+        let neoverse_n1 = "Features\t: fp asimd\nCPU implementer\t: 0x41\nCPU architecture: 8\n\
+                           CPU variant\t: 0x4\nCPU part\t: 0xd0c\nCPU revision\t: 1\n";
+        let text: String = (0..processors).map(|index| format!("processor\t: {index}\n{neoverse_n1}\n")).collect();
+        fs::create_dir(dir.join("proc"))?;
+        Ok(fs::write(dir.join("proc/cpuinfo"), text)?)
     })
 }
 
