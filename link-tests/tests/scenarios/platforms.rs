@@ -5,6 +5,7 @@ use link_tests::axes::{Control, Library, Section};
 use link_tests::cell::Cell;
 use link_tests::platform::provision::{arm_root, from_conda, install, wheel as foreign_wheel};
 use link_tests::platform::{self, bare};
+use link_tests::tensorflow::provision::PINNED as TENSORFLOW;
 use link_tests::workspace::{cache, checkout};
 use std::fs;
 use tensorlink_build::internal::{entries, name};
@@ -110,14 +111,19 @@ fn a_cross_build_runs_with_the_libraries_where_the_target_has_them() {
 
 #[test]
 #[ignore = "takes minutes; ci/full runs it"]
-fn the_api_passes_its_tests_on_arm() {
-    let (slot, torch) = (Slot::acquire().unwrap(), install(Library::Arm).unwrap());
-    let mut test = platform::cargo(Library::Arm, &slot, "test").unwrap();
-    test.current_dir(checkout()).args(["--target", Library::Arm.target().unwrap(), "--test=torch", "--test=api"]);
-    test.arg("--features=ops,autograd,jit,aoti,accelerators").env("LIBTORCH", torch.root());
-    test.env("CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER", "qemu-aarch64 -cpu neoverse-n1");
-    test.env("QEMU_LD_PREFIX", arm_root().unwrap());
-    assert_says(test, 0, &["test result: ok"]);
+fn both_apis_pass_their_tests_on_arm() {
+    let slot = Slot::acquire().unwrap();
+    let check = |variable: &str, install: &Path, arguments: &[&str]| {
+        let mut test = platform::cargo(Library::Arm, &slot, "test").unwrap();
+        test.current_dir(checkout()).args(["--target", Library::Arm.target().unwrap()]).args(arguments);
+        test.env("CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER", "qemu-aarch64 -cpu neoverse-n1");
+        test.env("QEMU_LD_PREFIX", arm_root().unwrap()).env(variable, install);
+        assert_says(test, 0, &["test result: ok"]);
+    };
+    let features = "--features=ops,autograd,jit,aoti,accelerators";
+    check("LIBTORCH", install(Library::Arm).unwrap().root(), &[features, "--test=torch", "--test=api"]);
+    let tensorflow = foreign_wheel("tensorflow", TENSORFLOW, "manylinux_2_27_aarch64", false).unwrap();
+    check("TENSORFLOW_DIR", &tensorflow, &["--no-default-features", "--features=tensorflow", "--test=tensorflow"]);
 }
 
 /// Wine's loader, with Microsoft's own C++ runtime, on the real DLLs.
@@ -164,7 +170,7 @@ fn under_wine_the_guards_are_registered_by_cargo_run_and_in_a_bundle() {
 #[ignore = "takes minutes; ci/full runs it"]
 fn the_whole_crate_links_for_macos_with_both_libraries() {
     let (slot, dir, torch) = (Slot::acquire().unwrap(), scratch(), install(Library::MacOs).unwrap());
-    let tensorflow = foreign_wheel("tensorflow", link_tests::tensorflow::provision::PINNED, "macosx_12_0_arm64", false);
+    let tensorflow = foreign_wheel("tensorflow", TENSORFLOW, "macosx_12_0_arm64", false);
     let mut build = platform::cargo(Library::MacOs, &slot, "build").unwrap();
     build.current_dir(checkout()).args([
         "--target=aarch64-apple-darwin",
