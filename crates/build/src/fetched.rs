@@ -31,7 +31,7 @@ impl Fetched {
         let cache =
             absolute("XDG_CACHE_HOME").or_else(|| Some(absolute("HOME").filter(|_| !cfg!(windows))?.join(".cache")));
         let cache = cache.or_else(|| absolute("LOCALAPPDATA").filter(|_| cfg!(windows)));
-        Ok(cache.map(|cache| cache.join("tensorlink/installs/v1")))
+        Ok(cache.map(|cache| cache.join("tensorlink").join("installs").join("v1")))
     }
 
     /// Those in a store, in the order in which a build takes them: GPU builds first, and then the newest.

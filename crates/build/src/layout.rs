@@ -31,7 +31,8 @@ pub(crate) fn candidates(hint: &Path, arch: Arch, unpacked: &str, in_wheel: &str
             _ => {}
         }
     }
-    dirs
+    // This gives each the host's own separators.
+    dirs.iter().map(|dir| dir.components().collect()).collect()
 }
 
 /// The shared library `name` of the install in `lib_dir`. On Windows a prefix keeps it in `bin`.

@@ -219,7 +219,9 @@ impl<'a, L: Library> Search<'a, L> {
     }
 
     pub fn system(&mut self) -> Result<()> {
-        let sysroot = self.env.path(vars::SYSROOT)?.unwrap_or_else(|| "/".into());
+        // On Windows these would be folders of the current drive, which any user may make.
+        let sysroot = self.env.path(vars::SYSROOT)?.or((!cfg!(windows)).then(|| "/".into()));
+        let Some(sysroot) = sysroot else { return Ok(()) };
         let own = format!("opt/{}", L::NAME.to_lowercase());
         let mut dirs = ["usr/local", "usr", "opt", &own].map(|prefix| self.near(&sysroot.join(prefix))).to_vec();
         dirs.extend((self.target.format == Format::MachO).then(|| self.near(&sysroot.join("opt/homebrew"))));

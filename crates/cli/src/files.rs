@@ -1,4 +1,4 @@
-//! Links and permissions, which differ from host to host.
+//! Links, locks and permissions, which differ from host to host.
 
 use std::fs::{File, Metadata, OpenOptions};
 #[cfg(unix)]
@@ -7,6 +7,42 @@ pub use std::os::unix::fs::symlink;
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 #[cfg(windows)]
 pub use std::os::windows::fs::symlink_file as symlink;
+use std::path::Path;
+
+/// The file by which runs that write to a folder take turns.
+pub(crate) struct Lock {
+    pub file: File,
+    #[cfg(windows)]
+    _removal: Removal,
+}
+
+#[cfg(unix)]
+impl Lock {
+    pub fn of(dir: &Path) -> std::io::Result<Self> {
+        Ok(Self { file: File::open(dir)? })
+    }
+}
+
+/// Windows cannot lock a folder, so it is a file in that. Nobody may delete it while it is open, so the last run does.
+#[cfg(windows)]
+impl Lock {
+    pub fn of(dir: &Path) -> std::io::Result<Self> {
+        use std::os::windows::fs::OpenOptionsExt;
+        const READ_AND_WRITE: u32 = 1 | 2;
+        let path = dir.join(".tensorlink-lock");
+        Ok(Self { file: writer(0).create(true).share_mode(READ_AND_WRITE).open(&path)?, _removal: Removal(path) })
+    }
+}
+
+#[cfg(windows)]
+struct Removal(std::path::PathBuf);
+
+#[cfg(windows)]
+impl Drop for Removal {
+    fn drop(&mut self) {
+        let _ = std::fs::remove_file(&self.0);
+    }
+}
 
 /// Its permission bits; on Windows, all.
 #[cfg_attr(windows, allow(unused_variables))]

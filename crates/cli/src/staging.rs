@@ -1,8 +1,9 @@
 //! A folder in which files are made before they get their real names.
 
+use crate::files::Lock;
 use crate::output::status;
 use crate::{Error, Result};
-use std::fs::{self, File};
+use std::fs;
 use std::path::{Path, PathBuf};
 
 const NAME: &str = ".tensorlink-staging";
@@ -11,18 +12,16 @@ const NAME: &str = ".tensorlink-staging";
 pub struct Staging {
     area: PathBuf,
     dir: PathBuf,
-    _lock: File,
+    _lock: Lock,
 }
 
 impl Staging {
     /// Waits for its turn, and clears what a killed run has left.
     pub fn new(parent: &Path) -> Result<Self> {
-        // Windows cannot lock a folder.
-        let open = |()| if cfg!(windows) { File::create(parent.join(".tensorlink-lock")) } else { File::open(parent) };
-        let lock = fs::create_dir_all(parent).and_then(open).map_err(Error::io("write to", parent))?;
-        if lock.try_lock().is_err() {
+        let lock = fs::create_dir_all(parent).and_then(|()| Lock::of(parent)).map_err(Error::io("write to", parent))?;
+        if lock.file.try_lock().is_err() {
             status(format_args!("waiting for another run that writes to {}", parent.display()));
-            lock.lock().map_err(Error::io("lock", parent))?;
+            lock.file.lock().map_err(Error::io("lock", parent))?;
         }
         let area = parent.join(NAME);
         let _ = fs::remove_dir_all(&area);

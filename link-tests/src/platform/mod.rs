@@ -2,6 +2,7 @@
 
 pub mod bare;
 pub mod provision;
+pub mod wine;
 
 use crate::Result;
 use crate::axes::Library;

@@ -3,10 +3,11 @@
 use crate::*;
 use link_tests::axes::{Control, Library, Section};
 use link_tests::cell::Cell;
-use link_tests::platform::provision::{arm_root, from_conda, install, wheel as foreign_wheel};
+use link_tests::platform::provision::{arm_root, install, wheel as foreign_wheel};
+use link_tests::platform::wine::{self, Wine};
 use link_tests::platform::{self, bare};
 use link_tests::tensorflow::provision::PINNED as TENSORFLOW;
-use link_tests::workspace::{cache, checkout};
+use link_tests::workspace::{cache, checkout, fixture};
 use std::fs;
 use tensorlink_build::internal::{entries, name};
 
@@ -126,43 +127,61 @@ fn both_apis_pass_their_tests_on_arm() {
     check("TENSORFLOW_DIR", &tensorflow, &["--no-default-features", "--features=tensorflow", "--test=tensorflow"]);
 }
 
-/// Wine's loader, with Microsoft's own C++ runtime, on the real DLLs.
+/// Wine's loader, on the real DLLs.
 #[test]
 #[ignore = "needs Wine; ci/full runs it"]
-fn under_wine_the_guards_are_registered_by_cargo_run_and_in_a_bundle() {
+fn under_wine_an_optimised_program_has_the_guards_that_its_control_loses() {
     let (slot, dir, torch) = (Slot::acquire().unwrap(), scratch(), install(Library::WindowsStandIn).unwrap());
-    let (prefix, runtime) =
-        (dir.path().join("wine"), from_conda("vc14_runtime", Some("win-64"), &["vc14_runtime".into()]).unwrap());
-    let wine = |mut command: Command| {
-        command
-            .env("WINEPREFIX", &prefix)
-            .env("WINEDEBUG", "-all")
-            .env("WINEDLLOVERRIDES", "msvcp140,vcruntime140,vcruntime140_1=n;mscoree,mshtml=");
-        process::capture(&mut command).unwrap().status.code()
-    };
-    let start = |program: &Path, path: &Path| {
-        let mut command = Command::new("wine");
-        command.arg(program).env("WINEPATH", path);
-        wine(command)
-    };
-    start("wineboot".as_ref(), "".as_ref());
-    for dll in entries(&runtime).iter().filter(|path| name(path).ends_with(".dll")) {
-        fs::copy(dll, prefix.join("drive_c/windows/system32").join(name(dll))).unwrap();
+    let wine = Wine::new(dir.path()).unwrap();
+    for (control, code) in [(None, 64 + 3), (Some(Control::C10), 64)] {
+        let mut run =
+            wine.command(bare::build(&Cell { control, ..cell(Library::WindowsStandIn) }, &torch, &slot).unwrap());
+        run.env("WINEPATH", wine::path(&torch.lib_dir));
+        assert_says(run, code, &[]);
     }
+}
 
-    // On this host cargo puts on LD_LIBRARY_PATH what on Windows it puts on PATH.
-    let mut run = bare::cargo(&cell(Library::WindowsStandIn), &torch, &slot, "run").unwrap();
-    let runner = r#"['sh', '-c', 'WINEPATH=$(echo "$LD_LIBRARY_PATH" | tr : ";") exec wine "$0"']"#;
-    run.arg(format!("--config=target.x86_64-pc-windows-msvc.runner={runner}"));
-    assert_eq!(wine(run), Some(64 + 3));
+/// Cargo, the build script, the program and the CLI all run as programs for Windows.
+#[test]
+#[ignore = "needs Wine; ci/full runs it"]
+fn under_wine_cargo_runs_and_tests_a_program_and_the_cli_ships_it() {
+    let (slot, dir, torch) = (Slot::acquire().unwrap(), scratch(), install(Library::WindowsStandIn).unwrap());
+    let (wine, app, target) = (Wine::new(dir.path()).unwrap(), dir.path().join("app"), "x86_64-pc-windows-msvc");
+    let mut build = platform::cargo(Library::Windows, &slot, "build").unwrap();
+    build
+        .current_dir(checkout())
+        .args(["--locked", "-p", "cargo-tensorlink", "--target", target])
+        .env("LIB", &wine.sdk);
+    process::stdout(build.env("CARGO_TARGET_X86_64_PC_WINDOWS_MSVC_LINKER", "rust-lld")).unwrap();
+    let cli = slot.target_dir().join(target).join("debug/cargo-tensorlink.exe");
 
-    let program = bare::build(&cell(Library::WindowsStandIn), &torch, &slot).unwrap();
-    assert_eq!(start(&program, "".as_ref()), Some(0x35), "the last byte of 0xc0000135");
-    assert_says(bundle(&program, &torch.lib_dir, &dir.path().join("dist")), 0, &[]);
-    assert_eq!(start(&dir.path().join("dist/bare.exe"), "".as_ref()), Some(64 + 3));
+    let write = |file: &str, text: &str| {
+        fs::create_dir_all(app.join(file).parent().unwrap()).and_then(|()| fs::write(app.join(file), text)).unwrap()
+    };
+    let dependency = format!("bare-sys.path = {:?}", fixture("bare-sys"));
+    write("Cargo.toml", &format!("package = {{ name = 'app', edition = '2024' }}\n[dependencies]\n{dependency}"));
+    write("src/main.rs", "#[cfg_attr(test, test)] fn main() { assert!(!bare_sys::guards().contains(&0)) }");
+    fs::copy(checkout().join("link-tests/Cargo.lock"), app.join("Cargo.lock")).unwrap();
+    let sources = process::stdout(process::cargo().arg("vendor").current_dir(&app)).unwrap();
+    write(".cargo/config.toml", &format!("target.{target}.linker = 'rust-lld'\nprofile.dev.debug = 0\n{sources}"));
 
-    let control = Cell { control: Some(Control::C10), ..cell(Library::WindowsStandIn) };
-    assert_eq!(start(&bare::build(&control, &torch, &slot).unwrap(), &torch.lib_dir), Some(64));
+    let check = |program: &str, arguments: &[&str], code, parts: &[&str]| {
+        let mut command = wine.command(program);
+        command.args(arguments).current_dir(&app).env("LIBTORCH", wine::path(torch.root())).env("BARE_ANCHORS", "rust");
+        assert_says(command, code, parts);
+    };
+    let program = r"target\debug\app.exe";
+    check("cargo", &["run", "--offline"], 0, &["Running"]);
+    check("cargo", &["test", "--offline"], 0, &["1 passed"]);
+    // The last byte of 0xc0000135.
+    check(program, &[], 0x35, &[]);
+    check(text(&cli), &["doctor", "torch"], 1, &["taken", &wine::path(&torch.lib_dir), "cl.exe"]);
+    check(text(&cli), &["verify", program], 1, &["torch_cuda.dll", "0xc0000135"]);
+    check(text(&cli), &["bundle", program, "--out", "dist"], 0, &["with 8 libraries"]);
+    assert!(entries(&app.join("dist")).iter().all(|file| !name(file).starts_with('.')));
+    check(text(&cli), &["verify", r"dist\app.exe", "--require=cpu,cuda"], 0, &["beside the program"]);
+    check(r"dist\app.exe", &[], 0, &[]);
+    check(text(&cli), &["matrix"], 2, &["not supported on Windows"]);
 }
 
 /// Zig brings the headers of macOS's C library, and a linker.

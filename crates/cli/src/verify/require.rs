@@ -84,7 +84,7 @@ fn unmet(one: &Linked, backend: Backend) -> Option<Finding> {
             found(Error::new(format_args!(
                 "{backend} is required, but the files do not show whether {title} will have it"
             )))
-            .help("mend any other error first; then try --run"),
+            .help("mend any other error first; then, on Linux, try --run"),
         )),
     }
 }
