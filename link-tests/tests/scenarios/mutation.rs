@@ -27,7 +27,8 @@ fn assert_red(name: &str, (file, from, to): (&str, &str, &str), filters: &[&str]
 
 #[test]
 fn without_anchors_cuda_is_lost() {
-    let mutation = ("crates/build/src/link.rs", "self.pins.iter().filter_map(Pin::anchor).collect()", "Vec::new()");
+    let mutation =
+        ("crates/build/src/shared/mod.rs", "self.pins.iter().filter_map(Pin::anchor).collect()", "Vec::new()");
     assert_red("no-anchors", mutation, &["shared/product/O3-off", "shared/product/O0-off-lld"], "guard.cuda is false");
 }
 
