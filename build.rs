@@ -41,7 +41,7 @@ fn main() -> ExitCode {
         if let Some(recipe) = tensorflow {
             recipe.emit(env, cargo)?;
             let install = &recipe.install;
-            let built = format_args!("{} {} {}", install.version, install.variant, install.lib_dir.display());
+            let built = format!("{} {} {}", install.version, install.variant, install.lib_dir.display());
             cargo.push("rustc-env", format_args!("TENSORLINK_BUILT_TENSORFLOW={built}"));
             cargo.push("rustc-cfg", "tensorflow_linked");
         }

@@ -130,7 +130,7 @@ impl Link {
             return Err(Error::new(format_args!("{} is not an absolute path", path.display())));
         }
         if let Some(archive) = self.archives.scanned.first() {
-            let what = format_args!("keeping the registrars of an archive, {},", archive.display());
+            let what = format!("keeping the registrars of an archive, {},", archive.display());
             Target::from_env(env)?.require_linux(what, "link a shared build of it")?;
         }
         let mut warnings = Vec::new();
