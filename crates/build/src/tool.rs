@@ -3,7 +3,7 @@
 use crate::Env;
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::sync::mpsc;
 use std::time::Duration;
 
@@ -12,12 +12,16 @@ const TIME_LIMIT: Duration = Duration::from_secs(20);
 /// An answer, or why there is none, worded to follow the tool's name.
 pub(crate) type Answer<T> = Result<T, String>;
 
-/// The standard output of a command that succeeds in time.
-fn output(command: &mut Command) -> Answer<Vec<u8>> {
+fn start(command: &mut Command) -> Answer<Child> {
     let child = command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn();
-    let mut child = child.map_err(|error| format!("does not start ({error})"))?;
+    child.map_err(|error| format!("does not start ({error})"))
+}
+
+/// The standard output of a command that succeeds in time.
+fn output(mut child: Child) -> Answer<Vec<u8>> {
     let (stdout, (sender, receiver)) = (child.stdout.take(), mpsc::channel());
-    std::thread::spawn(move || {
+    // Without the thread nothing is sent, which is reported below.
+    let _ = std::thread::Builder::new().spawn(move || {
         let mut bytes = Vec::new();
         let _ = stdout.map(|stdout| stdout.take(1 << 20).read_to_end(&mut bytes));
         let _ = sender.send(bytes);
@@ -47,7 +51,7 @@ if spec and spec.origin:
     for name in ["PYTHONPATH", "PYTHONHOME", "PYENV_VERSION"] {
         env.watch_var(name);
     }
-    let answer = output(env.command(python).args(["-B", "-c", SCRIPT, package]))?;
+    let answer = output(start(env.command(python).args(["-B", "-c", SCRIPT, package]))?)?;
     String::from_utf8_lossy(&answer)
         .split('\0')
         .nth(1)
@@ -74,8 +78,11 @@ pub(crate) fn pkg_config(env: &Env, packages: &[&str]) -> Answer<PkgConfig> {
     settings
         .extend(["PKG_CONFIG_ALLOW_SYSTEM_LIBS", "PKG_CONFIG_ALLOW_SYSTEM_CFLAGS"].map(|name| (name, "1".to_owned())));
     let program = env.which(&program).ok_or("is not installed")?;
-    let ask = |package| output(env.command(&program).envs(settings.clone()).args(["--cflags", "--libs", package]));
-    let flags = packages.iter().find_map(|package| ask(package).ok());
+    let ask = |package| start(env.command(&program).envs(settings.clone()).args(["--cflags", "--libs", package]));
+    // All at once, since a program that loads at run time waits for this at each start. Each is waited for.
+    let questions: Vec<_> = packages.iter().copied().flat_map(ask).collect();
+    let answers: Vec<_> = questions.into_iter().flat_map(output).collect();
+    let flags = answers.into_iter().next();
     let flags = flags.ok_or_else(|| format!("knows no package {}", packages.join(" or ")))?;
     // pkgconf escapes each byte of a letter beyond ASCII, so the text is UTF-8 only after it is split.
     let flags = shlex::bytes::split(&flags).unwrap_or_default();
