@@ -2,6 +2,7 @@
 
 pub(crate) mod anchor;
 pub(crate) mod chain;
+mod elf_file;
 mod runtime_path;
 mod stub;
 mod tbd;

@@ -1,9 +1,10 @@
 //! Writes import stubs: libraries with another's symbols and no code.
 
+use super::elf_file::{Section, append, lay_out};
 use crate::{Error, Result};
+use object::pod::{Pod, bytes_of_slice};
 use object::read::elf::{FileHeader as _, SectionHeader as _, Sym as _};
-use object::write::elf::{Encoder, FileHeader, FileHeaderLayout, SectionHeader, Sym};
-use object::{Endianness, SymbolIndex, elf};
+use object::{Endianness, I64, SymbolIndex, U16, U32, U64, elf};
 use tensorlink_inspect::SharedObject;
 
 /// What a stub is to say.
@@ -25,7 +26,7 @@ const TLS: u32 = 3;
 const DYNSTR: u32 = 4;
 const DYNSYM: u32 = 5;
 
-type Failure = Box<dyn std::error::Error>;
+type Symbol = elf::Sym64<Endianness>;
 
 impl Stub<'_> {
     /// The stub's file, for the architecture and with the symbols of `real`.
@@ -37,10 +38,9 @@ impl Stub<'_> {
         })
     }
 
-    fn encode(&self, data: &[u8]) -> std::result::Result<Vec<u8>, Failure> {
+    fn encode(&self, data: &[u8]) -> object::Result<Vec<u8>> {
         let header = elf::FileHeader64::<Endianness>::parse(data)?;
         let endian = header.endian()?;
-        let encoder = Encoder::new(endian, true, header.e_machine(endian));
         let sections = header.sections(endian, data)?;
         let symbols = sections.symbols(endian, data, elf::SHT_DYNSYM)?;
         let versions = sections.versions(endian, data)?.unwrap_or_default();
@@ -56,9 +56,8 @@ impl Stub<'_> {
         let ceded: Vec<_> =
             self.cedes.iter().chain(&self.claims).map(|name| [name.as_bytes(), b"\0"].concat()).collect();
         let mut claimed = false;
-        let (mut dynsym, mut versym) = (Vec::new(), Vec::new());
-        encoder.null_symbol(&mut dynsym);
-        encoder.gnu_versym(&mut versym, elf::VER_NDX_LOCAL.versym(false));
+        let in_section = |index| U16::new(endian, elf::SymbolSection::new(index));
+        let (mut dynsym, mut versym) = (vec![Symbol::default()], vec![elf::VER_NDX_LOCAL.versym(false)]);
         for (index, symbol) in symbols.iter().enumerate().filter(|_| self.exports) {
             let version = versions.version_index(endian, SymbolIndex(index));
             // Version 0 makes a symbol local, whatever it says of itself. TensorFlow 2.12 has such, and lld refuses them.
@@ -70,97 +69,56 @@ impl Stub<'_> {
                 Some(position) if position < self.cedes.len() => continue,
                 position => claimed |= position.is_some(),
             }
-            let section = match symbol.st_type() {
-                _ if symbol.is_absolute(endian) => None,
-                elf::STT_FUNC | elf::STT_GNU_IFUNC => Some(TEXT),
-                elf::STT_TLS => Some(TLS),
-                _ => Some(DATA),
+            let st_shndx = match symbol.st_type() {
+                _ if symbol.is_absolute(endian) => symbol.st_shndx,
+                elf::STT_FUNC | elf::STT_GNU_IFUNC => in_section(TEXT),
+                elf::STT_TLS => in_section(TLS),
+                _ => in_section(DATA),
             };
-            encoder.symbol(&mut dynsym, &Sym::from_raw(endian, symbol, section));
-            encoder.gnu_versym(&mut versym, version);
+            dynsym.push(Symbol { st_shndx, ..*symbol });
+            versym.push(version);
         }
         if let Some(name) = self.claims.filter(|_| !claimed) {
-            let function = Sym {
-                section: Some(TEXT),
-                st_name: append(&mut strings, name),
+            dynsym.push(Symbol {
+                st_name: U32::new(endian, append(&mut strings, name)),
                 st_info: elf::SymbolInfo::new(elf::STB_GLOBAL, elf::STT_FUNC),
-                st_other: elf::SymbolOther::default(),
-                st_shndx: elf::SHN_UNDEF,
-                st_value: 0,
-                st_size: 0,
-            };
-            encoder.symbol(&mut dynsym, &function);
-            encoder.gnu_versym(&mut versym, elf::VER_NDX_GLOBAL.versym(false));
+                st_shndx: in_section(TEXT),
+                ..Symbol::default()
+            });
+            versym.push(elf::VER_NDX_GLOBAL.versym(false));
         }
-        let mut dynamic = Vec::new();
-        encoder.dynamic(&mut dynamic, elf::DT_SONAME, append(&mut strings, self.soname).into())?;
-        encoder.dynamic(&mut dynamic, elf::DT_NULL, 0)?;
+        let versym: Vec<_> = versym.into_iter().map(|version| elf::Versym(U16::new(endian, version))).collect();
+        let dynamic = [(elf::DT_SONAME, append(&mut strings, self.soname)), (elf::DT_NULL, 0)]
+            .map(|(tag, value)| elf::Dyn64 { d_tag: I64::new(endian, tag), d_val: U64::new(endian, value.into()) });
 
-        let empty = |sh_flags| SectionHeader {
-            sh_type: elf::SHT_PROGBITS,
-            sh_flags: elf::SHF_ALLOC | sh_flags,
-            sh_addralign: 64,
-            ..SectionHeader::default()
+        let empty = |name, flags| Section {
+            flags: elf::SHF_ALLOC | flags,
+            align: 64,
+            ..Section::new(name, elf::SHT_PROGBITS, &[])
         };
-        let mut parts: Vec<(&str, SectionHeader, &[u8])> = vec![
-            (".text", empty(elf::SHF_EXECINSTR), &[]),
-            (".data", empty(elf::SHF_WRITE), &[]),
-            (".tdata", empty(elf::SHF_WRITE | elf::SHF_TLS), &[]),
-            (".dynstr", encoder.dynstr_section_header(), &strings),
-            (".dynsym", encoder.dynsym_section_header(DYNSTR, 1), &dynsym),
-            (".dynamic", encoder.dynamic_section_header(DYNSTR), &dynamic),
+        let mut parts = vec![
+            empty(".text", elf::SHF_EXECINSTR),
+            empty(".data", elf::SHF_WRITE),
+            empty(".tdata", elf::SHF_WRITE | elf::SHF_TLS),
+            Section::new(".dynstr", elf::SHT_STRTAB, &strings),
+            Section { info: 1, ..table(".dynsym", elf::SHT_DYNSYM, DYNSTR, &dynsym) },
+            Section { flags: elf::SHF_ALLOC | elf::SHF_WRITE, ..table(".dynamic", elf::SHT_DYNAMIC, DYNSTR, &dynamic) },
         ];
         if let Some(section) = definitions {
-            let count = u16::try_from(section.sh_info(endian))?;
-            parts.push((".gnu.version", encoder.gnu_versym_section_header(DYNSYM), &versym));
-            parts.push((
-                ".gnu.version_d",
-                encoder.gnu_verdef_section_header(DYNSTR, count),
-                section.data(endian, data)?,
-            ));
+            parts.push(table(".gnu.version", elf::SHT_GNU_VERSYM, DYNSYM, &versym));
+            parts.push(Section {
+                link: DYNSTR,
+                info: section.sh_info(endian),
+                align: 4,
+                ..Section::new(".gnu.version_d", elf::SHT_GNU_VERDEF, section.data(endian, data)?)
+            });
         }
-        lay_out(encoder, &FileHeader { e_entry: 0, ..FileHeader::from_raw(endian, header) }, parts)
+        Ok(lay_out(endian, header, &parts))
     }
 }
 
-fn append(table: &mut Vec<u8>, text: &str) -> u32 {
-    let offset = table.len() as u32;
-    table.extend_from_slice(text.as_bytes());
-    table.push(0);
-    offset
-}
-
-/// An ELF file of these sections. Linkers need no program headers in a library.
-fn lay_out(
-    encoder: Encoder<Endianness>,
-    header: &FileHeader,
-    parts: Vec<(&str, SectionHeader, &[u8])>,
-) -> std::result::Result<Vec<u8>, Failure> {
-    let mut names = vec![0];
-    let own_name = append(&mut names, ".shstrtab");
-    let mut parts: Vec<_> =
-        parts.into_iter().map(|(name, section, data)| (append(&mut names, name), section, data)).collect();
-    parts.push((own_name, encoder.strtab_section_header(), &names));
-
-    let mut file = vec![0; encoder.file_header_size() as usize];
-    for (name, section, data) in &mut parts {
-        (section.sh_name, section.sh_offset, section.sh_size) = (*name, file.len() as u64, data.len() as u64);
-        file.extend_from_slice(data);
-        file.resize(file.len().next_multiple_of(64), 0);
-    }
-    let count = parts.len() as u32;
-    let layout = FileHeaderLayout {
-        e_shoff: file.len() as u64,
-        section_num: count + 1,
-        shstrtab_index: count,
-        ..FileHeaderLayout::default()
-    };
-    encoder.null_section_header(&mut file, &layout);
-    for (_, section, _) in &parts {
-        encoder.section_header(&mut file, section);
-    }
-    let mut start = Vec::new();
-    encoder.file_header(&mut start, header, &layout)?;
-    file[..start.len()].copy_from_slice(&start);
-    Ok(file)
+/// A section of records that refer to the section `link`.
+fn table<'a, T: Pod>(name: &'a str, kind: elf::SectionType, link: u32, records: &'a [T]) -> Section<'a> {
+    let entry_size = size_of::<T>();
+    Section { link, entry_size, align: entry_size.min(8), ..Section::new(name, kind, bytes_of_slice(records)) }
 }
