@@ -214,9 +214,16 @@ impl SharedObject {
         self.parse(|endian, sections| {
             let symbols = sections.symbols(endian, self.bytes(), elf::SHT_DYNSYM)?;
             let versions = sections.versions(endian, self.bytes())?.unwrap_or_default();
+            let strings = sections.section(symbols.string_section()).and_then(|table| table.data(endian, self.bytes()));
+            let strings = strings.unwrap_or_default();
             for (index, symbol) in symbols.enumerate().filter(|(_, symbol)| is_export(symbol, endian)) {
+                // std's search for the end is optimised even in a build script, and `object`'s is not.
+                let rest = strings.get(symbol.st_name(endian) as usize..).unwrap_or_default();
                 let export = Export {
-                    name: symbols.symbol_name(endian, symbol)?,
+                    name: match std::ffi::CStr::from_bytes_until_nul(rest) {
+                        Ok(name) => name.to_bytes(),
+                        Err(_) => symbols.symbol_name(endian, symbol)?,
+                    },
                     strong_function: symbol.st_bind() == elf::STB_GLOBAL && symbol.st_type() == elf::STT_FUNC,
                     weak: symbol.st_bind() == elf::STB_WEAK,
                     thread_local: symbol.st_type() == elf::STT_TLS,
