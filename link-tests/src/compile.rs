@@ -2,6 +2,7 @@
 
 use crate::axes::*;
 use crate::cell::Cell;
+use crate::siblings::Siblings;
 use crate::workspace::{Slot, fixture, reset_dir};
 use crate::{Result, platform, process, python};
 use cargo_tensorlink::matrix::{self, Toolchain};
@@ -89,12 +90,37 @@ pub fn set_profile(cargo: &mut Command, cell: &Cell) {
     cargo.envs(profile.into_iter().filter_map(|(key, value)| Some((format!("CARGO_PROFILE_RELEASE_{key}"), value?))));
 }
 
-/// Builds a cell from nothing into the slot's run folder, and deletes the build's own files.
-pub fn build(cell: &Cell, install: &Install, slot: &Slot, toolchain: &Toolchain) -> Result<Built> {
-    let (run_dir, build_dir) = (slot.run_dir(), slot.target_dir().join(target(cell, toolchain)));
+/// Puts a cell's files, and all that it reads when it runs, into the slot's run folder.
+pub fn build(cell: &Cell, install: &Install, slot: &Slot, toolchain: &Toolchain, siblings: &Siblings) -> Result<Built> {
+    let run_dir = slot.run_dir();
     reset_dir(&run_dir)?;
+    let built = match siblings.take(cell, &run_dir) {
+        Some(program) => Built { linked: program.clone(), program },
+        None => from_nothing(cell, install, slot, toolchain, siblings)?,
+    };
+    if cell.mode == Mode::Origin {
+        fs::create_dir(run_dir.join("torch"))?;
+        link_origin_folder(cell, install, &built, &run_dir.join("torch/lib"))?;
+    }
+    if cell.task == Some(Task::TorchScript) {
+        fs::copy(python::model()?, run_dir.join("model.pt"))?;
+    }
+    Ok(built)
+}
+
+/// Builds a cell in an empty folder, moves its files to the run folder, and deletes the rest.
+fn from_nothing(
+    cell: &Cell,
+    install: &Install,
+    slot: &Slot,
+    toolchain: &Toolchain,
+    siblings: &Siblings,
+) -> Result<Built> {
+    let (run_dir, build_dir) = (slot.run_dir(), slot.target_dir().join(target(cell, toolchain)));
     reset_dir(&build_dir)?;
-    let messages = process::stdout(&mut cargo(cell, "", install, slot, toolchain)?)?;
+    let mut cargo = cargo(cell, "", install, slot, toolchain)?;
+    siblings.link_too(cell, &mut cargo, toolchain);
+    let messages = process::stdout(&mut cargo)?;
     let messages: Vec<Value> = messages.lines().filter_map(|line| serde_json::from_str(line).ok()).collect();
     let take = |file: &Path| -> Result<PathBuf> {
         let moved = run_dir.join(file.file_name().ok_or("an artifact has no name")?);
@@ -132,14 +158,6 @@ pub fn build(cell: &Cell, install: &Install, slot: &Slot, toolchain: &Toolchain)
         _ => executable().map(|program| Built { linked: program.clone(), program })?,
     };
     fs::remove_dir_all(&build_dir)?;
-
-    if cell.mode == Mode::Origin {
-        fs::create_dir(run_dir.join("torch"))?;
-        link_origin_folder(cell, install, &built, &run_dir.join("torch/lib"))?;
-    }
-    if cell.task == Some(Task::TorchScript) {
-        fs::copy(python::model()?, run_dir.join("model.pt"))?;
-    }
     Ok(built)
 }
 

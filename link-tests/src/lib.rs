@@ -12,6 +12,7 @@ pub mod platform;
 pub mod provision;
 pub mod python;
 pub mod runner;
+pub mod siblings;
 pub mod tensorflow;
 pub mod tools;
 pub mod verdict;

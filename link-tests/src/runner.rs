@@ -4,6 +4,7 @@ use crate::axes::*;
 use crate::cell::{Cell, Verdict};
 use crate::compile;
 use crate::judge::{self, Observation};
+use crate::siblings::Siblings;
 use crate::workspace::Slot;
 use crate::{Result, inspect, loading, platform, provision, tensorflow, verdict};
 use cargo_tensorlink::matrix::{self, Outcome, Report, Toolchain};
@@ -103,19 +104,23 @@ impl Runner {
                 Err(Verdict::Failed(why)) if batch[0].library == Library::Shared => return Err(why.clone().into()),
                 Err(_) => {}
             }
-            report
-                .outcomes
-                .extend(matrix::run_all(batch, jobs, |cell| (cell.place(), self.run(cell), self.repeat(cell))));
+            // One linker at a time, so that a cell finds the program that an earlier one linked for it.
+            let (siblings, mut by_linker) = (Siblings::among(batch)?, batch.to_vec());
+            by_linker.sort_by_key(|cell| cell.linker);
+            let mut outcomes =
+                matrix::run_all(&by_linker, jobs, |cell| (cell.place(), self.run(cell, &siblings), self.repeat(cell)));
+            outcomes.sort_by_cached_key(|outcome| batch.iter().position(|cell| cell.place() == outcome.place));
+            report.outcomes.extend(outcomes);
         }
         report.unproven = unproven(cells, &report.outcomes);
         Ok(report)
     }
 
-    pub fn run(&self, cell: &Cell) -> Verdict {
+    pub fn run(&self, cell: &Cell, siblings: &Siblings) -> Verdict {
         match self.install(cell.library) {
             Ok(install) => match self.obstacle(cell, install) {
                 Some(reason) => Verdict::Skipped(reason),
-                None => self.check(cell, install).unwrap_or_else(|error| Verdict::Failed(error.to_string())),
+                None => self.check(cell, install, siblings).unwrap_or_else(|error| Verdict::Failed(error.to_string())),
             },
             Err(verdict) => verdict.clone(),
         }
@@ -145,7 +150,7 @@ impl Runner {
         (needs_cuda && lacks_cuda).then(|| "this libtorch has no CUDA to lose".into())
     }
 
-    fn check(&self, cell: &Cell, install: &Subject) -> Result<Verdict> {
+    fn check(&self, cell: &Cell, install: &Subject, siblings: &Siblings) -> Result<Verdict> {
         let slot = Slot::acquire()?;
         let install = match install {
             Subject::Torch(install) => install,
@@ -155,18 +160,25 @@ impl Runner {
             return platform::bare::check(cell, install, &slot);
         }
         if cell.library == Library::Loaded {
-            return loading::judge(cell, install, &compile::build(cell, install, &slot, &self.toolchain)?);
+            return loading::judge(cell, install, &compile::build(cell, install, &slot, &self.toolchain, siblings)?);
         }
-        let (verdict, seen) = self.build_and_judge(cell, install, &slot)?;
+        let (verdict, seen) = self.build_and_judge(cell, install, &slot, siblings)?;
         if cell.task == Some(Task::Registry) {
-            let (_, whole) = self.build_and_judge(&Cell { control: Some(Control::Whole), ..*cell }, install, &slot)?;
+            let control = Cell { control: Some(Control::Whole), ..*cell };
+            let (_, whole) = self.build_and_judge(&control, install, &slot, siblings)?;
             judge::same_registry(&seen, &whole)?;
         }
         Ok(verdict)
     }
 
-    fn build_and_judge(&self, cell: &Cell, install: &Install, slot: &Slot) -> Result<(Verdict, Observation)> {
-        let built = compile::build(cell, install, slot, &self.toolchain)?;
+    fn build_and_judge(
+        &self,
+        cell: &Cell,
+        install: &Install,
+        slot: &Slot,
+        siblings: &Siblings,
+    ) -> Result<(Verdict, Observation)> {
+        let built = compile::build(cell, install, slot, &self.toolchain, siblings)?;
         // Both are done whatever the other finds, so that a failure shows all its evidence.
         let as_file = inspect::check(cell, install, &built);
         let running = judge::observe(cell, install, &built).and_then(|seen| {

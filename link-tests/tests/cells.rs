@@ -3,6 +3,7 @@
 use libtest_mimic::{Arguments, Completion, Trial};
 use link_tests::cell::Verdict;
 use link_tests::runner::Runner;
+use link_tests::siblings::Siblings;
 use std::sync::Arc;
 
 fn main() -> std::process::ExitCode {
@@ -10,7 +11,7 @@ fn main() -> std::process::ExitCode {
     let trial = |cell: link_tests::cell::Cell| {
         let runner = Arc::clone(&runner);
         Trial::ignorable_test(cell.name(), move || {
-            match runner.run(&cell) {
+            match runner.run(&cell, &Siblings::among(&[])?) {
                 Verdict::Passed | Verdict::Lost(_) => Ok(Completion::Completed),
                 // Only the control that calls ATen can be lucky. The other is the proof at each opt-level and linker.
                 Verdict::Survived(why) if cell.control == Some(link_tests::axes::Control::Plain) => {
