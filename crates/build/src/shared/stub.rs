@@ -106,9 +106,11 @@ impl Stub<'_> {
         ];
         if let Some(section) = definitions {
             parts.push(table(".gnu.version", elf::SHT_GNU_VERSYM, DYNSYM, &versym));
+            // Linkers trust the header's count. The loader never reads it, so a library may work with a wrong one.
+            let count = section.gnu_verdef(endian, data)?.map_or(0, |(records, _)| records.count());
             parts.push(Section {
                 link: DYNSTR,
-                info: section.sh_info(endian),
+                info: count as u32,
                 align: 4,
                 ..Section::new(".gnu.version_d", elf::SHT_GNU_VERDEF, section.data(endian, data)?)
             });

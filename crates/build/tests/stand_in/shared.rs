@@ -53,6 +53,27 @@ fn versioned_symbols_and_data_work_in_a_folder_that_has_moved() {
 }
 
 #[test]
+fn a_wrong_count_of_versions_does_not_reach_the_linker() {
+    let tree = Tree::new();
+    let library = versioned(&tree, "lib/libv.so", "V1 { global: get; };", "int get(void) { return 1; }");
+    let mut bytes = fs::read(&library).unwrap();
+    // `sh_info` is 40 bytes after `sh_type`, and the section headers end the file.
+    let kind = object::elf::SHT_GNU_VERDEF.0.to_le_bytes();
+    let count = bytes.windows(4).rposition(|window| window == kind).unwrap() + 40;
+    assert_eq!(bytes[count..count + 4], 2_u32.to_le_bytes());
+    bytes[count..count + 4].fill(0x7f);
+    fs::write(&library, bytes).unwrap();
+
+    let env = tree.env(&[]);
+    let plan = Link::new("demo").keep_shared(&library).plan(&env).unwrap();
+    let main = "unsafe extern \"C\" { safe fn get() -> i32; } fn main() { println!(\"{}\", get()); }";
+    for linker in LINKERS {
+        let program = tree.link(&plan, &env, main, &[&format!("-Clink-arg=-fuse-ld={linker}")]);
+        assert_eq!(output(&program).unwrap(), ["1"], "{linker}");
+    }
+}
+
+#[test]
 fn another_crates_plain_link_gets_the_pin() {
     let tree = Tree::new();
     let core = tree.library("lib/libcore.so", "void core(void) {}", &[]);
