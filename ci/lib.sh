@@ -12,6 +12,30 @@ fail() {
   exit 1
 }
 
+# Waits for the jobs with these process IDs, and fails as soon as one has.
+wait_for() {
+  local job running
+  while (($#)); do
+    sleep 1
+    running=()
+    for job; do
+      # `wait -n` would miss a job that has already ended.
+      if kill -0 "$job" 2>/dev/null; then running+=("$job"); else wait "$job" || return; fi
+    done
+    set -- "${running[@]}"
+  done
+}
+
+# Ends every process below the one with this ID.
+stop_descendants() {
+  local child
+  for child in $(pgrep -P "$1"); do
+    kill -STOP "$child" 2>/dev/null || continue
+    stop_descendants "$child"
+    kill -KILL "$child"
+  done
+}
+
 # Prints those of the named Debian packages that are not installed.
 missing_packages() {
   local package
@@ -46,12 +70,13 @@ isolate() {
   cd "$checkout" || exit
 }
 
+is_cache_small() { [[ ! -d $cache ]] || (($(du -sm "$cache" | cut -f1) <= 23800)); }
+
 # Old builds pile up. This keeps the cache under 25 GB, and drops first what is quickest to make again.
 prune() {
+  is_cache_small || rm -f "$cache"/shims/v1/*.a
   local dir
-  for dir in work target shims; do
-    if [[ -d $cache ]] && (($(du -sm "$cache" | cut -f1) > 23800)); then rm -rf "${cache:?}/$dir"; fi
-  done
+  for dir in work target shims; do is_cache_small || rm -rf "${cache:?}/$dir"; done
 }
 
 # check_features DIR: the tests of the additive features that need no Python, on one libtorch.

@@ -17,7 +17,7 @@ pub fn cells() -> Vec<Cell> {
     cells.extend(product(Library::Loaded, &[Lto::Off, Lto::Fat], &[Linker::RustLld]));
     let last = cells[cells.len() - 1];
     cells.extend(Linker::ALL[1..].iter().map(|&linker| Cell { linker, ..last }));
-    cells.push(Cell { control: Some(Control::Plain), ..Cell::new(Library::Loaded, Section::Control) });
+    cells.push(Cell { control: Some(Control::Plain), opt: Opt::O0, ..Cell::new(Library::Loaded, Section::Control) });
 
     cells.extend(product(Library::Static, &[Lto::Off, Lto::Fat], &[Linker::RustLld]));
     cells.extend(pairwise(Library::Static));

@@ -27,15 +27,15 @@ pub fn cli(profile: &str) -> Result<PathBuf> {
 
 /// Builds a program of the fixture on tch against the pinned wheel, into `dir`. Without `is_cured` it lacks tensorlink-sys.
 ///
-/// All share one target folder and one profile, since torch-sys takes minutes to compile.
-pub fn on_tch(name: &str, is_cured: bool, linker: Linker, dir: &Path) -> Result<PathBuf> {
+/// All share one target folder, since torch-sys takes minutes to compile.
+pub fn on_tch(name: &str, profile: &str, is_cured: bool, linker: Linker, dir: &Path) -> Result<PathBuf> {
     let target_dir = cache()?.join("tch");
     fs::create_dir_all(&target_dir)?;
     let lock = File::create(target_dir.join("lock"))?;
     lock.lock()?;
     let mut cargo = Slot::acquire()?.cargo("rustc")?;
     cargo
-        .args(["--release", "--locked", "--message-format=json-render-diagnostics", "--bin", name])
+        .args(["--profile", profile, "--locked", "--message-format=json-render-diagnostics", "--bin", name])
         .args(is_cured.then_some("--features=cure"));
     cargo
         .arg("--")

@@ -57,7 +57,11 @@ fn build(slot: &Slot, install: &Install, dir: &Path) -> Result<[PathBuf; 3]> {
     process::stdout(
         ours.args(["--release", "-p", "overhead"]).env("LIBTORCH", install.root()).env("TENSORLINK_BACKENDS", "cpu"),
     )?;
-    Ok([plain, slot.target_dir().join("release/overhead"), tools::on_tch("overhead", false, Linker::RustLld, dir)?])
+    Ok([
+        plain,
+        slot.target_dir().join("release/overhead"),
+        tools::on_tch("overhead", "release", false, Linker::RustLld, dir)?,
+    ])
 }
 
 struct Line {

@@ -78,6 +78,7 @@ fn verify_names_both_where_another_libtorch_wins() {
 }
 
 #[test]
+#[ignore = "slow: ci/full runs it"]
 fn the_matrix_gates_a_package_on_the_wheel() {
     let project = Project::new(&wheel());
     let matrix = |package| {

@@ -94,6 +94,7 @@ fn a_python_extension_works_in_another_environment_and_in_both_orders() {
 }
 
 #[test]
+#[ignore = "slow: ci/full runs it"]
 fn another_sys_crate_keeps_its_own_registrars_shared_and_static() {
     let (dir, example) = (tempfile::tempdir().unwrap(), checkout().join("examples/own-library"));
     for file in ["Makefile", "codecs.hpp", "codecs.cpp", "rot13.cpp"] {

@@ -62,6 +62,7 @@ fn the_old_string_abi_reaches_dependents_cxx() {
 }
 
 #[test]
+#[ignore = "slow: ci/full runs it"]
 fn a_path_with_spaces_quotes_and_commas_stays_text() {
     let dir = tempfile::Builder::new().prefix("it's \"my\" tørch, $HOME `id` \\ ").tempdir().unwrap();
     let torch = linked_copy(dir.path());

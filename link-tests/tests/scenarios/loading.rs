@@ -15,7 +15,9 @@ fn built(name: &str, headers: &Path, features: &str) -> PathBuf {
 fn copied(project: &Project, name: &str, features: &str) -> PathBuf {
     let dir = workspace::cache().unwrap().join("work").join(name);
     workspace::reset_dir(&dir).unwrap();
-    project.try_build(&["-p", "loads", "--features", features]).unwrap_or_else(|text| panic!("{text}"));
+    // The loader takes four times as long to compile with optimisation. The cells `runtime/` try each level.
+    let args = ["-p", "loads", "--features", features, "--config=profile.release.opt-level=0"];
+    project.try_build(&args).unwrap_or_else(|text| panic!("{text}"));
     for file in ["loads", "load_at_run_time", "libloads_plugin.so"] {
         fs::copy(project.slot.target_dir().join("release").join(file), dir.join(file)).unwrap();
     }

@@ -33,6 +33,7 @@ fn without_anchors_cuda_is_lost() {
 }
 
 #[test]
+#[ignore = "slow: ci/full runs it"]
 fn without_registrars_the_guards_are_lost() {
     let mutation = ("crates/build/src/archives/mod.rs", "groups.wanted.contains(&registrar.group)", "false");
     assert_red("no-registrars", mutation, &["static/product/O3-off-lld"], "guard.cpu is false");

@@ -112,6 +112,7 @@ fn the_cli_installs_from_its_package_and_from_git_with_no_tensor_library() {
 }
 
 #[test]
+#[ignore = "slow: ci/full runs it"]
 fn installed_from_git() {
     // A fixed place, so that cargo's own store gets one clone and not one for each run.
     let dir = link_tests::workspace::cache().unwrap().join("work/from-git");

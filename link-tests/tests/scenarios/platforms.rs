@@ -86,6 +86,7 @@ fn doctor_reads_an_install_for_another_target() {
 }
 
 #[test]
+#[ignore = "slow: ci/full runs it"]
 fn a_cross_build_runs_with_the_libraries_where_the_target_has_them() {
     let (slot, dir, torch) = (Slot::acquire().unwrap(), scratch(), install(Library::Arm).unwrap());
     let target = Library::Arm.target().unwrap();

@@ -23,6 +23,7 @@ fn a_second_build_does_nothing_even_from_an_editor() {
 }
 
 #[test]
+#[ignore = "slow: ci/full runs it"]
 fn a_backend_that_is_added_to_the_install_is_linked_by_the_next_build() {
     let dir = tempfile::tempdir().unwrap();
     let torch = linked_copy(dir.path());
@@ -43,6 +44,7 @@ fn a_backend_that_is_added_to_the_install_is_linked_by_the_next_build() {
 }
 
 #[test]
+#[ignore = "slow: ci/full runs it"]
 fn a_cached_shim_is_not_compiled_again() {
     let dir = tempfile::tempdir().unwrap();
     let (compiler, log) = (dir.path().join("logging-g++"), dir.path().join("log"));

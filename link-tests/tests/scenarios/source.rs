@@ -29,7 +29,7 @@ fn a_build_from_source_is_logged_resumed_and_cached() {
     let slot = Slot::acquire().unwrap();
     let build = |options: &str| {
         let mut cargo = slot.cargo("run").unwrap();
-        cargo.current_dir(link_tests::workspace::checkout()).args(["--quiet", "--release", "-p", "tensorlink-build"]);
+        cargo.current_dir(link_tests::workspace::checkout()).args(["--quiet", "-p", "tensorlink-build"]);
         cargo.args(["--features", "source", "--example", "build_libtorch"]).env("LIBTORCH_CMAKE_ARGS", options);
         cargo.env("LIBTORCH_SOURCE", dir.path().join("source")).env("TENSORLINK_CACHE_DIR", dir.path().join("cache"));
         process::stdout(cargo.env("NUM_JOBS", "3"))
@@ -66,6 +66,7 @@ fn a_build_from_source_is_logged_resumed_and_cached() {
 }
 
 #[test]
+#[ignore = "slow: ci/full runs it"]
 fn the_build_script_links_what_it_built_from_source() {
     // A STAND-IN tree, which installs the real archives.
     let (dir, archives) = (tempfile::tempdir().unwrap(), provision::archives().unwrap().unwrap());

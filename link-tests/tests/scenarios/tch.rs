@@ -6,7 +6,8 @@ use link_tests::tools::on_tch;
 
 fn cured(name: &str, linker: Linker) {
     let dir = tempfile::tempdir().unwrap();
-    let (program, library) = (on_tch(name, true, linker, dir.path()).unwrap(), wheel().join("lib/libtorch_cpu.so"));
+    let (program, library) =
+        (on_tch(name, "cells", true, linker, dir.path()).unwrap(), wheel().join("lib/libtorch_cpu.so"));
     assert_facts(
         &mut alone(&program),
         &[("sum", "11 22 33"), ("cuda", "registered"), ("openmp", "1"), ("path", text(&library))],
@@ -17,7 +18,7 @@ fn cured(name: &str, linker: Linker) {
 /// Whether it lost CUDA. `verify` must say the same.
 fn control(linker: Linker) -> bool {
     let dir = tempfile::tempdir().unwrap();
-    let (program, lib_dir) = (on_tch("line-last", false, linker, dir.path()).unwrap(), wheel().join("lib"));
+    let (program, lib_dir) = (on_tch("line-last", "cells", false, linker, dir.path()).unwrap(), wheel().join("lib"));
     assert!(Observation::of(&mut alone(&program)).is_err(), "it starts with a clean environment");
     let seen = Observation::of(alone(&program).env("LD_LIBRARY_PATH", &lib_dir)).unwrap();
     let is_lost = seen.facts()["cuda"] == "missing operator";
@@ -59,6 +60,7 @@ fn with_every_linker_and_in_both_orders() {
 #[test]
 fn tensors_pass_both_ways_with_no_copy() {
     let dir = tempfile::tempdir().unwrap();
-    let said = process::stdout(&mut alone(&on_tch("exchange", true, Linker::RustLld, dir.path()).unwrap())).unwrap();
+    let said =
+        process::stdout(&mut alone(&on_tch("exchange", "cells", true, Linker::RustLld, dir.path()).unwrap())).unwrap();
     assert_eq!(said, "same memory: true\ngradient through both: [2.0, 2.0, 2.0]\n");
 }
