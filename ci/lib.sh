@@ -74,9 +74,13 @@ is_cache_small() { [[ ! -d $cache ]] || (($(du -sm "$cache" | cut -f1) <= 23800)
 
 # Old builds pile up. This keeps the cache under 25 GB, and drops first what is quickest to make again.
 prune() {
-  is_cache_small || rm -f "$cache"/shims/v1/*.a
+  if is_cache_small; then return; fi
+  rm -f "$cache"/shims/v1/*.a
   local dir
-  for dir in work target shims; do is_cache_small || rm -rf "${cache:?}/$dir"; done
+  for dir in work target shims; do
+    if is_cache_small; then return; fi
+    rm -rf "${cache:?}/$dir"
+  done
 }
 
 # check_features DIR: the tests of the additive features that need no Python, on one libtorch.
