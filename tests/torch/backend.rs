@@ -1,15 +1,27 @@
 use crate::*;
+use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
+use std::path::PathBuf;
+
+/// The file of one of the install's shared libraries, if it has that one. On Windows a prefix has its DLLs in `bin`.
+fn library(report: &Report, name: &str) -> Option<PathBuf> {
+    let folders = [report.built_lib_dir.clone(), report.built_lib_dir.with_file_name("bin")];
+    folders.into_iter().map(|folder| folder.join(format!("{DLL_PREFIX}{name}{DLL_SUFFIX}"))).find(|file| file.exists())
+}
 
 #[test]
 fn the_library_that_runs_is_the_one_that_was_built_against() {
     let report = report().unwrap();
     let series = |version: &str| version.split('.').take(2).collect::<Vec<_>>().join(".");
     assert_eq!(series(&report.loaded_version), series(&report.built_version));
-    if report.static_groups.is_empty() {
-        assert_eq!(report.loaded_path.parent().unwrap(), report.built_lib_dir);
-    } else {
-        assert_eq!(report.loaded_path, std::env::current_exe().unwrap());
+    let expected = match report.static_groups.is_empty() {
+        true => library(&report, "torch_cpu").expect("the install has its main library"),
+        false => std::env::current_exe().unwrap(),
+    };
+    if cfg!(target_os = "linux") {
+        assert_eq!(report.loaded_path.parent(), expected.parent());
     }
+    // The other systems' loaders may spell the same path in another way.
+    assert_eq!(report.loaded_path.canonicalize().unwrap(), expected.canonicalize().unwrap());
     assert!(report.to_string().contains("\ncpu      yes        yes         yes    -      yes      yes\n"), "{report}");
 }
 
@@ -20,6 +32,10 @@ fn every_installed_backend_is_registered() {
         report.status(TL_DEVICE_CUDA).installed,
         report.built_variant.starts_with("cu") || report.built_variant.starts_with("rocm")
     );
+    if report.static_groups.is_empty() {
+        let has_gpu_kernels = ["torch_cuda", "torch_hip"].iter().any(|name| library(&report, name).is_some());
+        assert_eq!(report.status(TL_DEVICE_CUDA).installed, has_gpu_kernels);
+    }
     for BackendReport { kind, name, status, .. } in report.backends {
         assert_eq!(status.registered, status.installed, "{name}");
         assert_eq!(require_registered(kind).is_ok(), status.registered, "{name}");

@@ -49,10 +49,21 @@ fn devices_go_to_tchs_numbers_and_back() {
 }
 
 #[test]
-fn the_cpu_has_a_guard_and_mps_has_none() {
+fn each_backend_has_a_guard_or_says_why_not() {
     let guard = get(|out| unsafe { tl_device_guard_new(device(c"cpu").unwrap(), out) }).unwrap();
     assert_eq!(get(|out| unsafe { tl_device_current(TL_DEVICE_CPU, out) }).unwrap().kind, TL_DEVICE_CPU);
     unsafe { tl_device_guard_free(guard) };
-    let mps = get(|out| unsafe { tl_device_guard_new(device(c"mps").unwrap(), out) });
-    assert_fails(mps, TL_ERROR_BACKEND_NOT_INSTALLED, "MPS is not installed");
+
+    let report = report().unwrap();
+    for (name, title) in [(c"cuda", "CUDA"), (c"mps", "MPS"), (c"xpu", "XPU")] {
+        let device = device(name).unwrap();
+        let guard = get(|out| unsafe { tl_device_guard_new(device, out) });
+        match report.status(device.kind) {
+            status if status.usable => unsafe { tl_device_guard_free(guard.unwrap()) },
+            status if status.installed => {
+                assert_fails(guard, TL_ERROR_BACKEND_NOT_USABLE, &format!("{title} is registered, but not usable"))
+            }
+            _ => assert_fails(guard, TL_ERROR_BACKEND_NOT_INSTALLED, &format!("{title} is not installed")),
+        }
+    }
 }

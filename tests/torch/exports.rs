@@ -2,15 +2,38 @@
 
 use std::collections::BTreeSet;
 
-/// Each function, constant and type alias of the bindings, on one line with no spaces to spare.
+/// Each function, constant, type alias, struct and union of the bindings, on one line with no spaces to spare.
 fn declarations() -> BTreeSet<String> {
-    let files = std::fs::read_dir("src/torch/bindings").unwrap();
-    let source: String = files.map(|file| std::fs::read_to_string(file.unwrap().path()).unwrap()).collect();
+    let source = text_of("src/torch/bindings");
     let code: Vec<_> = source.lines().filter(|line| !line.contains(['/', '#'])).collect();
     let code = code.join(" ").split_whitespace().collect::<Vec<_>>().join(" ").replace("( ", "(").replace(", )", ")");
-    let items =
-        code.split("pub ").filter(|item| ["fn ", "const ", "type "].iter().any(|start| item.starts_with(start)));
-    items.map(|item| item.split(';').next().unwrap().replace("::core::ffi::", "")).collect()
+    let code = code.replace("::core::ffi::", "");
+    let item = |(start, _): (usize, &str)| {
+        let rest = &code[start + "pub ".len()..];
+        match rest.split(' ').next()? {
+            "fn" | "const" | "type" => rest.split(';').next(),
+            "struct" | "union" => rest.split_inclusive('}').next(),
+            _ => None,
+        }
+    };
+    code.match_indices("pub ").filter_map(item).map(str::to_owned).collect()
+}
+
+fn text_of(folder: &str) -> String {
+    let files = std::fs::read_dir(folder).unwrap();
+    files.map(|file| std::fs::read_to_string(file.unwrap().path()).unwrap()).collect()
+}
+
+/// bindgen leaves out a macro that it cannot evaluate, and the list would then not hold its value.
+#[test]
+fn every_constant_of_the_headers_is_in_the_list() {
+    let headers = text_of("csrc/include/tensorlink/torch");
+    let code = headers.lines().filter_map(|line| line.split("//").next());
+    let words = code.flat_map(|line| line.split(|letter: char| !letter.is_alphanumeric() && letter != '_'));
+    let in_headers: BTreeSet<_> =
+        words.filter(|word| word.starts_with("TL_") && !["TL_API", "TL_NOEXCEPT"].contains(word)).collect();
+    let listed = include_str!("exports.txt").lines().filter_map(|line| line.strip_prefix("const ")?.split(':').next());
+    assert_eq!(in_headers, listed.collect());
 }
 
 #[test]

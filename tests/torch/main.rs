@@ -7,6 +7,7 @@
 mod backend;
 mod device;
 mod exports;
+mod layouts;
 #[path = "../support/mod.rs"]
 mod support;
 mod tensor;
