@@ -18,8 +18,8 @@ pub fn all() -> Result<()> {
     let mut nm = Command::new("sh");
     nm.args(["-c", "nm --no-sort \"$0\" >/dev/null 2>&1"]).arg(install.lib_dir.join("libtorch_cpu.a"));
     let nm = best_of(2, || measure::command(&nm))?;
-    row("Read the archives and plan, CPU time", "s", plan.cpu_seconds, "`nm`", nm.cpu_seconds);
-    row("Its private memory", "MB", plan.megabytes, "`nm`", nm.megabytes);
+    row("Read the archives and plan, CPU time", "s", plan.cpu_seconds, ("`nm`", nm.cpu_seconds), 0.6);
+    row("Its private memory", "MB", plan.megabytes, ("`nm`", nm.megabytes), 0.5);
 
     // One program, which runs a convolution, a matrix product and a softmax, linked in three ways.
     let cell = Cell { task: Some(Task::Inference), strip: true, ..Cell::new(Library::Static, Section::Task) };
@@ -36,24 +36,13 @@ pub fn all() -> Result<()> {
             *best = best.min(measure::command(&Command::new(&link.script))?.seconds);
         }
     }
-    for (index, groups) in ["all", "inference"].into_iter().enumerate() {
-        row(
-            &format!("Stripped size with `{groups}`"),
-            "MB",
-            links[index].megabytes()?,
-            "`--whole-archive`",
-            links[2].megabytes()?,
-        );
-        row(&format!("Link time with `{groups}`"), "s", seconds[index], "`--whole-archive`", seconds[2]);
+    let whole_size = ("`--whole-archive`", links[2].megabytes()?);
+    for (index, (groups, size_limit)) in [("all", 1.), ("inference", 0.55)].into_iter().enumerate() {
+        row(&format!("Stripped size with `{groups}`"), "MB", links[index].megabytes()?, whole_size, size_limit);
+        row(&format!("Link time with `{groups}`"), "s", seconds[index], ("`--whole-archive`", seconds[2]), 1.);
     }
     let with_ops = Link::new(&cell, "inference", "ops", &install)?;
-    row(
-        "Stripped size with `inference` and the feature `ops`",
-        "MB",
-        with_ops.megabytes()?,
-        "`--whole-archive`",
-        links[2].megabytes()?,
-    );
+    row("Stripped size with `inference` and the feature `ops`", "MB", with_ops.megabytes()?, whole_size, 0.6);
     links.iter().chain([&with_ops]).try_for_each(|link| reset_dir(&link.build_dir))
 }
 

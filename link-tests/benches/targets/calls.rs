@@ -1,5 +1,6 @@
 //! The same calls in C++, through this crate and through tch: instructions by callgrind, and time.
 
+use crate::measure::hold;
 use link_tests::axes::Linker;
 use link_tests::workspace::{Slot, fixture};
 use link_tests::{Result, process, provision, python, tools};
@@ -7,6 +8,17 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use tensorlink_build::torch::Install;
+
+/// The most instructions that each call may take, as ratios to those of C++ and of tch.
+const LIMITS: [(&str, f64, f64); 7] = [
+    ("add", 1.05, 1.),
+    ("mul", 1.05, 1.),
+    ("empty", 1.12, 1.),
+    ("view", 1.12, 1.),
+    ("sizes", 2.7, 0.1),
+    ("tiny", 1.02, 1.),
+    ("resnet18", 1.02, 1.02),
+];
 
 pub fn all() -> Result<()> {
     let (slot, dir) = (Slot::acquire()?, tempfile::tempdir()?);
@@ -31,7 +43,7 @@ pub fn all() -> Result<()> {
         }
         instructions.push(lines);
     }
-    print("instructions", &instructions);
+    print("instructions", &instructions, true)?;
 
     // In turns, so that a slow minute of the machine falls on all three alike.
     let mut times = instructions;
@@ -42,8 +54,8 @@ pub fn all() -> Result<()> {
             best.iter_mut().zip(lines).for_each(|(best, line)| best.cost = best.cost.min(line.cost));
         }
     }
-    print("ns", &times);
-    Ok(())
+    // Times vary by more than the differences between the three, so only the instructions have limits.
+    print("ns", &times, false)
 }
 
 /// The programs in C++, on this crate and on tch.
@@ -77,10 +89,20 @@ impl Line {
     }
 }
 
-fn print(unit: &str, programs: &[Vec<Line>]) {
-    for ((plain, ours), tch) in programs[0].iter().zip(&programs[1]).zip(&programs[2]) {
-        let (name, plain, ours, tch) = (&plain.name, plain.cost, ours.cost, tch.cost);
+fn print(unit: &str, programs: &[Vec<Line>], has_limits: bool) -> Result<()> {
+    for (name, to_plain, to_tch) in LIMITS {
+        let cost = |program: usize| {
+            let line = programs[program].iter().find(|line| line.name == name);
+            line.map(|line| line.cost).ok_or_else(|| format!("a program did not measure {name}"))
+        };
+        let (plain, ours, tch) = (cost(0)?, cost(1)?, cost(2)?);
         let ratios = format!("{:.3}; {:.3}", ours / plain, ours / tch);
-        println!("| `{name}`, {unit} | {ours:.0} | {plain:.0} (C++); {tch:.0} (tch 0.27) | {ratios} |");
+        let limits = if has_limits { format!("{to_plain}; {to_tch}") } else { "none".into() };
+        println!("| `{name}`, {unit} | {ours:.0} | {plain:.0} (C++); {tch:.0} (tch 0.27) | {ratios} | {limits} |");
+        if has_limits {
+            hold(&format!("`{name}`, {unit} against C++"), ours / plain, to_plain);
+            hold(&format!("`{name}`, {unit} against tch"), ours / tch, to_tch);
+        }
     }
+    Ok(())
 }

@@ -18,14 +18,14 @@ pub fn all() -> Result<()> {
         "`verify` on a program with the CUDA wheel",
         "ms",
         verify,
-        "`ldd -r`",
-        ms(Command::new("ldd").arg("-r").arg(&program))?,
+        ("`ldd -r`", ms(Command::new("ldd").arg("-r").arg(&program))?),
+        1.,
     );
     let heap = measure::code(|| cargo_tensorlink::verify::file(&program, &Default::default()))?.megabytes;
-    row("Its private memory: the peak of its heap", "MB", heap, "the limit", 100.);
+    row("Its private memory: the peak of its heap", "MB", heap, ("the target", 100.), 1.);
 
     let mut doctor = Command::new(&cli);
     doctor.arg("doctor").env("LIBTORCH", &wheel).env("TENSORFLOW_DIR", tensorflow::provision::pinned()?);
-    row("`doctor`, with both wheels and Debian's libtorch", "ms", ms(&mut doctor)?, "the limit", 1000.);
+    row("`doctor`, with both wheels and Debian's libtorch", "ms", ms(&mut doctor)?, ("the target", 1000.), 1.);
     Ok(())
 }

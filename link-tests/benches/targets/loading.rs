@@ -31,8 +31,8 @@ pub fn all() -> Result<()> {
             &format!("Search for `{step}`, found by `{variable}`"),
             "ms",
             quickest(step, "search", variable, dir)?,
-            "`dlopen`",
-            plain,
+            ("`dlopen`", plain),
+            0.1,
         );
     }
     Ok(())

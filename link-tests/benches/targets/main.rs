@@ -1,4 +1,4 @@
-//! Measures the project's targets, each beside a peer in the same run.
+//! Measures the project's targets, each beside a peer in the same run, and fails if a ratio is above its limit.
 //!
 //! Run it with `cargo bench --bench targets --profile dev [-- build|calls|cli|load|locate|start|static|tensorflow]`:
 //! build scripts are not optimised, so the code that they run must not be here either.
@@ -9,6 +9,8 @@ mod cli;
 mod loading;
 mod measure;
 mod shared;
+
+use std::process::ExitCode;
 
 type Part = fn() -> link_tests::Result<()>;
 
@@ -23,11 +25,17 @@ const PARTS: [(&str, Part); 8] = [
     ("build", shared::build),
 ];
 
-fn main() -> link_tests::Result<()> {
+fn main() -> link_tests::Result<ExitCode> {
     let wanted: Vec<_> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
-    println!("| Measure | This | Peer | Ratio |\n|---|---|---|---|");
+    if let Some(unknown) = wanted.iter().find(|word| PARTS.iter().all(|(name, _)| name != word)) {
+        return Err(format!("there is no benchmark {unknown}").into());
+    }
+    println!("| Measure | This | Peer | Ratio | Limit |\n|---|---|---|---|---|");
     PARTS
         .iter()
         .filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|word| word == name))
-        .try_for_each(|(_, part)| part())
+        .try_for_each(|(_, part)| part())?;
+    let missed = measure::missed();
+    missed.iter().for_each(|line| eprintln!("FAILED: {line}"));
+    Ok(ExitCode::from(u8::from(!missed.is_empty())))
 }

@@ -1,6 +1,7 @@
 use link_tests::{Result, process};
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::process::Command;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Instant;
 
@@ -12,8 +13,24 @@ pub struct Cost {
     pub megabytes: f64,
 }
 
-pub fn row(measure: &str, unit: &str, ours: f64, peer_name: &str, peer: f64) {
-    println!("| {measure} | {ours:.2} {unit} | {peer:.2} {unit} ({peer_name}) | {:.3} |", ours / peer);
+static MISSED: Mutex<Vec<String>> = Mutex::new(Vec::new());
+
+/// Prints a row of the table. The run fails at its end if `ours / peer` is above `limit`.
+pub fn row(measure: &str, unit: &str, ours: f64, (peer_name, peer): (&str, f64), limit: f64) {
+    println!("| {measure} | {ours:.2} {unit} | {peer:.2} {unit} ({peer_name}) | {:.3} | {limit} |", ours / peer);
+    hold(&format!("{measure}, against {peer_name}"), ours / peer, limit);
+}
+
+/// Notes a ratio that is above its limit, or that is no number.
+pub fn hold(measure: &str, ratio: f64, limit: f64) {
+    if ratio > limit || ratio.is_nan() {
+        MISSED.lock().expect("no thread panicked").push(format!("{measure}: {ratio:.3} is above the limit of {limit}"));
+    }
+}
+
+/// Each ratio that was above its limit.
+pub fn missed() -> Vec<String> {
+    MISSED.lock().expect("no thread panicked").clone()
 }
 
 /// The quickest of some runs. The others were disturbed, or read from a cold disk.

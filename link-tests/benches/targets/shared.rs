@@ -25,8 +25,8 @@ pub fn locate() -> Result<()> {
         "Find libtorch and plan the link",
         "s",
         ours.seconds,
-        "`import torch`",
-        best_of(3, || measure::command(&python))?.seconds,
+        ("`import torch`", best_of(3, || measure::command(&python))?.seconds),
+        0.25,
     );
     Ok(())
 }
@@ -44,8 +44,8 @@ pub fn start() -> Result<()> {
         best_of(7, || measure::command(&Command::new(slot.target_dir().join("release/silent"))))
     };
     let (cpu, all) = (cost("cpu")?, cost("all")?);
-    row("Start with `TENSORLINK_BACKENDS=cpu`", "s", cpu.seconds, "with CUDA", all.seconds);
-    row("Its resident memory", "MB", cpu.megabytes, "with CUDA", all.megabytes);
+    row("Start with `TENSORLINK_BACKENDS=cpu`", "s", cpu.seconds, ("with CUDA", all.seconds), 0.8);
+    row("Its resident memory", "MB", cpu.megabytes, ("with CUDA", all.megabytes), 0.4);
     Ok(())
 }
 
@@ -85,8 +85,8 @@ pub fn tensorflow() -> Result<()> {
         "Clean release build with only `tensorflow`, CPU time",
         "s",
         ours.cpu_seconds,
-        "tensorflow-sys 0.24",
-        peer.cpu_seconds,
+        ("tensorflow-sys 0.24", peer.cpu_seconds),
+        0.5,
     );
     Ok(())
 }
@@ -99,16 +99,17 @@ pub fn build() -> Result<()> {
         cost(&dependency, "fn main() { tensorlink_sys::torch::report().unwrap(); }")
     };
     let peer = cost("torch-sys = \"=0.27.0\"", "use torch_sys as _;\nfn main() {}")?;
-    for (name, features) in [("default features", ""), ("`ops`, `jit` and `aoti`", r#""ops", "jit", "aoti""#)] {
+    let builds = [("default features", "", 0.2, 0.3), ("`ops`, `jit` and `aoti`", r#""ops", "jit", "aoti""#, 0.5, 0.5)];
+    for (name, features, time_limit, memory_limit) in builds {
         let ours = ours(features)?;
         row(
             &format!("Clean release build with {name}, CPU time"),
             "s",
             ours.cpu_seconds,
-            "torch-sys 0.27",
-            peer.cpu_seconds,
+            ("torch-sys 0.27", peer.cpu_seconds),
+            time_limit,
         );
-        row("Its largest process", "MB", ours.megabytes, "torch-sys 0.27", peer.megabytes);
+        row("Its largest process", "MB", ours.megabytes, ("torch-sys 0.27", peer.megabytes), memory_limit);
     }
     Ok(())
 }
