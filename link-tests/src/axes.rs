@@ -30,6 +30,8 @@ axis!(
         Shared = "shared",
         /// The shared install, loaded at run time.
         Loaded = "runtime",
+        /// Static archives of only those files of PyTorch that the program runs.
+        Slice = "slice",
         Static = "static",
         /// The static install, with a stand-in for the CUDA hooks and kernels.
         StandIn = "static-stand-in",
@@ -103,6 +105,13 @@ axis!(
         ShimAnchors = "shim",
     }
 );
+
+impl Compiler {
+    /// g++, unless this machine has only clang++.
+    pub fn installed() -> Self {
+        Self::ALL.iter().copied().find(|compiler| which::which(compiler.word()).is_ok()).unwrap_or(Self::Gcc)
+    }
+}
 
 impl Library {
     /// Its target, unless that is this machine.

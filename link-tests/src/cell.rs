@@ -48,6 +48,11 @@ impl Cell {
     }
 
     pub fn is_static(&self) -> bool {
+        self.library == Library::Slice || self.is_fully_static()
+    }
+
+    /// Whether it links the full static build, which a probe then asks for operators and the JIT.
+    pub fn is_fully_static(&self) -> bool {
         matches!(self.library, Library::Static | Library::StandIn)
     }
 

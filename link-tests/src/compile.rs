@@ -51,7 +51,7 @@ pub fn cargo(cell: &Cell, features: &str, install: &Install, slot: &Slot, toolch
         .args(["--features", features]);
     if let Some(task) = cell.task {
         cargo.args(["--features", task.feature()]).env("TENSORLINK_STATIC_KEEP", task.groups());
-    } else if cell.is_static() && cell.consumer != Consumer::Silent {
+    } else if cell.is_fully_static() && cell.consumer != Consumer::Silent {
         cargo.args(["--features", "probe"]);
     }
     cargo.env("LIBTORCH_LIB", &install.lib_dir).env("LIBTORCH_INCLUDE", &install.include_dir);

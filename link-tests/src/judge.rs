@@ -82,7 +82,7 @@ fn promised(cell: &Cell, install: &Install) -> Vec<&'static str> {
     } else if cell.is_static() {
         keys.push("guard.cuda");
     }
-    if cell.is_static() {
+    if cell.is_fully_static() {
         keys.extend(["op.mul", "op.empty"]);
         keys.extend(matches!(cell.task, None | Some(Task::TorchScript | Task::Registry)).then_some("op.len"));
     }

@@ -3,6 +3,8 @@
 pub mod axes;
 pub mod cell;
 pub mod compile;
+pub mod controls;
+pub mod first_run;
 pub mod inspect;
 pub mod judge;
 mod loading;
@@ -13,9 +15,11 @@ pub mod provision;
 pub mod python;
 pub mod runner;
 pub mod siblings;
+pub mod slice;
 pub mod tensorflow;
 pub mod tools;
 pub mod verdict;
+pub mod wheel;
 pub mod workspace;
 
 pub use cargo_tensorlink::files::symlink;

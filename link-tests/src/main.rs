@@ -1,18 +1,20 @@
 //! `cargo link-tests`.
 
-use cargo_tensorlink::matrix::{Files, select};
+use cargo_tensorlink::matrix::{Files, Toolchain, select};
 use cargo_tensorlink::output::print;
 use clap::{Parser, Subcommand};
 use link_tests::axes::Library;
 use link_tests::cell::Cell;
 use link_tests::runner::Runner;
-use link_tests::{Result, matrix, platform, provision, python, tensorflow};
+use link_tests::{Result, controls, first_run, matrix, platform, provision, python, slice, tensorflow};
 use std::io::Write;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-/// Builds one program in every cell of the link matrix, and checks that each keeps its library's backends.
+/// Builds one program in many ways, and checks that it keeps its library's backends in each.
+///
+/// With no filter it runs each opt-level, shared and static, with a control for each cell.
 ///
 /// Exits with 0 if all is well, 1 if a cell failed, and 2 if the matrix could not run.
 #[derive(Parser)]
@@ -22,10 +24,16 @@ struct Args {
     command: Option<Command>,
     /// Run only the cells whose name contains one of these, such as `shared/` or `O3-fat`
     filters: Vec<String>,
+    /// Run the whole matrix, with the full static build, TensorFlow and the other platforms
+    #[arg(long, conflicts_with = "filters")]
+    all: bool,
+    /// Also run the control of each chosen cell, and fail unless it loses a backend
+    #[arg(long)]
+    controls: bool,
     /// Take each filter as a whole name
     #[arg(long)]
     exact: bool,
-    /// Print the cells' names, and run nothing
+    /// Print the names of the chosen cells, or of all, and run nothing
     #[arg(long)]
     list: bool,
     /// The libtorch of the shared cells [default: LIBTORCH, one with CUDA on this machine, or the pinned wheel]
@@ -51,7 +59,7 @@ struct Args {
 enum Command {
     /// Install a test library into the cache, unless it is there, and print its folder
     Provide {
-        /// `pinned`, `old-abi`, `conda`, `files` (what Python writes for the API's tests), or the release of a CUDA wheel such as `2.4.1`;
+        /// `pinned`, `slice`, `old-abi`, `conda`, `files` (what Python writes for the API's tests), or the release of a CUDA wheel such as `2.4.1`;
         /// `tensorflow`, `tensorflow-conda`, `tensorflow-gpu`, or a CPU wheel such as `tensorflow-2.12.1`;
         /// `aarch64`, `aarch64-cuda`, `windows`, `windows-stand-in`, `macos`, or `cross-rust` (a toolchain for those)
         library: String,
@@ -73,6 +81,7 @@ fn main() -> ExitCode {
 fn provide(library: &str) -> Result<ExitCode> {
     let dir = match library {
         "pinned" => provision::wheel(provision::PINNED_WHEEL),
+        "slice" => slice::install(),
         "old-abi" => provision::wheel(provision::OLD_ABI_WHEEL),
         "conda" => provision::conda(),
         "files" => python::files(),
@@ -91,8 +100,23 @@ fn provide(library: &str) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
+fn chosen_cells(args: &Args, is_first_run: bool) -> Result<Vec<Cell>> {
+    let first = first_run::cells(&Toolchain::find()?);
+    if is_first_run {
+        return Ok(first);
+    }
+    // With another compiler than g++ the first run has cells of its own, and a failed one must be found by its name.
+    let mut known = matrix::cells();
+    let own: Vec<_> =
+        first.into_iter().filter(|cell| args.filters.contains(&cell.name()) && !known.contains(cell)).collect();
+    known.extend(own);
+    let cells = select(known, Cell::name, &args.filters, args.exact)?;
+    Ok(if args.controls { controls::added_to(cells) } else { cells })
+}
+
 fn run(args: &Args) -> Result<ExitCode> {
-    let cells = select(matrix::cells(), Cell::name, &args.filters, args.exact)?;
+    let is_first_run = args.filters.is_empty() && !args.all && !args.list && args.tensorflow.is_none();
+    let cells = chosen_cells(args, is_first_run)?;
     if args.list {
         print(&cells.iter().map(|cell| cell.name() + "\n").collect::<String>())?;
         return Ok(ExitCode::SUCCESS);
@@ -107,8 +131,12 @@ fn run(args: &Args) -> Result<ExitCode> {
     let jobs = args
         .jobs
         .map_or_else(|| std::thread::available_parallelism().map_or(1, |cores| cores.get().min(8)), NonZeroUsize::get);
-    let report = Runner::new(args.libtorch.clone(), args.tensorflow.clone())?.run_all(&cells, jobs)?;
-    print(&report.table())?;
+    let runner = match is_first_run {
+        true => first_run::prepare(args.libtorch.clone(), &cells)?,
+        false => Runner::new(args.libtorch.clone(), args.tensorflow.clone())?,
+    };
+    let report = runner.run_all(&cells, jobs, args.controls || args.filters.is_empty())?;
+    print(&if is_first_run { first_run::table(&cells, &report) } else { report.table() })?;
     json.map(|mut file| writeln!(file, "{:#}", report.json())).transpose()?;
     args.files.write(&report)?;
     let forbidden_skips = args.no_skips && report.skipped() > 0;

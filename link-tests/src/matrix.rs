@@ -2,36 +2,36 @@
 
 use crate::axes::*;
 use crate::cell::Cell;
-use crate::pairwise;
+use crate::{controls, pairwise};
 
-/// Every cell, those of shared libtorch first.
+/// Every cell with its control, those of shared libtorch first.
 pub fn cells() -> Vec<Cell> {
     let mut cells = product(Library::Shared, Lto::ALL, Linker::ALL);
     cells.extend(pairwise(Library::Shared));
-    for control in [Control::Plain, Control::C10] {
-        let grid = product(Library::Shared, &[Lto::Off], Linker::ALL);
-        cells.extend(grid.into_iter().map(|cell| Cell { section: Section::Control, control: Some(control), ..cell }));
-    }
+    let grid = product(Library::Shared, &[Lto::Off], Linker::ALL);
+    cells.extend(grid.into_iter().map(|cell| Cell {
+        section: Section::Control,
+        control: Some(Control::Plain),
+        ..cell
+    }));
 
     // Each of these compiles the loader anew, and the linker has little to do with it.
     cells.extend(product(Library::Loaded, &[Lto::Off, Lto::Fat], &[Linker::RustLld]));
     let last = cells[cells.len() - 1];
     cells.extend(Linker::ALL[1..].iter().map(|&linker| Cell { linker, ..last }));
-    cells.push(Cell { control: Some(Control::Plain), opt: Opt::O0, ..Cell::new(Library::Loaded, Section::Control) });
 
+    cells.extend(product(Library::Slice, &[Lto::Off], Linker::ALL));
     cells.extend(product(Library::Static, &[Lto::Off, Lto::Fat], &[Linker::RustLld]));
     cells.extend(pairwise(Library::Static));
     cells.extend(Task::ALL.iter().map(|task| Cell { task: Some(*task), ..Cell::new(Library::Static, Section::Task) }));
     let control = Cell { control: Some(Control::Plain), ..Cell::new(Library::Static, Section::Control) };
-    cells.extend(Opt::ALL.iter().map(|&opt| Cell { opt, ..control }));
     cells.extend(Linker::ALL[1..].iter().map(|&linker| Cell { linker, ..control }));
 
     cells.push(Cell::new(Library::StandIn, Section::Product));
-    cells.push(Cell { library: Library::StandIn, ..control });
     cells.extend(tensorflow());
     cells.extend([Library::Windows, Library::WindowsStandIn, Library::MacOs].into_iter().flat_map(bare));
     cells.extend([Library::Arm, Library::ArmCuda].into_iter().flat_map(arm));
-    cells
+    controls::added_to(cells)
 }
 
 fn tensorflow() -> Vec<Cell> {
@@ -40,9 +40,6 @@ fn tensorflow() -> Vec<Cell> {
     let with_each_linker = |cell: Cell| Linker::ALL.iter().map(move |&linker| Cell { linker, ..cell });
     cells.extend([Mode::Origin, Mode::System].into_iter().flat_map(|mode| with_each_linker(Cell { mode, ..task })));
     cells.extend(Job::ALL.iter().flat_map(|&job| with_each_linker(Cell { job: Some(job), ..task })));
-    let control = Cell { section: Section::Control, control: Some(Control::Plain), ..task };
-    let jobs = [Job::Shadowed, Job::CustomOp, Job::Archive];
-    cells.extend(jobs.into_iter().flat_map(|job| with_each_linker(Cell { job: Some(job), ..control })));
     cells.extend(product(Library::TensorFlowGpu, &[Lto::Fat], &[Linker::RustLld]));
     cells
 }
@@ -69,10 +66,9 @@ fn bare(library: Library) -> Vec<Cell> {
 /// Each takes seconds to start, and the linkers are those that the shared cells try in full.
 fn arm(library: Library) -> Vec<Cell> {
     let task = Cell::new(library, Section::Task);
-    let control = Cell { section: Section::Control, control: Some(Control::C10), ..task };
     if library == Library::ArmCuda {
         let mut cells = product(library, &[Lto::Fat], &[Linker::RustLld]);
-        cells.extend([control, Cell { control: Some(Control::Plain), ..control }]);
+        cells.push(Cell { section: Section::Control, control: Some(Control::Plain), ..task });
         return cells;
     }
     let mut cells = product(library, &[Lto::Off, Lto::Fat], &[Linker::RustLld, Linker::Bfd]);
@@ -81,8 +77,6 @@ fn arm(library: Library) -> Vec<Cell> {
         Cell { mode: Mode::System, ..task },
         Cell { linker: Linker::Gold, ..task },
     ]);
-    cells.extend(Opt::ALL.iter().map(|&opt| Cell { opt, ..control }));
-    cells.extend([Linker::Bfd, Linker::Gold].map(|linker| Cell { linker, ..control }));
     cells
 }
 

@@ -1,7 +1,7 @@
 //! Real libraries for the tests, installed into the cache on first use.
 
 use crate::workspace::{self, cache, checkout, reset_dir};
-use crate::{Result, process};
+use crate::{Result, process, wheel};
 use cargo_tensorlink::fetch::{self, Request, Source, Via};
 use cargo_tensorlink::library::Library;
 use std::fs::{self, File};
@@ -11,7 +11,7 @@ use tensorlink_build::Env;
 use tensorlink_build::torch::{self, Backend, Install};
 
 /// The wheel that the matrix runs on.
-pub const PINNED_WHEEL: &str = "2.15.0";
+pub const PINNED_WHEEL: &str = wheel::VERSION;
 /// A wheel with the pre-C++11 string ABI.
 pub const OLD_ABI_WHEEL: &str = "2.0.1";
 const CONDA_RELEASE: &str = "2.13.0";
@@ -52,13 +52,17 @@ pub const ANY_PYTHON: [&str; 2] = ["--python-version", "3.11"];
 
 /// A CUDA wheel of torch from pip's index, with the packages that it needs.
 pub fn wheel(version: &str) -> Result<PathBuf> {
-    fetched(Library::Torch, version, "cuda", Via::Pip, if version == PINNED_WHEEL { &[] } else { &ANY_PYTHON })
+    match version {
+        PINNED_WHEEL => wheel::whole(),
+        _ => fetched(Library::Torch, version, "cuda", Via::Pip, &ANY_PYTHON),
+    }
 }
 
 /// The command that installs packages into a folder.
 pub fn pip(dir: &Path) -> Command {
     let mut pip = Command::new("python3");
-    pip.args(["-m", "pip", "install", "--no-cache-dir", "--no-compile", "--quiet", "--target"]).arg(dir);
+    pip.args(["-m", "pip", "install", "--no-cache-dir", "--no-compile", "--no-user", "--quiet", "--target"]).arg(dir);
+    pip.env("PIP_REQUIRE_VIRTUALENV", "0").env("PIP_ROOT_USER_ACTION", "ignore");
     pip
 }
 
@@ -67,19 +71,22 @@ pub fn conda() -> Result<PathBuf> {
     fetched(Library::Torch, CONDA_RELEASE, "cpu", Via::Conda, &[])
 }
 
-/// The shared libtorch of the matrix: the one that the user's settings name, or
-/// else one with CUDA that a build would find, or else the pinned wheel.
-pub fn shared() -> Result<Install> {
+/// The libtorch that the user's settings name, or else one with CUDA that a build would find.
+pub fn users_own() -> Result<Option<Install>> {
     let env = Env::process();
     let mut named = env.flag("LIBTORCH_USE_PYTORCH")? == Some(true);
     for setting in ["LIBTORCH", "LIBTORCH_LIB"] {
         named |= env.text(setting)?.is_some();
     }
     match torch::locate(&env) {
-        found if named => Ok(found?),
-        Ok(install) if install.backends.contains(&Backend::Cuda) => Ok(install),
-        _ => read(&wheel(PINNED_WHEEL)?),
+        found if named => Ok(Some(found?)),
+        found => Ok(found.ok().filter(|install| install.backends.contains(&Backend::Cuda))),
     }
+}
+
+/// The shared libtorch of the matrix: the user's own, or else the pinned wheel.
+pub fn shared() -> Result<Install> {
+    users_own()?.map_or_else(|| read(&wheel::to_load()?), Ok)
 }
 
 /// The static install, or why it cannot be had here.
@@ -99,7 +106,7 @@ pub fn archives() -> Result<std::result::Result<PathBuf, String>> {
             "building static libtorch from Debian's source, once: 30 to 50 minutes on two cores, and 1.3 GB in {}",
             dir.display()
         );
-        eprintln!("(to run only the shared cells instead: cargo link-tests shared/)");
+        eprintln!("(`cargo link-tests` with no arguments takes a slice of it instead)");
     }
     process::show(Command::new(script).arg(&dir))?;
     Ok(Ok(dir))

@@ -6,8 +6,9 @@ use crate::compile;
 use crate::judge::{self, Observation};
 use crate::siblings::Siblings;
 use crate::workspace::Slot;
-use crate::{Result, inspect, loading, platform, provision, tensorflow, verdict};
-use cargo_tensorlink::matrix::{self, Outcome, Report, Toolchain};
+use crate::{Result, controls, inspect, loading, platform, provision, slice, tensorflow, verdict};
+use cargo_tensorlink::matrix::{self, Report, Toolchain};
+use cargo_tensorlink::output::status;
 use serde_json::{Value, json};
 use std::path::PathBuf;
 use std::sync::OnceLock;
@@ -22,7 +23,7 @@ pub enum Subject {
 
 impl Subject {
     /// A line for the table, and the same as JSON.
-    fn described(&self, library: Library) -> (String, Value) {
+    fn described(&self, library: Library) -> Result<(String, Value)> {
         let (name, label, dir) = match self {
             Self::Torch(install) => ("libtorch", install.label(), install.root()),
             Self::TensorFlow(install) => ("TensorFlow", install.label(), &*install.lib_dir),
@@ -34,6 +35,7 @@ impl Subject {
             value["cxx_standard"] = install.cxx_settings().standard.into();
             remark = match library {
                 Library::Static => " (real archives with the real CUDA guard, but no CUDA hooks or kernels)",
+                Library::Slice => "",
                 Library::StandIn => " (the same, with a STAND-IN for the CUDA hooks and kernels)",
                 Library::Windows | Library::MacOs => " (linked and inspected, not run)",
                 Library::WindowsStandIn => " (the same, with STAND-INS for the DLLs of CUDA)",
@@ -43,7 +45,13 @@ impl Subject {
                 _ => "",
             };
         }
-        (format!("{}: {name} {label} in {}{remark}", library.word(), dir.display()), value)
+        let mut line = format!("{}: {name} {label} in {}{remark}", library.word(), dir.display());
+        if library == Library::Slice {
+            let (words, contents) = slice::described(dir)?;
+            line += &words;
+            value["slice"] = contents;
+        }
+        Ok((line, value))
     }
 }
 
@@ -70,6 +78,7 @@ impl Runner {
                 Library::Shared | Library::Loaded => {
                     Subject::Torch(self.libtorch.as_deref().map_or_else(provision::shared, provision::read)?)
                 }
+                Library::Slice => Subject::Torch(provision::read(&slice::install()?)?),
                 Library::Static | Library::StandIn => match provision::archives()? {
                     Ok(dir) if library == Library::Static => Subject::Torch(provision::read(&dir)?),
                     Ok(dir) => Subject::Torch(provision::read(&provision::stand_in(&dir)?)?),
@@ -94,13 +103,13 @@ impl Runner {
             .get_or_init(|| provide().unwrap_or_else(|error| Err(Verdict::Failed(error.to_string()))))
     }
 
-    /// Runs cells on `jobs` threads.
-    pub fn run_all(&self, cells: &[Cell], jobs: usize) -> Result<Report> {
+    /// Runs cells on `jobs` threads. With `needs_controls`, a cell whose control lost nothing fails the run.
+    pub fn run_all(&self, cells: &[Cell], jobs: usize, needs_controls: bool) -> Result<Report> {
         let mut report = Report { title: "link-tests".into(), ..Report::default() };
         // One library at a time, so that the first cells end before the later libraries are fetched or built.
         for batch in cells.chunk_by(|a, b| a.library == b.library) {
             match self.install(batch[0].library) {
-                Ok(install) => report.installs.push(install.described(batch[0].library)),
+                Ok(install) => report.installs.push(install.described(batch[0].library)?),
                 Err(Verdict::Failed(why)) if batch[0].library == Library::Shared => return Err(why.clone().into()),
                 Err(_) => {}
             }
@@ -112,7 +121,11 @@ impl Runner {
             outcomes.sort_by_cached_key(|outcome| batch.iter().position(|cell| cell.place() == outcome.place));
             report.outcomes.extend(outcomes);
         }
-        report.unproven = unproven(cells, &report.outcomes);
+        let run: Vec<_> = cells.iter().zip(report.outcomes.iter().map(|outcome| &outcome.verdict)).collect();
+        report.unproven = controls::unproven(&run, needs_controls);
+        if let (count @ 1.., false) = (controls::lacking(&run).len(), needs_controls) {
+            status(format_args!("note: {count} cells ran without their control; --controls runs those too"));
+        }
         Ok(report)
     }
 
@@ -194,14 +207,4 @@ impl Runner {
             (Err(first), Err(second)) => Err(format!("{first}\n{second}").into()),
         }
     }
-}
-
-/// The opt-levels and linkers at which controls ran, but none lost its backend. There the matrix proves nothing.
-fn unproven(cells: &[Cell], outcomes: &[Outcome]) -> Vec<String> {
-    let place = |cell: &Cell| (cell.library, cell.opt, cell.linker);
-    let all = || cells.iter().zip(outcomes.iter().map(|outcome| &outcome.verdict));
-    let is_proven =
-        |cell| all().any(|(other, verdict)| matches!(verdict, Verdict::Lost(_)) && place(other) == place(cell));
-    let survivors = all().filter(|(cell, verdict)| matches!(verdict, Verdict::Survived(_)) && !is_proven(cell));
-    survivors.map(|(cell, _)| format!("no control failed at {} with {}", cell.opt.word(), cell.linker.word())).collect()
 }

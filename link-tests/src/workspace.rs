@@ -18,16 +18,20 @@ pub fn fixture(path: &str) -> PathBuf {
     checkout().join("link-tests/fixtures").join(path)
 }
 
-/// The folder, outside the checkout, for libraries and builds. `ci/lib.sh` has the same rule.
-pub fn cache() -> Result<PathBuf> {
-    let env = Env::process();
-    let dir = match (env.path("TENSORLINK_TEST_CACHE")?, env.path("XDG_CACHE_HOME")?) {
-        (Some(dir), _) => dir,
-        (None, Some(dir)) => dir.join("tensorlink"),
-        (None, None) => {
-            env.path("HOME")?.ok_or("HOME is not set: set TENSORLINK_TEST_CACHE")?.join(".cache/tensorlink")
-        }
+/// Where the cache is. It is never the folder `tensorlink`, which has the installs that a user fetched.
+/// `ci/lib.sh` has the same rule.
+fn cache_place(env: &Env) -> Result<PathBuf> {
+    let all_caches = match (env.path("TENSORLINK_TEST_CACHE")?, env.path("XDG_CACHE_HOME")?) {
+        (Some(dir), _) => return Ok(std::path::absolute(dir)?),
+        (None, Some(dir)) => dir,
+        (None, None) => env.path("HOME")?.ok_or("HOME is not set: set TENSORLINK_TEST_CACHE")?.join(".cache"),
     };
+    Ok(all_caches.join("tensorlink-tests"))
+}
+
+/// The folder, outside the checkout, for libraries and builds.
+pub fn cache() -> Result<PathBuf> {
+    let dir = cache_place(&Env::process())?;
     fs::create_dir_all(&dir).map_err(|error| format!("cannot create {}: {error}", dir.display()))?;
     Ok(dir)
 }
@@ -110,5 +114,20 @@ impl Slot {
         cargo.env("CARGO_TARGET_DIR", self.target_dir()).env("CARGO_TERM_COLOR", "never");
         cargo.env("TENSORLINK_CACHE_DIR", cache()?.join("shims"));
         Ok(cargo)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_cache_is_apart_from_the_installs_that_a_user_fetched() {
+        for variable in ["HOME", "XDG_CACHE_HOME"] {
+            let env = Env::from_iter([(variable, "/home/user")]);
+            let store = tensorlink_build::internal::Fetched::store(&env).unwrap().unwrap();
+            let cache = cache_place(&env).unwrap();
+            assert!(!store.starts_with(&cache) && !cache.starts_with(&store), "{store:?} and {cache:?}");
+        }
     }
 }

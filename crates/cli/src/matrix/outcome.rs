@@ -1,7 +1,7 @@
 //! Choosing cells, running them, and what comes of each.
 
 use super::axes::Linker;
-use crate::output::status;
+use crate::output::{BAD, GOOD, WARN, paint, status};
 use crate::{Error, Result};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -48,6 +48,16 @@ impl Verdict {
             Self::Skipped(_) => "skipped",
             Self::Failed(_) => "FAILED",
         }
+    }
+
+    /// Its word in its colour, as wide as a column of a table.
+    pub fn in_column(&self) -> String {
+        let style = match self {
+            Self::Passed | Self::Lost(_) => GOOD,
+            Self::Failed(_) => BAD,
+            Self::Survived(_) | Self::Skipped(_) => WARN,
+        };
+        paint(style, self.word()) + &" ".repeat(10 - self.word().len())
     }
 
     pub fn detail(&self) -> &str {

@@ -2,7 +2,6 @@
 
 use super::axes::Linker;
 use super::{Outcome, Verdict};
-use crate::output::{BAD, GOOD, WARN, paint};
 use crate::{Error, Result};
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 use serde_json::{Value, json};
@@ -83,16 +82,7 @@ impl Report {
 
     /// A grid for each group, then the failures and the totals.
     pub fn table(&self) -> String {
-        let word = |verdict: Option<&Verdict>| {
-            let style = match verdict {
-                Some(Verdict::Passed | Verdict::Lost(_)) => GOOD,
-                Some(Verdict::Failed(_)) => BAD,
-                Some(_) => WARN,
-                None => return format!("{:<10}", "."),
-            };
-            let word = verdict.map_or("", Verdict::word);
-            paint(style, word) + &" ".repeat(10 - word.len())
-        };
+        let word = |verdict: Option<&Verdict>| verdict.map_or_else(|| format!("{:<10}", "."), Verdict::in_column);
         let mut text: String = self.installs.iter().map(|(line, _)| format!("{line}\n")).collect();
         for group in self.groups() {
             let name = &group[0].place.group;
@@ -107,7 +97,12 @@ impl Report {
                 );
             }
         }
-        format!("{text}\n{}{}\n", self.notes(), self.totals())
+        format!("{text}\n{}", self.summary())
+    }
+
+    /// Why cells failed, were skipped or lost a backend, and the totals.
+    pub fn summary(&self) -> String {
+        format!("{}{}\n", self.notes(), self.totals())
     }
 
     fn totals(&self) -> String {
