@@ -103,7 +103,6 @@ fn doctor_takes_what_the_build_takes_and_its_pkg_config_file_keeps_cuda_in_cxx()
         &[
             &format!("taken    {}", text(&wheel().join("lib"))),
             "2.15.0+cu132, shared, C++11 string ABI, from VIRTUAL_ENV",
-            "other    /usr/lib",
         ],
     );
 

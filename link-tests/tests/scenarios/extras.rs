@@ -1,14 +1,14 @@
-//! Operator libraries in `TENSORLINK_EXTRA_LIBS`, and operators of groups that a static link left out.
+//! Operator libraries in `TENSORLINK_EXTRA_LIBS`.
 
 use crate::*;
 use link_tests::provision::{cached, fingerprint};
 use link_tests::{python, workspace};
 use std::fs;
 
-const EXTRA_LIBS: &str = "TENSORLINK_EXTRA_LIBS";
+pub const EXTRA_LIBS: &str = "TENSORLINK_EXTRA_LIBS";
 
 /// The fixture's operator as an archive for an install.
-fn archive(libtorch: &Path) -> PathBuf {
+pub fn archive(libtorch: &Path) -> PathBuf {
     let source = workspace::fixture("c/operator.cpp");
     let key = fingerprint(&(fs::read(&source).unwrap(), libtorch));
     let dir = cached(&format!("work/operator-{key}"), |dir| {
@@ -20,7 +20,7 @@ fn archive(libtorch: &Path) -> PathBuf {
 }
 
 #[track_caller]
-fn assert_lines(command: &mut Command, lines: &[(&str, &str)]) {
+pub fn assert_lines(command: &mut Command, lines: &[(&str, &str)]) {
     let output = process::stdout(command).unwrap();
     for (key, part) in lines {
         let is_it = |line: &str| line.starts_with(&format!("fact {key}=")) && line.contains(part);
@@ -57,22 +57,7 @@ fn a_library_that_would_stop_the_program_is_refused_by_the_build() {
     let both = std::env::join_paths([&torchvision, &copy]).unwrap();
     Project::new(&wheel()).set(EXTRA_LIBS, both).assert_refused(&["named twice", text(&copy), text(&torchvision)]);
     Project::new(&conda()).set(EXTRA_LIBS, &torchvision).assert_refused(&["is missing", text(&torchvision)]);
-    let archives = provision::archives().unwrap().unwrap();
-    Project::new(&archives).set(EXTRA_LIBS, &torchvision).assert_refused(&["a second libtorch"]);
-}
-
-#[test]
-fn a_static_link_keeps_an_archive_and_names_each_group_that_it_lacks() {
-    let archives = provision::archives().unwrap().unwrap();
-    let project =
-        Project::new(&archives).set("TENSORLINK_STATIC_KEEP", "inference").set(EXTRA_LIBS, archive(&archives));
-    let lines = [
-        ("add", "[2.0, 4.0]"),
-        ("triple", "[3.0, 6.0]"),
-        ("autograd", "add autograd to TENSORLINK_STATIC_KEEP"),
-        ("sparse", "add sparse to TENSORLINK_STATIC_KEEP"),
-        ("quantize", "add quantized to TENSORLINK_STATIC_KEEP"),
-        ("quantized", "add quantized to TENSORLINK_STATIC_KEEP"),
-    ];
-    assert_lines(&mut project.build("calls-op"), &lines);
+    Project::new(&link_tests::slice::install().unwrap())
+        .set(EXTRA_LIBS, &torchvision)
+        .assert_refused(&["a second libtorch"]);
 }

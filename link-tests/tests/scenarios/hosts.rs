@@ -86,7 +86,9 @@ fn a_python_extension_works_in_another_environment_and_in_both_orders() {
     let mut pin = Command::new("patchelf");
     pin.args(["--replace-needed", "libc10.so", text(&wheel().join("lib/libc10.so"))]);
     process::stdout(pin.arg(packages.join("twice/twice.abi3.so"))).unwrap();
-    assert!(run(["torch", "twice"]).and_then(|seen| seen.expect(&facts)).is_err());
+    // The process then has a second libc10, which Python never set up, and that aborts it.
+    let failure = run(["torch", "twice"]).err().expect("the pinned module worked").to_string();
+    assert!(failure.contains("SIGABRT") && failure.contains("Cannot access Python interpreter"), "{failure}");
     let mut pinned = project.cargo("build");
     pinned.current_dir(&example).env("TENSORLINK_RUNTIME_PATH", "absolute");
     assert_says(pinned, 101, &["a Python extension must not be pinned", "set TENSORLINK_RUNTIME_PATH=system"]);

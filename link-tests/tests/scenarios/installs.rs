@@ -9,11 +9,14 @@ fn another_libtorch_first_on_the_library_path_does_not_load() {
     let mut pinned = Project::new(&wheel()).build("direct");
     assert_facts(pinned.env("LD_LIBRARY_PATH", &impostors), &[&HAS_CUDA[..], &[("path", text(&library))]].concat());
 
-    // The control: without a pin the other copy wins, or the program does not start.
+    // The control: without a pin the loader takes the other copy's CPU part, which lacks what the CUDA part needs.
     let mut bare = Project::new(&wheel()).set("TENSORLINK_RUNTIME_PATH", "system").build("direct");
-    let seen =
-        Observation::of(bare.env("LD_LIBRARY_PATH", std::env::join_paths([impostors, wheel().join("lib")]).unwrap()));
-    assert!(seen.and_then(|seen| seen.expect(&[("path", text(&library))])).is_err());
+    bare.env("LD_LIBRARY_PATH", std::env::join_paths([&impostors, &wheel().join("lib")]).unwrap());
+    let loaded = process::capture(bare.env("LD_TRACE_LOADED_OBJECTS", "1")).unwrap().stdout;
+    let loaded = String::from_utf8_lossy(&loaded);
+    assert!(loaded.contains(&format!("libtorch_cpu.so => {}/libtorch_cpu.so", text(&impostors))), "{loaded}");
+    bare.env_remove("LD_TRACE_LOADED_OBJECTS");
+    assert_says(bare, 127, &["symbol lookup error", "undefined symbol"]);
 }
 
 #[test]
@@ -52,6 +55,7 @@ fn condas_newer_libstdcxx_is_pinned_for_dependents_cxx_too() {
 }
 
 #[test]
+#[ignore = "needs an install that only ci/full has"]
 fn the_old_string_abi_reaches_dependents_cxx() {
     let old = provision::wheel(provision::OLD_ABI_WHEEL).unwrap();
     assert_facts(
@@ -74,7 +78,7 @@ fn a_path_with_spaces_quotes_and_commas_stays_text() {
 #[test]
 fn a_program_that_is_shipped_with_its_libraries_runs_after_a_move() {
     let project = Project::new(&wheel()).set("TENSORLINK_RUNTIME_PATH", "origin:torch/lib");
-    assert!(Observation::of(&mut project.build("direct")).is_err(), "it started with no libraries beside it");
+    assert_lacks_library(project.build("direct"), "/release/torch/lib/lib");
 
     let dir = tempfile::tempdir().unwrap();
     let (before, after) = (dir.path().join("before"), dir.path().join("after"));

@@ -5,7 +5,7 @@ use link_tests::{python, tensorflow::provision as tensorflow, workspace};
 use std::fs;
 
 /// A folder with the programs of the fixture `loads`, and nothing else.
-static BUILT: LazyLock<PathBuf> = LazyLock::new(|| built("loads", &wheel().join("include"), ""));
+pub static BUILT: LazyLock<PathBuf> = LazyLock::new(|| built("loads", &wheel().join("include"), ""));
 
 fn built(name: &str, headers: &Path, features: &str) -> PathBuf {
     let project = Project::new("".as_ref()).set("LIBTORCH_INCLUDE", headers);
@@ -25,7 +25,7 @@ fn copied(project: &Project, name: &str, features: &str) -> PathBuf {
 }
 
 /// A program that finds nothing of this machine.
-fn hermetic(program: &Path, args: &[&str]) -> Command {
+pub fn hermetic(program: &Path, args: &[&str]) -> Command {
     let mut command = alone(program);
     command.args(args).env("TENSORLINK_SYSROOT", "/absent");
     command
@@ -71,9 +71,9 @@ fn one_binary_takes_cuda_or_the_cpu_as_it_is_asked() {
     );
     assert_says(example(&["cpu"]), 1, &["no libtorch was found", "the program's folder: none in"]);
     assert_says(
-        example(&["cpu", text(&conda()), "/usr"]),
+        example(&["cpu", text(&conda())]),
         1,
-        &["it is 2.13.0, and this program, built against 2.15.0, fits only 2.15", "it is 1.13"],
+        &["it is 2.13.0, and this program, built against 2.15.0, fits only 2.15"],
     );
     assert_says(
         tensorlink(&["verify", text(&BUILT.join("loads"))]),
@@ -155,6 +155,36 @@ fn it_searches_as_a_build_does_and_beside_the_program_but_never_the_working_fold
             "tensorlink: opening",
         ],
     );
+}
+
+/// The kernel marks a set-group-ID program just as it does a set-user-ID one. This one can still read the tests' cache.
+#[test]
+fn a_program_with_more_rights_than_its_caller_ignores_the_environment_and_its_own_folder() {
+    let dir = tempfile::tempdir_in(workspace::cache().unwrap()).unwrap();
+    let (program, cpu) = (dir.path().join("loads"), cpu_wheel());
+    fs::copy(BUILT.join("loads"), &program).unwrap();
+    symlink(&cpu, dir.path().join("libtorch")).unwrap();
+    let run = |step: &str, libtorch: Option<&Path>| {
+        let mut command = hermetic(&program, &[step]);
+        command.envs(libtorch.map(|dir| ("LIBTORCH", dir)));
+        command
+    };
+    // The controls: with its caller's rights it takes each of the two.
+    assert_parts(&mut run("torch:cpu", Some(&cpu)), &[("0", "from LIBTORCH")]);
+    assert_parts(&mut run("torch:cpu", None), &[("0", "from the program's folder")]);
+
+    // Root may give a file to any group, and another user only to one of their own.
+    let groups = process::stdout(Command::new("id").arg("-G")).unwrap();
+    let mut others = groups.split_whitespace().skip(1).map(|group| group.parse().unwrap()).chain([65534]);
+    let is_given = others.any(|group| std::os::unix::fs::chown(&program, None, Some(group)).is_ok());
+    assert!(is_given, "this test needs root, or a user who is in a second group");
+    fs::set_permissions(&program, std::os::unix::fs::PermissionsExt::from_mode(0o2755)).unwrap();
+    for libtorch in [Some(&*cpu), None] {
+        let seen = Observation::of(&mut run("torch:cpu", libtorch)).unwrap();
+        let outcome = seen.facts()["0"];
+        assert!(outcome.contains("no libtorch") && !outcome.contains(text(&cpu)), "{outcome}");
+    }
+    assert_parts(&mut run(&format!("torch:cpu:{}", text(&cpu)), None), &[("0", "from the program"), ("copies", "1")]);
 }
 
 #[test]
@@ -239,6 +269,7 @@ fn two_plug_ins_that_load_at_once_share_one_copy() {
 }
 
 #[test]
+#[ignore = "needs an install that only ci/full has"]
 fn a_cuda_part_of_another_release_and_files_in_the_working_folder_are_never_opened() {
     let dir = tempfile::tempdir().unwrap();
     let (torch, old) = (linked_copy(dir.path()), provision::wheel(provision::OLD_ABI_WHEEL).unwrap());
@@ -266,13 +297,20 @@ fn a_host_that_forbids_code_in_memory_gets_an_error() {
 }
 
 #[test]
-fn one_binary_takes_either_of_two_tensorflows_and_keeps_their_symbols_local() {
-    let [wheel_step, conda_step] =
-        [tensorflow::pinned(), tensorflow::conda()].map(|dir| format!("tensorflow:auto:{}", text(&dir.unwrap())));
+fn tensorflow_is_loaded_with_its_symbols_kept_local() {
+    let step = |wish| format!("tensorflow:{wish}:{}", text(&tensorflow::pinned().unwrap()));
     assert_facts(
-        &mut loads(&[&wheel_step, "session"]),
+        &mut loads(&[&step("auto"), "session"]),
         &[("tensorflow", "2.22.0 true"), ("has", "true true false"), ("leaks", "false")],
     );
+    assert_parts(&mut loads(&[&step("cuda")]), &[("0", "2.22.0+cpu has no CUDA"), ("copies", "0")]);
+}
+
+#[test]
+#[ignore = "needs an install that only ci/full has"]
+fn the_same_binary_takes_an_older_tensorflow_also_beside_libtorch() {
+    let [wheel_step, conda_step] =
+        [tensorflow::pinned(), tensorflow::conda()].map(|dir| format!("tensorflow:auto:{}", text(&dir.unwrap())));
     let older = [
         ("tensorflow", "2.19.1 true"),
         ("has", "true false false"),
@@ -280,10 +318,6 @@ fn one_binary_takes_either_of_two_tensorflows_and_keeps_their_symbols_local() {
         ("leaks", "false"),
     ];
     assert_facts(&mut loads(&[&conda_step, &wheel_step, "session"]), &[&older[..], &[("copies", "1")]].concat());
-    assert_parts(
-        &mut loads(&[&wheel_step.replace(":auto:", ":cuda:")]),
-        &[("0", "2.22.0+cpu has no CUDA"), ("copies", "0")],
-    );
     // Linked, these two crash in one program.
     let torch = format!("torch:cuda:{}", text(&wheel()));
     assert_facts(&mut loads(&[&conda_step, &torch, "session", "observe"]), &[&HAS_CUDA[..], &older].concat());

@@ -1,8 +1,11 @@
 //! What goes wrong for users, each as a whole cargo build on a real libtorch.
 
 mod cli;
+mod debian;
 mod examples;
 mod extras;
+mod first_run;
+mod full_static;
 mod hosts;
 mod installs;
 mod loading;
@@ -120,6 +123,12 @@ fn assert_says(mut command: Command, code: i32, parts: &[&str]) {
     let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
     assert_eq!(output.status.code(), Some(code), "{said}");
     parts.iter().for_each(|part| assert!(said.contains(part), "no {part:?} in:\n{said}"));
+}
+
+/// Checks that the system's loader refuses to start a program, for the lack of a library whose name has this part.
+#[track_caller]
+fn assert_lacks_library(command: Command, part: &str) {
+    assert_says(command, 127, &["error while loading shared libraries", part, "cannot open shared object file"]);
 }
 
 fn text(path: &Path) -> &str {

@@ -5,7 +5,7 @@ use link_tests::workspace::{cache, reset_dir};
 use std::fs;
 
 /// Runs cells on a copy in which `from` became `to`, and checks that each fails with `evidence`.
-fn assert_red(name: &str, (file, from, to): (&str, &str, &str), filters: &[&str], evidence: &str) {
+pub fn assert_red(name: &str, (file, from, to): (&str, &str, &str), filters: &[&str], evidence: &str) {
     // A fixed place, so that the slots do not gather one build for each run.
     let copy = cache().unwrap().join("work").join(name);
     reset_dir(&copy).unwrap();
@@ -32,9 +32,10 @@ fn without_anchors_cuda_is_lost() {
     assert_red("no-anchors", mutation, &["shared/product/O3-off", "shared/product/O0-off-lld"], "guard.cuda is false");
 }
 
+pub const NO_REGISTRARS: (&str, &str, &str) =
+    ("crates/build/src/archives/mod.rs", "groups.wanted.contains(&registrar.group)", "false");
+
 #[test]
-#[ignore = "slow: ci/full runs it"]
 fn without_registrars_the_guards_are_lost() {
-    let mutation = ("crates/build/src/archives/mod.rs", "groups.wanted.contains(&registrar.group)", "false");
-    assert_red("no-registrars", mutation, &["static/product/O3-off-lld"], "guard.cpu is false");
+    assert_red("no-registrars", NO_REGISTRARS, &["slice/product/O3-off-lld"], "guard.cpu is false");
 }

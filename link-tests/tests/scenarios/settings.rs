@@ -69,7 +69,7 @@ fn docs_rs_documents_a_dependent_with_no_library() {
 #[test]
 fn crt_static_is_refused_before_linking() {
     let host = cargo_tensorlink::matrix::Toolchain::find().unwrap().host;
-    let archives = provision::archives().unwrap().unwrap();
+    let archives = link_tests::slice::install().unwrap();
     for (libtorch, only_shared) in [(wheel(), "libtorch_cpu.so"), (archives, "libcudart.so.12")] {
         let project =
             Project::new(&libtorch).set("CARGO_BUILD_TARGET", &host).set("RUSTFLAGS", "-Ctarget-feature=+crt-static");

@@ -64,29 +64,3 @@ fn a_build_from_source_is_logged_resumed_and_cached() {
     assert_eq!(build("FLAVOUR='a b'").unwrap(), prefix);
     assert!(!log().contains("Building"), "{}", log());
 }
-
-#[test]
-#[ignore = "slow: ci/full runs it"]
-fn the_build_script_links_what_it_built_from_source() {
-    // A STAND-IN tree, which installs the real archives.
-    let (dir, archives) = (tempfile::tempdir().unwrap(), provision::archives().unwrap().unwrap());
-    let install = |part| {
-        format!("file(CREATE_LINK [[{}/{part}]] ${{CMAKE_INSTALL_PREFIX}}/{part} SYMBOLIC)\n", archives.display())
-    };
-    let tree = dir.path().join("source");
-    for part in ["c10", "aten"] {
-        fs::create_dir_all(tree.join(part)).unwrap();
-    }
-    let project = "cmake_minimum_required(VERSION 3.18)\nproject(stand_in NONE)\ninstall(CODE \"\")\n".to_owned();
-    fs::write(tree.join("CMakeLists.txt"), project + &["include", "lib", "share"].map(install).concat()).unwrap();
-
-    let project =
-        Project::new(&wheel()).set("LIBTORCH_SOURCE", &tree).set("TENSORLINK_CACHE_DIR", dir.path().join("cache"));
-    let project = project.set("TENSORLINK_STATIC_KEEP", "inference");
-    project.assert_refused(&["the feature `source` is off"]);
-    let build = || project.try_build(&["-p", "direct", "--features", "tensorlink-sys/source"]).unwrap();
-    build();
-    let program = project.slot.target_dir().join("release/direct");
-    assert_facts(&mut alone(&program), &[("guard.cuda", "true"), ("sum", "11 22 33"), ("path", text(&program))]);
-    assert!(!build().contains("Compiling"));
-}

@@ -19,7 +19,7 @@ fn cured(name: &str, linker: Linker) {
 fn control(linker: Linker) -> bool {
     let dir = tempfile::tempdir().unwrap();
     let (program, lib_dir) = (on_tch("line-last", "cells", false, linker, dir.path()).unwrap(), wheel().join("lib"));
-    assert!(Observation::of(&mut alone(&program)).is_err(), "it starts with a clean environment");
+    assert_lacks_library(alone(&program), "libtorch_c");
     let seen = Observation::of(alone(&program).env("LD_LIBRARY_PATH", &lib_dir)).unwrap();
     let is_lost = seen.facts()["cuda"] == "missing operator";
     let verify =
@@ -33,6 +33,7 @@ fn control(linker: Linker) -> bool {
             );
         }
     } else {
+        assert_eq!(seen.facts()["cuda"], "registered");
         assert_says(verify(text(&lib_dir)), 0, &[]);
     }
     is_lost

@@ -17,6 +17,7 @@ fn a_dependent_knows_at_build_time_which_functions_there_are() {
 }
 
 #[test]
+#[ignore = "needs an install that only ci/full has"]
 fn a_private_prefix_that_pkg_config_names_links_and_starts() {
     let (dir, lib_dir) = (tempfile::tempdir().unwrap(), conda().unwrap().join("lib"));
     let package = format!("Name: tensorflow\nDescription:\nVersion: 2\nLibs: -L{lib_dir:?} -ltensorflow\n");
@@ -32,6 +33,7 @@ fn a_private_prefix_that_pkg_config_names_links_and_starts() {
 }
 
 #[test]
+#[ignore = "needs an install that only ci/full has"]
 fn a_pair_that_would_crash_at_its_start_is_refused() {
     let project = Project::new(&wheel()).set("TENSORFLOW_DIR", conda().unwrap());
     let refusal = project.try_build(&["-p", "tf-app", "--features", "torch"]).unwrap_err();
