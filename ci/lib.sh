@@ -1,8 +1,8 @@
 # shellcheck shell=bash
 # Shared by the scripts in this folder.
 
-# Where libraries, tools and build products are kept between runs.
-cache=${TENSORLINK_TEST_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/tensorlink}
+# Where libraries, tools and build products are kept between runs. The installs that a user fetched are elsewhere.
+cache=$(realpath -ms -- "${TENSORLINK_TEST_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/tensorlink-tests}")
 export TENSORLINK_TEST_CACHE=$cache
 
 step() { printf '\n== %s (at %d s)\n' "$*" "$SECONDS" >&2; }
@@ -11,6 +11,8 @@ fail() {
   echo "error: $*" >&2
   exit 1
 }
+
+link_tests() { cargo --quiet link-tests "$@"; }
 
 # Waits for the jobs with these process IDs, and fails as soon as one has.
 wait_for() {
@@ -36,6 +38,8 @@ stop_descendants() {
   done
 }
 
+is_debian_12() { grep -qsx VERSION_CODENAME=bookworm /etc/os-release && grep -qsx ID=debian /etc/os-release; }
+
 # Prints those of the named Debian packages that are not installed.
 missing_packages() {
   local package
@@ -58,7 +62,15 @@ install_packages() {
 checkout=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 rust_version=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' "$checkout/Cargo.toml")
 # shellcheck disable=SC2034 # The other scripts use these.
-tools=$cache/tools oldest_rust=$cache/rust-$rust_version static_libtorch=$cache/static-libtorch-2.6.0
+tools=$cache/tools oldest_rust=$cache/rust-$rust_version static_libtorch=$cache/static-libtorch-2.6.0 reports=$cache/reports
+
+# needs_debian WHAT: succeeds on Debian 12. Elsewhere it names WHAT as a skip, which is an error in CI.
+needs_debian() {
+  if is_debian_12; then return 0; fi
+  [[ -z ${CI:-} ]] || fail "this system is not Debian 12, and CI allows no skip: $1"
+  echo "skipped, since this system is not Debian 12: $1" | tee -a "${SKIPS_FILE:-/dev/null}" >&2
+  return 1
+}
 
 # shellcheck disable=SC2034
 all_features=ops,autograd,jit,aoti,accelerators
@@ -70,74 +82,24 @@ isolate() {
   cd "$checkout" || exit
 }
 
-is_cache_small() { [[ ! -d $cache ]] || (($(du -sm "$cache" | cut -f1) <= 23800)); }
+# Deletes the installs that only ci/full uses, but for the static build, which takes long to make.
+drop_extra_installs() {
+  rm -rf "$cache"/fetched/v1/{torch-2.0.1+*,tensorflow-*-conda} \
+    "$cache"/platforms/{torch-2.15.0-manylinux*,tensorflow-*,ziglang-*,windows-rust-*}
+}
 
-# Old builds pile up. This keeps the cache under 25 GB, and drops first what is quickest to make again.
+is_cache_small() {
+  [[ ! -d $cache ]] || (($(du -s --block-size=MB --exclude='static-libtorch-*' "$cache" | grep -o '^[0-9]*') < 12000))
+}
+
+# Old builds pile up. This keeps the cache under 12 GB, and drops first what is quickest to make again.
 prune() {
   if is_cache_small; then return; fi
+  drop_extra_installs
   rm -f "$cache"/shims/v1/*.a
   local dir
-  for dir in work target shims; do
+  for dir in work target shims tch slice; do
     if is_cache_small; then return; fi
     rm -rf "${cache:?}/$dir"
   done
-}
-
-# check_features DIR: the tests of the additive features that need no Python, on one libtorch.
-check_features() {
-  LIBTORCH=$1 cargo test --quiet -p tensorlink-sys --features "$all_features" --test api
-}
-
-# check_leaks DIR: a short run of the leak test under valgrind.
-check_leaks() {
-  local runner
-  runner="target.'cfg(unix)'.runner = 'valgrind --quiet --error-exitcode=1 --undef-value-errors=no"
-  runner+=" --suppressions=ci/valgrind.supp --leak-check=full --show-leak-kinds=definite --errors-for-leak-kinds=definite'"
-  LIBTORCH=$1 LEAK_ROUNDS=100 cargo test --quiet --config "$runner" -p tensorlink-sys --features "$all_features" --test leaks
-}
-
-# check_install DIR: the core's tests, and two cells with a control, on one shared libtorch.
-check_install() {
-  LIBTORCH=$1 cargo test --quiet -p tensorlink-sys --test torch &&
-    cargo link-tests --no-skips --libtorch "$1" --exact "${@:2}" \
-      shared/product/O0-off-bfd shared/product/Oz-fat-lld shared/control/c10-O3-off-lld
-}
-
-# test_tensorflow DIR: the API's tests on one TensorFlow.
-test_tensorflow() {
-  TENSORFLOW_DIR=$1 TF_CPP_MIN_LOG_LEVEL=3 \
-    cargo test --quiet --locked -p tensorlink-sys --no-default-features --features tensorflow --test tensorflow
-}
-
-# check_tensorflow DIR: those, and two cells with a control.
-check_tensorflow() {
-  test_tensorflow "$1" &&
-    cargo link-tests --no-skips --tensorflow "$1" --exact "${@:2}" \
-      tensorflow/product/O0-off-bfd tensorflow/task/custom-op-O3-off-lld tensorflow/control/plain-custom-op-O3-off-lld
-}
-
-# sweep NAME CHECK [--again] RELEASE...: runs `CHECK RELEASE REPORT`, which prints a row of a table, on each release
-# that an interrupted run has not passed. It prints the rows, and fails if a release did.
-sweep() {
-  local results=$cache/$1-1 check=$2 release status=0
-  shift 2
-  if [[ ${1:-} == --again ]]; then
-    rm -rf "$results"
-    shift
-  fi
-  mkdir -p "$results"
-  for release; do
-    [[ $release =~ ^([0-9.]+|gpu)$ ]] || fail "$release is not a release, such as 2.15.0"
-    if [[ ! -s $results/$release.row ]]; then
-      step "$release"
-      "$check" "$release" "$results/$release.json" >"$results/$release.row" 2>"$results/$release.log" || status=1
-    fi
-    grep . "$results/$release.row" || echo "| $release | FAILED: see $results/$release.log |"
-  done
-  return "$status"
-}
-
-# verdicts REPORT: the last two columns of such a row, for the cells and for the controls.
-verdicts() {
-  jq -r '[false, true] as $kinds | [$kinds[] as $kind | [.cells[] | select(.control == $kind) | .verdict] | join(", ")] | join(" | ")' "$1"
 }
