@@ -14,8 +14,8 @@ permissions:
 jobs:
   test:
     runs-on: ubuntu-latest
-    timeout-minutes: 300
-    # The static test install is built from Debian's packages.
+    timeout-minutes: 360
+    # No check may be skipped, and some need Debian's packages.
     container:
       image: rust:1-bookworm
       volumes:
@@ -28,8 +28,9 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
         with:
           init-shell: none
-      # Wheels install faster than a cache of them restores. The archives take far longer to build.
-      - uses: actions/cache@v4
+      # Wheels install faster than a cache of them restores. The archives of ci/full take far longer to build.
+      - if: github.event_name == 'schedule' || github.event_name == 'workflow_dispatch'
+        uses: actions/cache@v4
         with:
           path: /cache/tensorlink/static-libtorch-2.6.0
           key: static-libtorch-${{ hashFiles('ci/static-libtorch', 'ci/static/**') }}
