@@ -59,6 +59,17 @@ install_packages() {
   "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq install -y --no-install-recommends "${missing[@]}" >/dev/null
 }
 
+conda=$(command -v micromamba || command -v mamba || command -v conda) || true
+
+# conda_prefix DIR PACKAGE...: installs packages of conda-forge, unless an earlier run has.
+conda_prefix() {
+  [[ -f $1/complete ]] && return
+  rm -rf "$1"
+  mkdir -p "$(dirname "$1")"
+  "$conda" create --yes --quiet --override-channels --channel conda-forge --prefix "$@" >/dev/null
+  touch "$1/complete"
+}
+
 checkout=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 rust_version=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' "$checkout/Cargo.toml")
 # shellcheck disable=SC2034 # The other scripts use these.
@@ -84,7 +95,7 @@ isolate() {
 
 # Deletes the installs that only ci/full uses, but for the static build, which takes long to make.
 drop_extra_installs() {
-  rm -rf "$cache"/fetched/v1/{torch-2.0.1+*,tensorflow-*-conda} \
+  rm -rf "$oldest_rust" "$cache/target/oldest" "$cache"/fetched/v1/{torch-2.0.1+*,tensorflow-*-conda} \
     "$cache"/platforms/{torch-2.15.0-manylinux*,tensorflow-*,ziglang-*,windows-rust-*}
 }
 

@@ -34,7 +34,9 @@ def _run_generator(tree: Path, packages: Path, part: str, source: Path, target: 
     command += ["-s", str(source), "-d", str(target), "--aoti-install-dir", str(tree / "generated/aoti")]
     # The shim for compiled models is written from the list of operators, so it must not be compared with the full one.
     command += ["--update-aoti-c-shim"]
-    subprocess.run(command, check=True, cwd=tree, env={**os.environ, "PYTHONPATH": os.path.relpath(packages, tree)})
+    # The tree's generator must come before that of any torch which this Python has.
+    search_path = os.pathsep.join([".", os.path.relpath(packages, tree)])
+    subprocess.run(command, check=True, cwd=tree, env={**os.environ, "PYTHONPATH": search_path})
 
 
 def _shorten(declarations: str) -> str:

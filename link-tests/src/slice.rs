@@ -36,7 +36,7 @@ pub fn is_built() -> Result<bool> {
 pub fn install() -> Result<PathBuf> {
     if !is_built()? {
         let mut python = Command::new("python3");
-        python.arg("-B").arg(scripts().join("build.py")).arg(folder()?).arg(Compiler::installed().word());
+        python.args(["-B", "-E"]).arg(scripts().join("build.py")).arg(folder()?).arg(Compiler::installed().word());
         process::show(python.arg(std::thread::available_parallelism()?.to_string())).map_err(
             |_| "the slice of PyTorch could not be built: the lines above say why, and the next run goes on from there",
         )?;

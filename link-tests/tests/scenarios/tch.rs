@@ -19,7 +19,15 @@ fn cured(name: &str, linker: Linker) {
 fn control(linker: Linker) -> bool {
     let dir = tempfile::tempdir().unwrap();
     let (program, lib_dir) = (on_tch("line-last", "cells", false, linker, dir.path()).unwrap(), wheel().join("lib"));
-    assert_lacks_library(alone(&program), "libtorch_c");
+    // With a clean environment it never gets the wheel: the loader finds no libtorch, or the system's, which does not fit.
+    let trace = process::capture(alone(&program).env("LD_TRACE_LOADED_OBJECTS", "1")).unwrap().stdout;
+    let trace = String::from_utf8_lossy(&trace);
+    let found = trace.lines().find_map(|line| line.trim().strip_prefix("libtorch_cpu.so => ")).expect(&trace);
+    assert!(!found.starts_with(text(&lib_dir)), "{trace}");
+    match found {
+        "not found" => assert_lacks_library(alone(&program), "libtorch"),
+        _ => assert_says(alone(&program), 127, &["symbol lookup error", "undefined symbol: _ZN"]),
+    }
     let seen = Observation::of(alone(&program).env("LD_LIBRARY_PATH", &lib_dir)).unwrap();
     let is_lost = seen.facts()["cuda"] == "missing operator";
     let verify =
