@@ -96,7 +96,7 @@ isolate() {
 # Deletes the installs that only ci/full uses, but for the static build, which takes long to make.
 drop_extra_installs() {
   rm -rf "$oldest_rust" "$cache/target/oldest" "$cache"/fetched/v1/{torch-2.0.1+*,tensorflow-*-conda} \
-    "$cache"/platforms/{torch-2.15.0-manylinux*,tensorflow-*,ziglang-*,windows-rust-*}
+    "$cache"/platforms/{torch-*-manylinux*,torch-*-macosx*,tensorflow-*,ziglang-*,windows-rust-*}
 }
 
 is_cache_small() {
@@ -108,6 +108,9 @@ prune() {
   if is_cache_small; then return; fi
   drop_extra_installs
   rm -f "$cache"/shims/v1/*.a
+  # A fresh clone builds this project's own crates again in any case, and their shims stay cached.
+  rm -rf "$cache"/{target/debug,tch/*,work/slot0/target/{debug,release}}/{build,deps,.fingerprint}/*tensorlink*
+  rm -rf "$cache"/work/slot[1-9]*
   local dir
   for dir in work target shims tch slice; do
     if is_cache_small; then return; fi

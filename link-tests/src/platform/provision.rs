@@ -66,11 +66,19 @@ pub fn from_conda(folder: &str, platform: Option<&str>, packages: &[String]) -> 
             "--prefix",
         ]);
         process::stdout(conda.arg(dir).args(packages).envs(platform.map(|platform| ("CONDA_SUBDIR", platform))))?;
-        // Documents, an editor's helper and the sanitizers' runtimes take a third of Rust's room, and no test uses them.
+        // No test uses the documents, the editor's helper or the sanitizers' runtimes.
         let _ = fs::remove_dir_all(dir.join("share"));
         let _ = fs::remove_file(dir.join("bin/rust-analyzer"));
         let libraries = entries(&dir.join("lib/rustlib")).into_iter().flat_map(|target| entries(&target.join("lib")));
         libraries.filter(|file| name(file).starts_with("librustc-stable_rt.")).try_for_each(fs::remove_file)?;
+        // Rust has LLVM twice: for the compiler, and for its own linker.
+        for copy in entries(&dir.join(format!("lib/rustlib/{}-unknown-linux-gnu/lib", std::env::consts::ARCH))) {
+            let original = dir.join("lib").join(name(&copy));
+            if original.is_file() {
+                fs::remove_file(&copy)?;
+                symlink(original, copy)?;
+            }
+        }
         Ok(())
     })
 }

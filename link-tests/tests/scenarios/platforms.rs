@@ -45,6 +45,7 @@ fn on_windows_verify_names_a_missing_dll_and_bundle_copies_it() {
 }
 
 #[test]
+#[ignore = "needs an install that only ci/full has"]
 fn on_macos_a_package_without_its_openmp_fails_the_build() {
     let (slot, dir, real) = (Slot::acquire().unwrap(), scratch(), install(Library::MacOs).unwrap());
     // dyld goes by where a file really is, so these are no symbolic links.
@@ -59,6 +60,7 @@ fn on_macos_a_package_without_its_openmp_fails_the_build() {
 }
 
 #[test]
+#[ignore = "needs an install that only ci/full has"]
 fn on_macos_a_program_for_origin_is_bundled_and_another_is_refused() {
     let (slot, dir, torch) = (Slot::acquire().unwrap(), scratch(), install(Library::MacOs).unwrap());
     let program = bare::build(&cell(Library::MacOs), &torch, &slot).unwrap();
@@ -71,18 +73,26 @@ fn on_macos_a_program_for_origin_is_bundled_and_another_is_refused() {
     assert_says(tensorlink(&["verify", text(&dir.path().join("bare")), "--require=cpu,mps"]), 0, &["libomp.dylib in"]);
 }
 
+fn assert_doctor_reads(library: Library, abi: &str) {
+    let doctor = |arguments: &[&str]| {
+        let mut command = tensorlink(&[&["doctor", "torch"], arguments].concat());
+        command.env("LIBTORCH", install(library).unwrap().root());
+        command
+    };
+    // This machine has no compiler for the target.
+    assert_says(doctor(&["--target", library.target().unwrap()]), 1, &["taken", abi, "another machine"]);
+    assert_says(doctor(&[]), 1, &["but the target is Linux"]);
+}
+
 #[test]
-fn doctor_reads_an_install_for_another_target() {
-    for (library, abi) in [(Library::Windows, "MSVC's"), (Library::MacOs, "libc++'s")] {
-        let doctor = |arguments: &[&str]| {
-            let mut command = tensorlink(&[&["doctor", "torch"], arguments].concat());
-            command.env("LIBTORCH", install(library).unwrap().root());
-            command
-        };
-        // This machine has no compiler for either.
-        assert_says(doctor(&["--target", library.target().unwrap()]), 1, &["taken", abi, "another machine"]);
-        assert_says(doctor(&[]), 1, &["but the target is Linux"]);
-    }
+fn doctor_reads_an_install_for_windows() {
+    assert_doctor_reads(Library::Windows, "MSVC's");
+}
+
+#[test]
+#[ignore = "needs an install that only ci/full has"]
+fn doctor_reads_an_install_for_macos() {
+    assert_doctor_reads(Library::MacOs, "libc++'s");
 }
 
 #[test]
