@@ -1,6 +1,6 @@
 // The feature `accelerators`: through libtorch's device-generic interfaces, so that no toolkit is needed.
 
-#include "stream.hpp"
+#include "base/stream.hpp"
 
 #include <ATen/Context.h>
 #include <c10/core/Event.h>

@@ -1,6 +1,6 @@
 // The feature `aoti`.
 
-#include "system.hpp"
+#include "base/system.hpp"
 #include "values/file.hpp"
 #include "values/values.hpp"
 

@@ -1,8 +1,8 @@
 // Installed, registered and usable: three facts about a backend, kept apart.
 
-#include "../built.hpp"
-#include "../common.hpp"
-#include "../system.hpp"
+#include "../base/built.hpp"
+#include "../base/common.hpp"
+#include "../base/system.hpp"
 
 #include <ATen/Context.h>
 #include <ATen/core/dispatch/Dispatcher.h>

@@ -1,6 +1,6 @@
 // CUDA through libtorch's hooks, so that no CUDA header or toolkit is needed.
 
-#include "../common.hpp"
+#include "../base/common.hpp"
 
 #include <ATen/Context.h>
 #include <c10/core/DeviceGuard.h>

@@ -1,5 +1,5 @@
-#include "../built.hpp"
-#include "../common.hpp"
+#include "../base/built.hpp"
+#include "../base/common.hpp"
 
 #include <c10/util/Exception.h>
 

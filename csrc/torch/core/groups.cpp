@@ -1,7 +1,7 @@
 // Errors that name the group of registrars which a static link left out.
 
-#include "../built.hpp"
-#include "../common.hpp"
+#include "../base/built.hpp"
+#include "../base/common.hpp"
 
 namespace tl {
 namespace {

@@ -1,4 +1,4 @@
-#include "../tensor.hpp"
+#include "../base/tensor.hpp"
 
 #include <ATen/ops/empty.h>
 

@@ -1,6 +1,6 @@
 // Linux and macOS.
 
-#include "../system.hpp"
+#include "../base/system.hpp"
 
 #include <dlfcn.h>
 #include <fcntl.h>

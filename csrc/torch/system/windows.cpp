@@ -1,4 +1,4 @@
-#include "../system.hpp"
+#include "../base/system.hpp"
 
 #define WIN32_LEAN_AND_MEAN
 #include <windows.h>

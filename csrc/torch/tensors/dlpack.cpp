@@ -1,7 +1,7 @@
 // libtorch's own converters check neither sizes nor strides, differ on who frees a refused
 // tensor, and have the versioned form only from 2.9. These behave alike on every release.
 
-#include "../built.hpp"
+#include "../base/built.hpp"
 #include "memory.hpp"
 
 #include <algorithm>

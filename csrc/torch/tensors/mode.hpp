@@ -1,6 +1,6 @@
 #pragma once
 
-#include "../common.hpp"
+#include "../base/common.hpp"
 
 struct tl_mode {
   virtual ~tl_mode() = default;

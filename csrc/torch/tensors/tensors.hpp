@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "../tensor.hpp"
+#include "../base/tensor.hpp"
 
 #include <ATen/core/Generator.h>
 

@@ -1,4 +1,4 @@
-#include "../common.hpp"
+#include "../base/common.hpp"
 
 #include <mutex>
 #include <shared_mutex>

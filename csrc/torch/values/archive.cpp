@@ -1,6 +1,6 @@
 // Reads model files, and tells their kinds apart.
 
-#include "../system.hpp"
+#include "../base/system.hpp"
 #include "file.hpp"
 #include "values.hpp"
 

@@ -1,6 +1,6 @@
 // From tagged values to IValues, guided by the type that a schema asks for.
 
-#include "../stream.hpp"
+#include "../base/stream.hpp"
 #include "values.hpp"
 
 namespace tl {

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "../common.hpp"
+#include "../base/common.hpp"
 
 #include <caffe2/serialize/read_adapter_interface.h>
 

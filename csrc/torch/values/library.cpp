@@ -1,6 +1,6 @@
 // Operator libraries. One whose initializer fails ends the process, so all checks come before it is opened.
 
-#include "../system.hpp"
+#include "../base/system.hpp"
 #include "file.hpp"
 #include "values.hpp"
 

@@ -1,6 +1,6 @@
 // From IValues to tagged values that the caller owns.
 
-#include "../stream.hpp"
+#include "../base/stream.hpp"
 #include "values.hpp"
 
 #include <cstdlib>

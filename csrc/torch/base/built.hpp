@@ -3,7 +3,7 @@
 
 #pragma once
 
-#include "../include/tensorlink/torch/device.h"
+#include "../../include/tensorlink/torch/device.h"
 
 namespace tl {
 

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "../include/tensorlink/torch.h"
+#include "../../include/tensorlink/torch.h"
 
 #include <c10/core/Device.h>
 #include <c10/util/Exception.h>
