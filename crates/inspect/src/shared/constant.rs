@@ -1,11 +1,11 @@
-//! Reads what a function returns, if that is only the address of a string.
+//! Finds the string that a function returns by decoding its machine code, if the function does nothing else.
 
 use crate::Arch;
 
-/// The most code that such a function has.
+/// The maximum number of bytes of code that are decoded.
 const MAX_CODE: usize = 24;
 
-/// The string of the function at `address`. `from` gives a file's bytes from an address on.
+/// Returns the string that the function at `address` returns. `from` maps an address to the bytes that start there.
 pub(super) fn string<'a>(arch: Arch, address: u64, from: impl Fn(u64) -> Option<&'a [u8]>) -> Option<&'a [u8]> {
     let code = from(address)?;
     let code = &code[..code.len().min(MAX_CODE)];
@@ -17,7 +17,7 @@ pub(super) fn string<'a>(arch: Arch, address: u64, from: impl Fn(u64) -> Option<
     text.get(..memchr::memchr(0, text)?)
 }
 
-/// `lea rax, [rip + distance]`, and `ret` after at most the handling of a frame pointer.
+/// Decodes `lea rax, [rip + distance]` followed by `ret`, with at most frame pointer handling around it.
 fn x86_64(code: &[u8], address: u64) -> Option<u64> {
     const RET: u8 = 0xc3;
     let start = memchr::memmem::find(code, b"\x48\x8d\x05").filter(|start| !code[..*start].contains(&RET))? + 3;
@@ -26,7 +26,8 @@ fn x86_64(code: &[u8], address: u64) -> Option<u64> {
     address.checked_add(start as u64 + 4)?.checked_add_signed(i32::from_le_bytes(*distance).into())
 }
 
-/// `adrp x0, page` and `add x0, x0, offset`, or the `adr x0, address` that a linker makes of them; then `ret`.
+/// Decodes `adrp x0, page` and `add x0, x0, offset`, or the `adr x0, address` that a linker relaxes them to, then
+/// `ret`.
 fn aarch64(code: &[u8], address: u64) -> Option<u64> {
     let mut x0 = None;
     for (index, word) in code.as_chunks().0.iter().map(|word| u32::from_le_bytes(*word)).enumerate() {

@@ -1,4 +1,4 @@
-//! What a file tells the loader, and how an ELF file does.
+//! The dynamic linking information of a file of any format, and the code that reads it from ELF.
 
 use super::{Header, VersionNeed};
 use object::read::StringTable;
@@ -6,25 +6,25 @@ use object::read::elf::{Dyn, FileHeader, ProgramHeader, SectionTable};
 use object::{Endianness, elf};
 use std::cell::Cell;
 
-/// The most libraries that one file may need.
+/// The maximum number of libraries that one file may need.
 const MAX_NEEDED: usize = 1024;
-/// The most bytes of names, search paths and versions in one file. Each entry counts for 16 more.
+/// The maximum total bytes of names, search paths and versions in one file. Each entry counts as 16 extra bytes.
 const MAX_TEXT: usize = 256 << 10;
 
 pub(super) type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub(super) struct Dynamic {
     pub interpreter: Option<String>,
     pub soname: Option<String>,
     pub needed: Vec<String>,
-    /// Those of `needed` without which it starts: weak dylibs and delay-loaded DLLs.
+    /// The entries of `needed` that the file can start without: weak dylibs and delay-loaded DLLs.
     pub optional: Vec<String>,
     /// Mach-O's `LC_RPATH` entries.
     pub run_paths: Vec<String>,
     /// Mach-O's current and compatibility versions.
     pub dylib_versions: [u32; 2],
-    /// Whether it passes on the exports of another library.
+    /// Whether the file re-exports another library (`LC_REEXPORT_DYLIB`).
     pub reexports: bool,
     pub is_program: bool,
     pub rpath: Option<String>,
@@ -36,7 +36,7 @@ pub(super) struct Dynamic {
     pub is_object_file: bool,
 }
 
-/// Copies strings out of a file, up to a limit: many entries can name one long string.
+/// Copies strings out of a file, up to a total limit, because many entries can point to one long string.
 pub(super) struct Budget(Cell<usize>);
 
 impl Budget {
@@ -129,7 +129,7 @@ impl Dynamic {
     }
 }
 
-/// The dynamic table of a file whose section headers were stripped.
+/// Finds the dynamic table and its strings through the program headers, for a file without section headers.
 fn by_segments<'a>(
     endian: Endianness,
     data: &'a [u8],

@@ -15,12 +15,12 @@ use object::read::elf::{FileHeader, SectionHeader, SectionTable, Sym, VersionTab
 use object::{Endianness, elf};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 use two_level::Exports;
 
 type Header = elf::FileHeader64<Endianness>;
 
-/// A symbol version that a file asks of one of its libraries.
+/// A symbol version that a file requires from one of its libraries.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct VersionNeed {
     /// The library, as `DT_NEEDED` names it.
@@ -29,36 +29,36 @@ pub struct VersionNeed {
     pub version: String,
 }
 
-/// A symbol that a library defines for others.
+/// A symbol that a library exports.
 #[derive(Debug, Clone, Copy)]
 #[non_exhaustive]
 pub struct Export<'a> {
-    /// The mangled name, without the underscore that Mach-O puts first.
+    /// The mangled name, without Mach-O's leading underscore.
     pub name: &'a [u8],
-    /// Whether it is a function, and neither weak nor an indirect one.
+    /// Whether the symbol is a function that is neither weak nor indirect (an ifunc).
     pub strong_function: bool,
-    /// Whether another definition may take its place.
+    /// Whether the symbol is weak, so that another definition may replace it.
     pub weak: bool,
-    /// Whether it is a variable of which each thread has its own.
+    /// Whether the symbol is a thread-local variable.
     pub thread_local: bool,
-    /// Whether it is an older version of its name, which only programs linked long ago use.
+    /// Whether this is a non-default version of the symbol, kept for programs linked against an older library.
     pub superseded: bool,
-    /// Whether the whole process has one copy of it, even across libraries that are opened locally.
+    /// Whether the symbol is `STB_GNU_UNIQUE`: a process has one copy, even across libraries opened with `RTLD_LOCAL`.
     pub unique: bool,
 }
 
 /// A 64-bit program or shared library.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct SharedObject {
     path: PathBuf,
-    data: Mmap,
-    /// All of it, but for a universal Mach-O file.
+    data: Arc<Mmap>,
+    /// The part of `data` to read: the whole file, or one architecture of a universal Mach-O file.
     slice: Range<usize>,
     identity: file::Identity,
     format: Format,
     arch: Arch,
     dynamic: Dynamic,
-    /// Not for ELF, which has an index of its own.
+    /// The exports of a PE or Mach-O file, read on demand. ELF has its own hash table instead.
     exports: OnceLock<Result<Exports>>,
 }
 
@@ -73,15 +73,16 @@ fn is_export(symbol: &elf::Sym64<Endianness>, endian: Endianness) -> bool {
 }
 
 impl SharedObject {
-    /// Reads the headers of an ELF file. Symbols are read only when they are asked for.
+    /// Opens an ELF file; its symbols are read on demand. Fails unless it is a valid 64-bit program or shared library.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         Self::open_as(path, Format::Elf, None)
     }
 
-    /// The same for a file of this format. Of a universal Mach-O file it takes the part for `arch`, if there is one.
+    /// Opens a file of the given format. From a universal Mach-O file it takes the slice for `arch`, if there is one.
+    /// Fails unless the file is a valid 64-bit program or shared library of that format.
     pub fn open_as(path: impl AsRef<Path>, format: Format, arch: Option<Arch>) -> Result<Self> {
         let path = path.as_ref();
-        let data = file::map(path)?;
+        let data = Arc::new(file::map(path)?);
         let damaged = |error| Error::damaged(path, error);
         let slice =
             if format == Format::MachO { two_level::slice(&data, arch).map_err(damaged)? } else { 0..data.len() };
@@ -106,74 +107,74 @@ impl SharedObject {
         Ok(Self { path: path.to_owned(), data, slice, identity, format, arch, dynamic, exports })
     }
 
-    /// The same for a file of any format.
+    /// Opens an ELF, PE or Mach-O file. Fails unless it is a valid 64-bit program or shared library.
     pub fn open_any(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         let format = Format::of(&file::map(path)?).ok_or_else(|| Error::new(path, "not an ELF, PE or Mach-O file"))?;
         Self::open_as(path, format, Arch::from_triple(std::env::consts::ARCH).filter(|_| format == Format::HOST))
     }
 
-    /// The same file under the path by which a program would reach it.
+    /// Replaces the recorded path with the path by which a program would reach the file.
     pub fn named(self, path: &Path) -> Self {
         Self { path: path.to_owned(), ..self }
     }
 
-    /// Whether both are one file, by whatever links.
+    /// Returns whether both are the same file, even if they were opened through different links.
     pub fn is(&self, other: &Self) -> bool {
         self.identity.is_some() && self.identity == other.identity
     }
 
-    /// The ELF loader that starts it. Libraries and fully static programs have none.
+    /// Returns the path of the ELF interpreter (`PT_INTERP`). Libraries and fully static programs have none.
     pub fn interpreter(&self) -> Option<&str> {
         self.dynamic.interpreter.as_deref()
     }
 
-    /// The path that it was opened by, with no link resolved.
+    /// Returns the path that the file was opened with, without resolving symlinks.
     pub fn path(&self) -> &Path {
         &self.path
     }
 
-    /// The whole file; of a universal one, the part for its architecture.
+    /// Returns the file's bytes. For a universal Mach-O file, returns only the slice for the chosen architecture.
     pub fn bytes(&self) -> &[u8] {
         &self.data[self.slice.clone()]
     }
 
-    /// The kind of file, and so the system that it runs on.
+    /// Returns the file's format, which implies the system that it runs on.
     pub fn format(&self) -> Format {
         self.format
     }
 
-    /// Whether it is a program that a loader starts.
+    /// Returns whether the file is a program that a loader starts.
     pub fn is_program(&self) -> bool {
         self.dynamic.is_program
     }
 
-    /// The architecture that it runs on.
+    /// Returns the architecture that the file is built for.
     pub fn arch(&self) -> Arch {
         self.arch
     }
 
-    /// `DT_SONAME`, or the install name of a dylib. A DLL has none.
+    /// Returns `DT_SONAME`, or the install name of a dylib. A DLL has none.
     pub fn soname(&self) -> Option<&str> {
         self.dynamic.soname.as_deref()
     }
 
-    /// The libraries that it names, in order: `DT_NEEDED`, its imported DLLs, or its dylibs.
+    /// Returns the libraries that the file needs, in order: its `DT_NEEDED` entries, imported DLLs or dylibs.
     pub fn needed(&self) -> &[String] {
         &self.dynamic.needed
     }
 
-    /// Whether it starts without this needed library, which is then a weak dylib or a delay-loaded DLL.
+    /// Returns whether the file can start without this needed library: a weak dylib or a delay-loaded DLL.
     pub fn is_optional(&self, needed: &str) -> bool {
         self.dynamic.optional.iter().any(|name| name == needed)
     }
 
-    /// The `LC_RPATH` entries of a Mach-O file.
+    /// Returns the `LC_RPATH` entries of a Mach-O file.
     pub fn run_paths(&self) -> &[String] {
         &self.dynamic.run_paths
     }
 
-    /// The current and the compatibility version of a dylib, as in `1.2.0`.
+    /// Returns the current version and the compatibility version of a dylib, in the form `1.2.0`.
     pub fn dylib_versions(&self) -> [String; 2] {
         self.dynamic.dylib_versions.map(|packed| format!("{}.{}.{}", packed >> 16, packed >> 8 & 255, packed & 255))
     }
@@ -182,12 +183,12 @@ impl SharedObject {
         self.dynamic.reexports
     }
 
-    /// `DT_RPATH`, unless a `DT_RUNPATH` cancels it.
+    /// Returns `DT_RPATH`, unless the file has a `DT_RUNPATH`, which overrides it.
     pub fn rpath(&self) -> Option<&str> {
         self.dynamic.rpath.as_deref().filter(|_| self.dynamic.runpath.is_none())
     }
 
-    /// `DT_RUNPATH`.
+    /// Returns `DT_RUNPATH`.
     pub fn runpath(&self) -> Option<&str> {
         self.dynamic.runpath.as_deref()
     }
@@ -196,17 +197,17 @@ impl SharedObject {
         self.dynamic.no_default_dirs
     }
 
-    /// The symbol versions without which it does not load.
+    /// Returns the symbol versions that the file needs in order to load.
     pub fn version_needs(&self) -> &[VersionNeed] {
         &self.dynamic.version_needs
     }
 
-    /// The symbol versions that it defines.
+    /// Returns the symbol versions that the file defines.
     pub fn versions(&self) -> &[String] {
         &self.dynamic.versions
     }
 
-    /// The first export, in table order, for which `wanted` gives a value.
+    /// Returns the first value that `wanted` returns for an export, in table order. Fails if the table is damaged.
     pub fn find_export<'a, T>(&'a self, mut wanted: impl FnMut(Export<'a>) -> Option<T>) -> Result<Option<T>> {
         if self.format != Format::Elf {
             return Ok(self.exports()?.iter().find_map(wanted));
@@ -217,7 +218,7 @@ impl SharedObject {
             let strings = sections.section(symbols.string_section()).and_then(|table| table.data(endian, self.bytes()));
             let strings = strings.unwrap_or_default();
             for (index, symbol) in symbols.enumerate().filter(|(_, symbol)| is_export(symbol, endian)) {
-                // std's search for the end is optimised even in a build script, and `object`'s is not.
+                // std's search for the NUL is optimised even in a build script, and the `object` crate's is not.
                 let rest = strings.get(symbol.st_name(endian) as usize..).unwrap_or_default();
                 let export = Export {
                     name: match std::ffi::CStr::from_bytes_until_nul(rest) {
@@ -238,28 +239,29 @@ impl SharedObject {
         })
     }
 
-    /// The symbols that it needs from other files. Weak ones are not needed.
+    /// Returns the names of the symbols that the file imports, except weak ones. Fails if the symbol table is damaged.
     pub fn imports(&self) -> Result<Vec<&[u8]>> {
         Ok(self.symbols()?.imports()?.iter().map(Import::name).collect())
     }
 
-    /// Whether it exports a symbol of this name, in any version.
+    /// Returns whether the file exports a symbol of this name, in any version. Fails if the symbol table is damaged.
     pub fn defines(&self, name: &[u8]) -> Result<bool> {
         Ok(self.symbols()?.defines(name))
     }
 
-    /// Those of `names` that it exports, in their order.
+    /// Returns the `names` that the file exports, in the order given. Fails if the symbol table is damaged.
     pub fn defined_among<'n>(&self, names: &[&'n [u8]]) -> Result<Vec<&'n [u8]>> {
         let symbols = self.symbols()?;
         Ok(names.iter().copied().filter(|name| symbols.defines(name)).collect())
     }
 
-    /// Whether its constant data holds these bytes.
+    /// Returns whether the file's read-only data contains these bytes. Fails if the sections are damaged.
     pub fn has_constant(&self, bytes: &[u8]) -> Result<bool> {
         Ok(self.constants()?.iter().any(|data| memchr::memmem::find(data, bytes).is_some()))
     }
 
-    /// Its constant data: `.rodata`, and the parts that mold keeps apart, such as `.rodata.str1.1`; or their likes in PE and Mach-O.
+    /// Returns the read-only data sections: `.rodata` and those that mold keeps separate, such as `.rodata.str1.1`, or
+    /// their equivalents in PE and Mach-O. Fails if the sections are damaged.
     pub fn constants(&self) -> Result<Vec<&[u8]>> {
         if self.format != Format::Elf {
             return self.two_level_sections(&[".rdata", "__cstring", "__const"]);
@@ -271,12 +273,12 @@ impl SharedObject {
         })
     }
 
-    /// Whether it has section headers. Without them only its needs and search path are read, and it seems to have no symbols.
+    /// Returns whether the file has section headers. Without them, its dependencies are read but its symbols are not.
     pub fn has_sections(&self) -> bool {
         self.dynamic.has_sections
     }
 
-    /// The bytes of a section.
+    /// Returns the bytes of the section with this name, if there is one. Fails if the sections are damaged.
     pub fn section(&self, name: &str) -> Result<Option<&[u8]>> {
         if self.format != Format::Elf {
             return Ok(self.two_level_sections(&[name])?.first().copied());
@@ -287,7 +289,7 @@ impl SharedObject {
         })
     }
 
-    /// The address of a symbol by ELF's full symbol table, which stripped files lack.
+    /// Returns a symbol's address from `.symtab`, which stripped files lack. Fails if the file is damaged or not ELF.
     pub fn address_of(&self, name: &[u8]) -> Result<Option<u64>> {
         self.parse(|endian, sections| {
             let symbols = sections.symbols(endian, self.bytes(), elf::SHT_SYMTAB)?;
@@ -298,7 +300,7 @@ impl SharedObject {
         })
     }
 
-    /// Whether it has a section of this name.
+    /// Returns whether the file has a section of this name. Fails if the sections are damaged.
     pub fn has_section(&self, name: &str) -> Result<bool> {
         if self.format != Format::Elf {
             return Ok(self.section(name)?.is_some());
@@ -306,7 +308,8 @@ impl SharedObject {
         self.parse(|endian, sections| Ok(sections.section_by_name(endian, name.as_bytes()).is_some()))
     }
 
-    /// The string that an exported function returns, if that is all it does. Only code for x86-64 and aarch64 is read.
+    /// Returns the string constant that an exported function returns, if the function does nothing else. Only x86-64
+    /// and aarch64 code is decoded. Fails if an ELF file's symbol tables are damaged.
     pub fn returned_string(&self, function: &[u8]) -> Result<Option<&[u8]>> {
         if self.format != Format::Elf {
             return Ok(two_level::returned_string(self.format, self.arch, self.bytes(), function).ok().flatten());

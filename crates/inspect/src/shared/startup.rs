@@ -1,7 +1,7 @@
-//! Which classes a linked file constructs before `main`, read from its code with no symbols.
+//! Finds out which C++ classes a linked file constructs before `main`, from its machine code and without symbols.
 //!
-//! A class's name leads to its type information, that to its virtual table, and a constructor refers to the table.
-//! The code is not decoded: any four bytes that would be such a reference count, which chance hardly gives.
+//! A class's name leads to its `type_info`, which leads to its vtable, and a constructor refers to the vtable. The code
+//! is not disassembled: any four bytes that would encode such a reference count as one. A chance match is unlikely.
 
 use super::SharedObject;
 use crate::{Arch, Format, Result};
@@ -9,11 +9,11 @@ use object::read::elf::{Rela, SectionHeader, Sym};
 use object::{SymbolIndex, elf};
 use std::collections::HashSet;
 
-/// How many calls may lie between an initializer and a constructor. Unoptimised code has two.
+/// The maximum depth of calls from an initializer to a constructor. Unoptimised code needs two.
 const MAX_DEPTH: usize = 3;
-/// The most bytes of code to read before giving up.
+/// The maximum number of bytes of code to read before giving up.
 const MAX_CODE: usize = 64 << 20;
-/// The most places that may hold one address.
+/// The maximum number of locations that are followed for one address.
 const MAX_HOLDERS: usize = 64;
 
 struct Section<'a> {
@@ -22,22 +22,22 @@ struct Section<'a> {
     is_code: bool,
 }
 
-/// A file as it lies in memory.
+/// A file as it is laid out in memory.
 #[derive(Default)]
 struct Image<'a> {
     sections: Vec<Section<'a>>,
-    /// The address that the loader writes at each place, sorted by place.
+    /// The dynamic relocations, as pairs of a location and the address written there, sorted by location.
     relocated: Vec<(u64, u64)>,
-    /// The start of each function, sorted.
+    /// The start address of each function, sorted.
     functions: Vec<u64>,
-    /// The places in `.init_array`.
+    /// The addresses of the entries of `.init_array`.
     initializers: Vec<u64>,
 }
 
 impl SharedObject {
-    /// Whether a static initializer of this file constructs an object of the polymorphic C++ class, given by its mangled
-    /// name, such as `N3app5CodecE`. `None` if the file has the class, but its code cannot be followed.
-    /// Only x86-64 code in ELF can be.
+    /// Returns whether a static initializer of this file constructs an object of a polymorphic C++ class, given by its
+    /// mangled name, such as `N3app5CodecE`. Returns `None` if the file has the class but its code cannot be followed.
+    /// Only x86-64 code in ELF can be followed. Fails if the file's sections are damaged.
     pub fn constructs_at_start(&self, class: &str) -> Result<Option<bool>> {
         let name = [class.as_bytes(), b"\0"].concat();
         if !self.has_constant(&name)? {
@@ -50,11 +50,11 @@ impl SharedObject {
         let holders = |addresses: Vec<u64>| -> Vec<u64> {
             addresses.into_iter().flat_map(|address| image.holders(address)).take(MAX_HOLDERS).collect()
         };
-        // The name is the second word of the type information, and that is the second word of the table.
+        // The name is the second word of the `type_info`, whose address is the second word of the vtable.
         let before = |places: Vec<u64>| places.into_iter().map(|place| place.wrapping_sub(8)).collect::<Vec<_>>();
         let tables = before(holders(before(holders(image.find(&name)))));
         let tables: Vec<_> = tables.into_iter().flat_map(|table| [table, table.wrapping_add(16)]).collect();
-        // Code may also load the table's address from the GOT.
+        // Code may also load the vtable's address from the GOT.
         let targets = [holders(tables.clone()), tables].concat();
         Ok(image.reaches(&targets).filter(|_| !targets.is_empty() && !image.functions.is_empty()))
     }
@@ -63,7 +63,7 @@ impl SharedObject {
         self.parse(|endian, sections| {
             let (mut image, data) = (Image::default(), self.bytes());
             let symbols = sections.symbols(endian, data, elf::SHT_DYNSYM)?;
-            // Linkers make one or two of each kind. A file that claims more would only cost memory.
+            // Linkers write one or two sections of each kind. The limit bounds the memory that a malformed file costs.
             for section in sections.iter().filter(|section| section.sh_flags(endian).contains(elf::SHF_ALLOC)).take(256)
             {
                 let (address, bytes) = (section.sh_addr(endian), section.data(endian, data)?);
@@ -79,7 +79,7 @@ impl SharedObject {
                 match sections.section_name(endian, section)? {
                     b".init_array" => image.initializers = places(address, bytes.len(), 8).collect(),
                     b".eh_frame_hdr" => image.functions = function_starts(address, bytes),
-                    // Tables of symbols and of frames hold addresses that are no references, and GPU code is vast.
+                    // Symbol and unwind tables hold addresses that are not references, and GPU code is very large.
                     b".dynsym" | b".eh_frame" | b".nv_fatbin" | b".hip_fatbin" => continue,
                     _ => {}
                 }
@@ -96,7 +96,7 @@ fn places(address: u64, length: usize, step: usize) -> impl Iterator<Item = u64>
     (0..length as u64).step_by(step).map(move |offset| address.wrapping_add(offset))
 }
 
-/// The search table of `.eh_frame_hdr`, in the one encoding that linkers write.
+/// Reads function addresses from the search table of `.eh_frame_hdr`, in the one encoding that linkers write.
 fn function_starts(address: u64, header: &[u8]) -> Vec<u64> {
     let table = header.strip_prefix(&[1, 0x1b, 0x03, 0x3b]).and_then(|rest| rest.get(8..)).unwrap_or_default();
     let mut starts: Vec<_> = table.chunks_exact(8).filter_map(|entry| relative(address, entry)).collect();
@@ -104,13 +104,13 @@ fn function_starts(address: u64, header: &[u8]) -> Vec<u64> {
     starts
 }
 
-/// `base` plus the distance in the first four bytes.
+/// Returns `base` plus the signed 32-bit offset at the start of `bytes`.
 fn relative(base: u64, bytes: &[u8]) -> Option<u64> {
     Some(base.wrapping_add_signed(i32::from_le_bytes(*bytes.first_chunk()?).into()))
 }
 
 impl Image<'_> {
-    /// The addresses of the data that equal `needle`.
+    /// Returns the addresses at which `needle` occurs in the data sections.
     fn find(&self, needle: &[u8]) -> Vec<u64> {
         let in_section = |section: &Section| {
             let found = memchr::memmem::find_iter(section.bytes, needle).take(MAX_HOLDERS);
@@ -119,13 +119,13 @@ impl Image<'_> {
         self.sections.iter().filter(|section| !section.is_code).flat_map(in_section).collect()
     }
 
-    /// The places that hold an address once the file is loaded.
+    /// Returns the locations that hold `address` once the file is loaded.
     fn holders(&self, address: u64) -> impl Iterator<Item = u64> {
         let written = self.relocated.iter().filter(move |(_, value)| *value == address).map(|(place, _)| *place);
         written.chain(self.find(&address.to_le_bytes()).into_iter().filter(|place| place % 8 == 0))
     }
 
-    /// The bytes from an address to the end of its section.
+    /// Returns the section that contains an address, and the bytes from that address to the section's end.
     fn from(&self, address: u64) -> Option<(&Section<'_>, &[u8])> {
         self.sections.iter().find_map(|section| {
             let rest = section.bytes.get(usize::try_from(address.checked_sub(section.address)?).ok()?..)?;
@@ -140,24 +140,24 @@ impl Image<'_> {
         }
     }
 
-    /// The function that a call of this address enters, at once or through the PLT.
+    /// Returns the function that a call to this address enters, directly or through the PLT.
     fn callee(&self, address: u64) -> Option<u64> {
         let (_, code) = self.from(address).filter(|(section, _)| section.is_code)?;
-        // `jmp [rip + distance]`, after at most `endbr64` and a `mov` or a prefix.
+        // A PLT stub is `jmp [rip + distance]`, after at most `endbr64` and a `mov` or a prefix.
         let jump = [0, 4, 5, 6, 10].into_iter().find(|at| code.get(*at..at + 2) == Some(b"\xff\x25"));
         let is_start = |address: &u64| self.functions.binary_search(address).is_ok();
         let through_plt = || self.pointer_at(relative(address.wrapping_add(jump? as u64 + 6), &code[jump? + 2..])?);
         through_plt().filter(is_start).or(Some(address).filter(is_start))
     }
 
-    /// Whether code that the initializers call refers to one of `targets`. `None` if there is too much of it.
+    /// Returns whether code that the initializers call refers to one of `targets`, or `None` if there is too much code.
     fn reaches(&self, targets: &[u64]) -> Option<bool> {
         let mut level: Vec<_> = self.initializers.iter().filter_map(|place| self.pointer_at(*place)).collect();
         let (mut seen, mut budget) = (HashSet::new(), MAX_CODE);
         for _ in 0..=MAX_DEPTH {
             let mut next = Vec::new();
             for start in level.into_iter().filter(|start| seen.insert(*start)) {
-                // The C library's own initializers have no frame, and so no known end.
+                // The C library's own initializers have no unwind entry, so their end is unknown.
                 let (Ok(index), Some((_, code))) = (self.functions.binary_search(&start), self.from(start)) else {
                     continue;
                 };
@@ -169,7 +169,7 @@ impl Image<'_> {
                     if targets.contains(&near) || targets.contains(&absolute) {
                         return Some(true);
                     }
-                    // `call` and `jmp`.
+                    // These are the opcodes of `call` and `jmp`.
                     if matches!(bytes[0], 0xe8 | 0xe9) {
                         next.extend(self.callee(near));
                     }

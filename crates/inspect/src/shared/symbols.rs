@@ -7,7 +7,7 @@ use object::read::elf::{GnuHashTable, Sym, SymbolTable, Version, VersionTable};
 use object::{Endianness, elf};
 use std::collections::HashSet;
 
-/// The longest name that is read. Many symbols can share one endless name.
+/// The maximum length of a symbol's name. In a malformed file, many symbols can share one huge name.
 const MAX_NAME: usize = 16 << 10;
 
 /// A symbol that a file needs from another.
@@ -24,23 +24,23 @@ impl<'a> Import<'a> {
         Self { name, hash: elf::gnu_hash(name), version: None, library: Some(library) }
     }
 
-    /// The needed library that must have it. In ELF any may.
+    /// Returns the library that must define the symbol, in PE and Mach-O. In ELF any library may, and this is `None`.
     pub fn library(&self) -> Option<&'a [u8]> {
         self.library
     }
 
-    /// The mangled name.
+    /// Returns the symbol's mangled name.
     pub fn name(&self) -> &'a [u8] {
         self.name
     }
 
-    /// The version that it asks for.
+    /// Returns the symbol version that the import requires, if any.
     pub fn version(&self) -> Option<&'a [u8]> {
         self.version.map(|version| version.name())
     }
 }
 
-/// One file's dynamic symbols, ready for many questions.
+/// One file's dynamic symbols, indexed for repeated lookups.
 pub struct Symbols<'a> {
     object: &'a SharedObject,
     endian: Endianness,
@@ -56,7 +56,7 @@ enum Index<'a> {
 }
 
 impl SharedObject {
-    /// Its dynamic symbols.
+    /// Returns the file's dynamic symbols. Fails if the symbol, version or hash table is damaged.
     pub fn symbols(&self) -> Result<Symbols<'_>> {
         if self.format != Format::Elf {
             let (endian, table, versions) = Default::default();
@@ -80,7 +80,7 @@ impl SharedObject {
 }
 
 impl<'a> Symbols<'a> {
-    /// Those that it needs from other files. Weak ones are not needed.
+    /// Returns the symbols that the file imports, except weak ones. Fails if a name is damaged or too long.
     pub fn imports(&self) -> Result<Vec<Import<'a>>> {
         let damaged = |detail: &dyn std::fmt::Display| Error::damaged(self.object.path(), detail);
         if self.object.format != Format::Elf {
@@ -105,12 +105,12 @@ impl<'a> Symbols<'a> {
         Ok(imports)
     }
 
-    /// Whether it exports a symbol of this name, in any version.
+    /// Returns whether the file exports a symbol of this name, in any version.
     pub fn defines(&self, name: &[u8]) -> bool {
         self.satisfies(&Import { name, hash: elf::gnu_hash(name), version: None, library: None })
     }
 
-    /// Whether the loader would bind the import to one of its exports.
+    /// Returns whether the loader would bind the import to one of this file's exports.
     pub fn satisfies(&self, import: &Import) -> bool {
         let hashes = match &self.index {
             Index::Gnu(hashes) => hashes,
@@ -123,7 +123,7 @@ impl<'a> Symbols<'a> {
         };
         let any_version = VersionTable::default();
         let Some((index, _)) = find(None, &any_version) else { return false };
-        // An export with no version answers to any.
+        // An unversioned export satisfies an import of any version.
         let own = self.versions.version(self.versions.version_index(self.endian, index).index());
         import.version.is_none() || matches!(own, Ok(None)) || find(import.version.as_ref(), &self.versions).is_some()
     }

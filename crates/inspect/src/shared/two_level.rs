@@ -1,6 +1,6 @@
-//! PE and Mach-O, in which each import names its library.
+//! Reads PE and Mach-O files, which have a two-level namespace: each import names its library.
 //!
-//! Mach-O's symbols lose their leading underscore here, and so read as in ELF.
+//! This module strips the leading underscore from Mach-O symbols, so that names are the same as in ELF.
 
 use super::dynamic::{Budget, Dynamic, Result};
 use super::{Export, Import, constant};
@@ -11,7 +11,7 @@ use object::{Endianness, ExportTarget, ImportLibraryFlags, NameOrOrdinal, Object
 use object::{SectionKind, macho};
 use std::ops::Range;
 
-/// The most bytes of exports or imports in one file. Each counts for 32 more than its name. TensorFlow has 84 MiB.
+/// The maximum bytes of exports or imports in one file, counting 32 extra for each name. TensorFlow has 84 MiB.
 const MAX_TABLE: usize = 256 << 20;
 
 /// Runs the same code on a file of either format.
@@ -27,7 +27,7 @@ macro_rules! with_file {
     };
 }
 
-/// The part of a file to read: of a universal one, that for `wanted` or else the first with 64 bits.
+/// Returns the byte range to read. In a universal file, that is the slice for `wanted`, or else the first 64-bit one.
 pub(super) fn slice(data: &[u8], wanted: Option<Arch>) -> Result<Range<usize>> {
     let Ok(universal) = MachOFatFile32::parse(data) else { return Ok(0..data.len()) };
     let parts = universal.arches().iter().filter_map(|part| Some((Arch::from_object(part.architecture())?, part)));
@@ -36,7 +36,7 @@ pub(super) fn slice(data: &[u8], wanted: Option<Arch>) -> Result<Range<usize>> {
     Ok(start..start + part.data(data)?.len())
 }
 
-/// Whether it is a sound file, but for 32 bits.
+/// Returns whether the data is a 32-bit PE or Mach-O file.
 pub(super) fn is_32_bit(data: &[u8]) -> bool {
     matches!(object::FileKind::parse(data), Ok(object::FileKind::Pe32 | object::FileKind::MachO32))
 }
@@ -85,7 +85,7 @@ fn read_commands(data: &[u8], budget: &Budget, facts: &mut Dynamic) -> Result<()
     Ok(())
 }
 
-/// Counts a name against the limits.
+/// Subtracts a name's cost from `left`, and fails once `MAX_TABLE` is used up.
 fn spend(left: &mut usize, name: &[u8]) -> Result<()> {
     *left = left.checked_sub(name.len() + 32).ok_or("its symbols' names are too long")?;
     Ok(())
@@ -95,8 +95,8 @@ fn plain(format: Format, name: &[u8]) -> Option<&[u8]> {
     if format == Format::MachO { name.strip_prefix(b"_") } else { Some(name) }
 }
 
-/// A file's exports, sorted by name. Mach-O stores no whole names, so they are copies.
-#[derive(Debug)]
+/// A file's exports, sorted by name. The names are copies, because Mach-O's export trie stores no whole names.
+#[derive(Debug, Clone)]
 pub(super) struct Exports(Vec<(Vec<u8>, Export<'static>)>);
 
 impl Exports {
@@ -135,7 +135,7 @@ impl Exports {
     }
 }
 
-/// The imports that name a library, but for weak ones and those by number.
+/// Returns the imports that name a library, except weak imports and imports by ordinal.
 pub(super) fn imports(format: Format, data: &[u8]) -> Result<Vec<Import<'_>>> {
     let (mut all, mut left) = (Vec::new(), MAX_TABLE);
     with_file!(format, data, |file| {
@@ -151,7 +151,7 @@ pub(super) fn imports(format: Format, data: &[u8]) -> Result<Vec<Import<'_>>> {
     Ok(all)
 }
 
-/// The string that an exported function returns, if that is all it does.
+/// Returns the string constant that an exported function returns, if the function does nothing else.
 pub(super) fn returned_string<'a>(
     format: Format,
     arch: Arch,
@@ -179,7 +179,7 @@ pub(super) fn returned_string<'a>(
     Ok(None)
 }
 
-/// The bytes of each section that has one of these names.
+/// Returns the bytes of each section that has one of these names.
 pub(super) fn sections<'a>(format: Format, data: &'a [u8], names: &[&str]) -> Result<Vec<&'a [u8]>> {
     with_file!(format, data, |file| {
         let named = file.sections().filter(|section| section.name().is_ok_and(|name| names.contains(&name)));
