@@ -1,12 +1,12 @@
 // The C ABI over libtorch.
 //
-// - A call that can fail returns an owned tl_error, or null on success. Results
-//   go to out-parameters, which a failed call leaves untouched.
-// - Inputs are borrowed. Outputs are owned, and each type has one free function,
-//   which accepts null.
-// - No function lets a C++ exception out.
-// - Nothing is ever removed or changed: a new signature is a new function.
-// - A function is defined only if the cargo feature of its header is on.
+// - A call that can fail returns null on success, or a tl_error that the caller owns. Results go to out-parameters,
+//   which a failed call leaves untouched.
+// - An unexpected null pointer is TL_ERROR_VALUE. A device that cannot be used fails as in tl_backend_require_usable.
+// - Inputs are borrowed. The caller owns outputs, and each type has one free function, which accepts null.
+// - No C++ exception escapes from any function.
+// - No function is ever removed or changed: a new signature is a new function.
+// - A function is defined only if the cargo feature of its header is enabled.
 
 #ifndef TENSORLINK_TORCH_H
 #define TENSORLINK_TORCH_H

@@ -3,54 +3,53 @@
 
 #include "device.h"
 
-/// The release that the program was built against, such as `2.15.0`. Never freed.
+/// Returns the libtorch version that the program was built against, such as `2.15.0`. The string is static.
 TL_API const char *tl_built_version(void) TL_NOEXCEPT;
 
-/// Its variant, such as `cpu` or `cu132`. Never freed.
+/// Returns the libtorch variant that the program was built against, such as `cpu` or `cu132`. The string is static.
 TL_API const char *tl_built_variant(void) TL_NOEXCEPT;
 
-/// The folder in which the build found its libraries. Never freed.
+/// Returns the folder in which the build found libtorch's libraries. The string is static.
 TL_API const char *tl_built_lib_dir(void) TL_NOEXCEPT;
 
-/// The groups of registrars that a static link has, with commas between them;
-/// empty for shared libraries. Never freed.
+/// Returns the groups of registrars (object files whose static initializers register kernels) that a static link
+/// includes, separated by commas. The string is static, and is empty if libtorch is linked as shared libraries.
 TL_API const char *tl_built_static_groups(void) TL_NOEXCEPT;
 
-/// The release that the loaded libtorch says it is. The caller owns the string.
+/// Returns the loaded libtorch's version, which the caller owns. Fails with `TL_ERROR_UNSUPPORTED` if it reports none.
 TL_API tl_error *tl_loaded_version(tl_string **out) TL_NOEXCEPT;
 
-/// The file that holds the loaded libtorch's CPU code. The caller owns the string.
+/// Returns the path of the file that holds the loaded libtorch's CPU code. The caller owns the string.
 TL_API tl_error *tl_loaded_path(tl_string **out) TL_NOEXCEPT;
 
-/// What is known of one device type.
+/// Whether the backend of one device type is installed, registered and usable.
 typedef struct tl_backend_status {
-  /// The libtorch that the program was built against has its kernels.
+  /// Whether the libtorch that the program was built against has kernels for the device type.
   bool installed;
-  /// Its device guard is registered in this process.
+  /// Whether the backend's device guard is registered in this process.
   bool guard;
-  /// It is a type that has hooks. The CPU, meta and Vulkan have none.
+  /// Whether the device type has a hooks interface. The CPU, meta and Vulkan have none.
   bool has_hooks;
-  /// Its hooks are registered in this process.
+  /// Whether the backend's hooks are registered in this process.
   bool hooks;
-  /// Its kernels are registered in this process.
+  /// Whether the backend's kernels are registered in this process.
   bool kernels;
-  /// The guard, the kernels and any hooks are all registered.
+  /// Whether the guard, the kernels and any hooks are all registered.
   bool registered;
-  /// It is registered, and a driver and a device are there.
+  /// Whether the backend is registered, and a driver and a device are present.
   bool usable;
-  /// How many devices are usable.
+  /// The number of usable devices.
   int32_t device_count;
 } tl_backend_status;
 
-/// Asks libtorch's registries about a device type. Only `usable` and
-/// `device_count` involve a driver.
+/// Returns a device type's status from libtorch's registries. Only `usable` and `device_count` involve a driver.
 TL_API tl_error *tl_backend_query(tl_device_type kind, tl_backend_status *out) TL_NOEXCEPT;
 
-/// Fails unless the device type is registered, with `TL_ERROR_BACKEND_NOT_INSTALLED`
-/// or `TL_ERROR_BACKEND_NOT_REGISTERED`. It asks no driver.
+/// Checks that a device type's backend is registered, without calling a driver. If it is not, fails with
+/// `TL_ERROR_BACKEND_NOT_INSTALLED` if this libtorch lacks it, and otherwise with `TL_ERROR_BACKEND_NOT_REGISTERED`.
 TL_API tl_error *tl_backend_require_registered(tl_device_type kind) TL_NOEXCEPT;
 
-/// The same, and fails with `TL_ERROR_BACKEND_NOT_USABLE` unless a device is there too.
+/// Fails as `tl_backend_require_registered` does, and with `TL_ERROR_BACKEND_NOT_USABLE` if no device is present.
 TL_API tl_error *tl_backend_require_usable(tl_device_type kind) TL_NOEXCEPT;
 
 #endif

@@ -31,16 +31,16 @@ typedef int32_t tl_error_code;
 #define TL_ERROR_FILE 12
 #define TL_ERROR_NOT_LOADED 13
 
-/// Why a call failed. Free it with `tl_error_free`.
+/// The error of a failed call. Free it with `tl_error_free`.
 typedef struct tl_error tl_error;
 
-/// The error's kind; `TL_ERROR_NONE` for null.
+/// Returns the error's kind, or `TL_ERROR_NONE` if `error` is null.
 TL_API tl_error_code tl_error_kind(const tl_error *error) TL_NOEXCEPT;
 
-/// The error's message, which the error owns; empty for null.
+/// Returns the error's message, which the error owns. Returns an empty string if `error` is null.
 TL_API const char *tl_error_message(const tl_error *error) TL_NOEXCEPT;
 
-/// libtorch's C++ backtrace, or TorchScript's, which the error owns; empty if there is none.
+/// Returns the C++ or TorchScript backtrace, which the error owns. Returns an empty string if there is none.
 TL_API const char *tl_error_backtrace(const tl_error *error) TL_NOEXCEPT;
 
 /// Frees an error.
@@ -49,10 +49,10 @@ TL_API void tl_error_free(tl_error *error) TL_NOEXCEPT;
 /// Text that a call returned. Free it with `tl_string_free`.
 typedef struct tl_string tl_string;
 
-/// The text with a NUL at its end, which the string owns; empty for null.
+/// Returns the string's NUL-terminated text, which the string owns. Returns empty text if `string` is null.
 TL_API const char *tl_string_data(const tl_string *string) TL_NOEXCEPT;
 
-/// The length of the text in bytes, without the NUL; 0 for null.
+/// Returns the string's length in bytes, without the NUL, or 0 if `string` is null.
 TL_API size_t tl_string_length(const tl_string *string) TL_NOEXCEPT;
 
 /// Frees a string.

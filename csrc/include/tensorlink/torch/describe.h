@@ -23,32 +23,32 @@ typedef int32_t tl_memory_format;
 #define TL_MEMORY_FORMAT_CHANNELS_LAST 2
 #define TL_MEMORY_FORMAT_CHANNELS_LAST_3D 3
 
-/// Another reference to the same tensor, which the caller owns. It is the same pointer.
+/// Increments the tensor's refcount, and returns the same pointer as a new reference that the caller owns.
 TL_API tl_error *tl_tensor_retain(const tl_tensor *tensor, tl_tensor **out) TL_NOEXCEPT;
 
-/// The number of its dimensions.
+/// Returns the tensor's number of dimensions.
 TL_API tl_error *tl_tensor_dim(const tl_tensor *tensor, size_t *out) TL_NOEXCEPT;
 
-/// Its `dim` strides, in elements. The tensor owns them, until it is resized or freed.
+/// Returns the tensor's `dim` strides, in elements. The tensor owns the array, until the tensor is resized or freed.
 TL_API tl_error *tl_tensor_strides(const tl_tensor *tensor, const int64_t **strides, size_t *dim) TL_NOEXCEPT;
 
-/// How many elements of its storage lie before its first one.
+/// Returns the offset of the tensor's first element in its storage, in elements.
 TL_API tl_error *tl_tensor_storage_offset(const tl_tensor *tensor, int64_t *out) TL_NOEXCEPT;
 
-/// Its layout.
+/// Returns the tensor's layout.
 TL_API tl_error *tl_tensor_layout(const tl_tensor *tensor, tl_layout *out) TL_NOEXCEPT;
 
-/// The memory format that its strides come nearest to.
+/// Returns the memory format that best matches the tensor's strides.
 TL_API tl_error *tl_tensor_memory_format(const tl_tensor *tensor, tl_memory_format *out) TL_NOEXCEPT;
 
-/// Whether its elements lie without gaps in that format.
+/// Returns whether the tensor is contiguous in the given memory format.
 TL_API tl_error *tl_tensor_is_contiguous(const tl_tensor *tensor, tl_memory_format format, bool *out) TL_NOEXCEPT;
 
-/// The address, on the tensor's device, of its first element; it may be null if there is none. A lazily
-/// conjugated or negated view is refused, since its memory does not hold its values.
+/// Returns the address of the first element on the tensor's device, which may be null for an empty tensor. Fails with
+/// `TL_ERROR_VALUE` if no memory holds the values, as for a meta tensor or a lazily conjugated or negated view.
 TL_API tl_error *tl_tensor_data(const tl_tensor *tensor, void **out) TL_NOEXCEPT;
 
-/// All its elements, its type and its sizes, as libtorch prints them. The caller owns the string.
+/// Returns the tensor's elements, type and sizes, as libtorch prints them. The caller owns the string.
 TL_API tl_error *tl_tensor_to_string(const tl_tensor *tensor, tl_string **out) TL_NOEXCEPT;
 
 #endif

@@ -3,7 +3,7 @@
 
 #include "tensor.h"
 
-// The dtypes beyond those of tensor.h. One that the installed release lacks gives `TL_ERROR_UNSUPPORTED`.
+// The dtypes that tensor.h does not define. Using one that the installed libtorch lacks is `TL_ERROR_UNSUPPORTED`.
 #define TL_DTYPE_QINT8 12
 #define TL_DTYPE_QUINT8 13
 #define TL_DTYPE_QINT32 14
@@ -24,16 +24,16 @@
 #define TL_DTYPE_FLOAT8_E8M0FNU 44
 #define TL_DTYPE_FLOAT4_E2M1FN_X2 45
 
-/// How many dtypes the installed release has. Every number below that is one, with a constant or not.
+/// Returns the number of dtypes in the installed libtorch. Every lower number is a dtype, even if it has no constant.
 TL_API int32_t tl_dtype_count(void) TL_NOEXCEPT;
 
-/// The dtype's name in Python, such as `float32`. The caller owns the string.
+/// Returns the dtype's Python name, such as `float32`. The caller owns the string.
 TL_API tl_error *tl_dtype_name(tl_dtype dtype, tl_string **out) TL_NOEXCEPT;
 
-/// The dtype of that name, with or without `torch.`.
+/// Parses a dtype's Python name, with or without the `torch.` prefix. Fails with `TL_ERROR_TYPE` for an unknown name.
 TL_API tl_error *tl_dtype_parse(const char *name, tl_dtype *out) TL_NOEXCEPT;
 
-/// The bytes of one element.
+/// Returns the size in bytes of one element of the dtype.
 TL_API tl_error *tl_dtype_size(tl_dtype dtype, size_t *out) TL_NOEXCEPT;
 
 #endif

@@ -3,66 +3,69 @@
 
 #include "value.h"
 
-/// A TorchScript module. Threads may share it while none changes it. Free it with `tl_module_free`.
+/// A TorchScript module. Threads may share it as long as none of them changes it. Free it with `tl_module_free`.
 typedef struct tl_module tl_module;
 
-/// Loads a file of `torch.jit.save` onto a device. **This runs code from the file.** The caller owns the module.
+/// Loads a `torch.jit.save` file onto a device. **This runs code from the file.** The caller owns the module. Fails
+/// with `TL_ERROR_NOT_FOUND` if the file or an operator is missing, and with `TL_ERROR_FILE` if the file is invalid.
 TL_API tl_error *tl_module_load(const char *path, tl_device device, tl_module **out) TL_NOEXCEPT;
 
-/// The same from `length` bytes, which are not needed afterwards.
+/// Loads a module as `tl_module_load` does, but from `length` bytes, which are borrowed only during the call.
 TL_API tl_error *tl_module_from_bytes(const void *data, size_t length, tl_device device, tl_module **out) TL_NOEXCEPT;
 
-/// An empty module in training mode, whose class has this name. The caller owns it.
+/// Creates an empty module in training mode, whose class has the given name. The caller owns it.
 TL_API tl_error *tl_module_new(const char *name, tl_module **out) TL_NOEXCEPT;
 
-/// Gives the module a parameter or a buffer, which shares the tensor's memory.
+/// Adds a parameter or a buffer to the module. It shares the tensor's memory.
 TL_API tl_error *tl_module_add_tensor(tl_module *module, const char *name, const tl_tensor *tensor,
                                       bool is_buffer) TL_NOEXCEPT;
 
-/// Compiles TorchScript source, such as `def forward(self, x): return x + 1`, into methods.
+/// Compiles TorchScript, such as `def forward(self, x): return x + 1`, into methods. Bad source is `TL_ERROR_VALUE`.
 TL_API tl_error *tl_module_define(tl_module *module, const char *source) TL_NOEXCEPT;
 
-/// The names of its methods, as a list of strings that the caller owns.
+/// Returns the names of the module's methods, as a list of strings that the caller owns.
 TL_API tl_error *tl_module_methods(const tl_module *module, tl_value *out) TL_NOEXCEPT;
 
-/// A method's schema, without `self`. The caller owns it.
+/// Returns a method's schema without `self`, which the caller owns. An unknown method is `TL_ERROR_NOT_FOUND`.
 TL_API tl_error *tl_module_schema(const tl_module *module, const char *method, tl_schema **out) TL_NOEXCEPT;
 
-/// Calls a method, such as `forward`, with arguments as for `tl_op_call`. The caller owns the result.
+/// Calls a method, such as `forward`. Arguments are passed and checked as in `tl_op_call`. The caller owns the result.
+/// Fails with `TL_ERROR_NOT_FOUND` if the module has no such method.
 TL_API tl_error *tl_module_call(const tl_module *module, const char *method, const tl_value *arguments, size_t count,
                                 tl_value *out) TL_NOEXCEPT;
 
-/// A dict from dotted names to the parameters of the module and those within it. The caller owns the dict;
-/// its tensors are the module's own, so writing to them changes the module.
+/// Returns the parameters of the module and its submodules, as a dict from dotted name to tensor. The caller owns the
+/// dict. The tensors are not copies, so writing to them changes the module.
 TL_API tl_error *tl_module_parameters(const tl_module *module, tl_value *out) TL_NOEXCEPT;
 
-/// The same for buffers.
+/// Returns the module's buffers, as a dict that the caller owns, in the form that `tl_module_parameters` uses.
 TL_API tl_error *tl_module_buffers(const tl_module *module, tl_value *out) TL_NOEXCEPT;
 
-/// Whether it is in training mode.
+/// Returns whether the module is in training mode.
 TL_API tl_error *tl_module_is_training(const tl_module *module, bool *out) TL_NOEXCEPT;
 
-/// Python's `train()` for true, and `eval()` for false. A frozen module cannot train.
+/// Acts as Python's `train()` for true and `eval()` for false. Training a frozen module fails with `TL_ERROR_VALUE`.
 TL_API tl_error *tl_module_set_training(tl_module *module, bool training) TL_NOEXCEPT;
 
-/// Moves its parameters and buffers to a device.
+/// Moves the module's parameters and buffers to a device.
 TL_API tl_error *tl_module_to_device(tl_module *module, tl_device device) TL_NOEXCEPT;
 
-/// Writes it as `torch.jit.save` does. An earlier file is replaced only once the new one is whole.
+/// Saves the module as `torch.jit.save` does. An existing file is replaced only once the new one is complete. Fails
+/// with `TL_ERROR_NOT_FOUND` if the folder is missing, and with `TL_ERROR_FILE` if the file cannot be written.
 TL_API tl_error *tl_module_save(const tl_module *module, const char *path) TL_NOEXCEPT;
 
-/// The bytes of that file. The caller owns the string.
+/// Returns the bytes that `tl_module_save` would write. The caller owns the string.
 TL_API tl_error *tl_module_to_bytes(const tl_module *module, tl_string **out) TL_NOEXCEPT;
 
 /// Frees a module.
 TL_API void tl_module_free(tl_module *module) TL_NOEXCEPT;
 
-/// Reads a file of `torch.save`: a `state_dict`, or any nest of dicts, lists, tuples, numbers, strings and dense
-/// tensors. It runs no code from the file, and refuses other objects. The tensors are on the CPU.
-/// The caller owns the result.
+/// Reads a `torch.save` file, without running code from it: a `state_dict`, or any nesting of dicts, lists, tuples,
+/// numbers, strings and dense tensors. The caller owns the result, whose tensors are on the CPU. Fails with
+/// `TL_ERROR_UNSUPPORTED` for other objects, `TL_ERROR_NOT_FOUND` for a missing file and `TL_ERROR_FILE` for a bad one.
 TL_API tl_error *tl_state_dict_load(const char *path, tl_value *out) TL_NOEXCEPT;
 
-/// The same from `length` bytes, which are not needed afterwards.
+/// Reads a value as `tl_state_dict_load` does, but from `length` bytes, which are borrowed only during the call.
 TL_API tl_error *tl_state_dict_from_bytes(const void *data, size_t length, tl_value *out) TL_NOEXCEPT;
 
 #endif

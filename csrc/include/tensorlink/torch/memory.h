@@ -3,33 +3,34 @@
 
 #include "tensor.h"
 
-/// Copies the elements, from any device and in row-major order, to `data`. Unlike `tl_tensor_copy_data`, it
-/// fails unless the tensor has just that dtype and `length` bytes.
+/// Copies the tensor's elements, from any device, to `data` in row-major order. Unlike `tl_tensor_copy_data`, fails
+/// with `TL_ERROR_TYPE` unless the tensor has `dtype`, and with `TL_ERROR_VALUE` unless it has exactly `length` bytes.
 TL_API tl_error *tl_tensor_read(const tl_tensor *tensor, tl_dtype dtype, void *data, size_t length) TL_NOEXCEPT;
 
-/// Overwrites the elements, on any device, from `data` in row-major order, with the same checks.
-/// No gradient is recorded.
+/// Overwrites the tensor's elements, on any device, from `data` in row-major order. No gradient is recorded. Fails with
+/// `TL_ERROR_TYPE` unless the tensor has `dtype`, and with `TL_ERROR_VALUE` unless it has exactly `length` bytes.
 TL_API tl_error *tl_tensor_write(tl_tensor *tensor, tl_dtype dtype, const void *data, size_t length) TL_NOEXCEPT;
 
-/// The tensor as `dtype`: a copy, or the same one if it has that dtype already. The caller owns the result.
+/// Returns a copy converted to `dtype`, or the same tensor if it already has that dtype. The caller owns the result.
 TL_API tl_error *tl_tensor_to_dtype(const tl_tensor *tensor, tl_dtype dtype, tl_tensor **out) TL_NOEXCEPT;
 
 /// Memory that libtorch did not allocate.
 typedef struct tl_memory {
-  /// Its start, aligned for the dtype.
+  /// The address of the memory, which must be aligned for the dtype.
   void *data;
-  /// Its length in bytes.
+  /// The length of the memory in bytes.
   size_t length;
-  /// The device that it is on.
+  /// The device that the memory is on.
   tl_device device;
-  /// Gets `context`, on any thread, when the memory is no longer used. It may be null.
+  /// Called with `context`, on any thread, when the memory is no longer used. It may be null.
   void (*deleter)(void *context);
-  /// For the deleter.
+  /// The pointer that is passed to `deleter`.
   void *context;
 } tl_memory;
 
-/// Makes a tensor over `memory`, with no copy. `strides` are in elements; null means row-major. Every element must
-/// lie within the memory. The deleter is called exactly once, also if this fails. The caller owns the tensor.
+/// Creates a tensor over `memory`, without a copy. `strides` are in elements; null means row-major. The deleter is
+/// called exactly once, even if this call fails. The caller owns the tensor. Fails with `TL_ERROR_VALUE` if the memory
+/// is misaligned, or if an element would lie outside it.
 TL_API tl_error *tl_tensor_from_memory(tl_memory memory, tl_dtype dtype, const int64_t *sizes, const int64_t *strides,
                                        size_t dim, tl_tensor **out) TL_NOEXCEPT;
 

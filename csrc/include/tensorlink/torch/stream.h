@@ -3,12 +3,12 @@
 
 #include "device.h"
 
-/// A queue of work on a device. libtorch keeps its streams for good, so there is nothing to free.
-/// Use only those that it gave you.
+/// A queue of work on a device. libtorch never destroys its streams, so there is nothing to free. Use only streams that
+/// this API returned.
 typedef struct tl_stream {
-  /// Its device.
+  /// The stream's device.
   tl_device device;
-  /// libtorch's number for it.
+  /// libtorch's ID for the stream.
   int64_t id;
 } tl_stream;
 

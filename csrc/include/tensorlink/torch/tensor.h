@@ -23,34 +23,34 @@ typedef int32_t tl_dtype;
 /// One reference to a tensor; the pointer is libtorch's `TensorImpl *`. Free it with `tl_tensor_free`.
 typedef struct tl_tensor tl_tensor;
 
-/// Makes a CPU tensor with `dim` sizes from a copy of `data`, which is in row-major
-/// order and has exactly `length` bytes. The caller owns the tensor.
+/// Creates a CPU tensor with `dim` sizes from a copy of `data`, which is in row-major order. The caller owns the
+/// tensor. Fails with `TL_ERROR_VALUE` unless `length` is exactly the tensor's size in bytes.
 TL_API tl_error *tl_tensor_from_data(const void *data, size_t length, tl_dtype dtype, const int64_t *sizes, size_t dim,
                                      tl_tensor **out) TL_NOEXCEPT;
 
-/// Copies the elements, from any device and in row-major order, to `data`, which
-/// has room for `capacity` bytes. Too little room is an error.
+/// Copies the tensor's elements, from any device, to `data` in row-major order. Fails with `TL_ERROR_VALUE` if they
+/// take more than `capacity` bytes.
 TL_API tl_error *tl_tensor_copy_data(const tl_tensor *tensor, void *data, size_t capacity) TL_NOEXCEPT;
 
-/// The tensor on `device`: a copy, or the same one if it is there already. The caller owns the result.
+/// Returns a copy of the tensor on `device`, or the same tensor if it is already there. The caller owns the result.
 TL_API tl_error *tl_tensor_to_device(const tl_tensor *tensor, tl_device device, tl_tensor **out) TL_NOEXCEPT;
 
-/// `left + right`, with broadcasting. The caller owns the result.
+/// Returns `left + right`, with broadcasting. The caller owns the result.
 TL_API tl_error *tl_tensor_add(const tl_tensor *left, const tl_tensor *right, tl_tensor **out) TL_NOEXCEPT;
 
-/// The tensor's `dim` sizes. The tensor owns them, until it is resized or freed.
+/// Returns the tensor's `dim` sizes. The tensor owns the array, which lasts until the tensor is resized or freed.
 TL_API tl_error *tl_tensor_sizes(const tl_tensor *tensor, const int64_t **sizes, size_t *dim) TL_NOEXCEPT;
 
-/// The number of its elements.
+/// Returns the tensor's number of elements.
 TL_API tl_error *tl_tensor_numel(const tl_tensor *tensor, int64_t *out) TL_NOEXCEPT;
 
-/// The type of its elements.
+/// Returns the type of the tensor's elements.
 TL_API tl_error *tl_tensor_dtype(const tl_tensor *tensor, tl_dtype *out) TL_NOEXCEPT;
 
-/// The device that it is on.
+/// Returns the device that the tensor is on.
 TL_API tl_error *tl_tensor_device(const tl_tensor *tensor, tl_device *out) TL_NOEXCEPT;
 
-/// Gives up this reference to the tensor.
+/// Releases this reference to the tensor.
 TL_API void tl_tensor_free(tl_tensor *tensor) TL_NOEXCEPT;
 
 #endif

@@ -4,7 +4,7 @@
 #include "generator.h"
 #include "stream.h"
 
-/// What a value is, and so which field of its payload counts: one of the `TL_VALUE_` constants.
+/// The kind of a value, which selects the active field of its payload: one of the `TL_VALUE_` constants.
 typedef int32_t tl_value_tag;
 
 #define TL_VALUE_NONE 0
@@ -28,104 +28,105 @@ typedef int32_t tl_value_tag;
 #define TL_VALUE_TUPLE 18
 #define TL_VALUE_DICT 19
 
-/// Anything else that libtorch returns, such as a storage or an instance of a class. It can only be passed back.
+/// An opaque value that has no tag of its own, such as a storage or a class instance. It can only be passed back.
 typedef struct tl_object tl_object;
 
-/// Elements that lie side by side.
+/// A contiguous array of elements.
 typedef struct tl_span {
-  /// The first one. It may be null if there are none.
+  /// The address of the first element. It may be null if `length` is 0.
   const void *data;
-  /// How many there are.
+  /// The number of elements.
   size_t length;
 } tl_span;
 
-/// The content of a value. `NONE` has none, and neither has `DEFAULT`, which stands for an omitted argument.
+/// The content of a value. `NONE` and `DEFAULT`, which stands for an omitted argument, have no content.
 typedef union tl_payload {
-  /// For `BOOL`.
+  /// The payload of `BOOL`.
   bool boolean;
-  /// For `INT`, which also carries a dtype, a layout or a memory format.
+  /// The payload of `INT`, which also carries a dtype, a layout or a memory format.
   int64_t integer;
-  /// For `UINT`: a `Scalar` beyond the signed range.
+  /// The payload of `UINT`, which is a `Scalar` too large for `int64_t`.
   uint64_t unsigned_integer;
-  /// For `DOUBLE`.
+  /// The payload of `DOUBLE`.
   double real;
-  /// For `COMPLEX`: the real and the imaginary part.
+  /// The payload of `COMPLEX`: the real part, then the imaginary part.
   double complex_parts[2];
-  /// For `TENSOR`.
+  /// The payload of `TENSOR`.
   tl_tensor *tensor;
-  /// For `DEVICE`.
+  /// The payload of `DEVICE`.
   tl_device device;
-  /// For `GENERATOR`.
+  /// The payload of `GENERATOR`.
   tl_generator *generator;
-  /// For `STREAM`.
+  /// The payload of `STREAM`.
   tl_stream stream;
-  /// For `OBJECT`.
+  /// The payload of `OBJECT`.
   tl_object *object;
-  /// For `STRING`, bytes of UTF-8; a result also has a NUL after them. For the four typed lists, `bool`, `int64_t`,
-  /// `double` or `tl_tensor *`, where null is None. For `LIST` and `TUPLE`, `tl_value`. For `DICT`, `tl_entry`.
+  /// The payload of strings and containers. `STRING` has UTF-8 bytes, followed by a NUL in a result. The four typed
+  /// lists have `bool`, `int64_t`, `double` or `tl_tensor *` elements, where a null tensor is None. `LIST` and `TUPLE`
+  /// have `tl_value` elements, and `DICT` has `tl_entry` elements.
   tl_span span;
 } tl_payload;
 
-/// An argument or a result. An argument borrows all that it points to. A result owns it, until `tl_value_free`.
-/// Values nest at most 64 deep, and hold at most 2^26 elements in all.
+/// An argument or a result. An argument borrows everything that it points to. A result owns what it points to, until
+/// `tl_value_free`. Values nest at most 64 deep, and hold at most 2^26 elements in total.
 typedef struct tl_value {
-  /// What it is.
+  /// The kind of value, which selects the field of `payload`.
   tl_value_tag tag;
-  /// Its content.
+  /// The value's content.
   tl_payload payload;
 } tl_value;
 
-/// One pair of a dict.
+/// One key-value pair of a dict.
 typedef struct tl_entry {
-  /// Its key.
+  /// The entry's key.
   tl_value key;
-  /// Its value.
+  /// The entry's value.
   tl_value value;
 } tl_entry;
 
-/// Frees all that a result owns, and makes it `NONE`. For a lone tensor, `tl_tensor_free` does as well.
+/// Frees everything that a result owns, and sets it to `NONE`. For a `TENSOR`, `tl_tensor_free` can be used instead.
 TL_API void tl_value_free(tl_value *value) TL_NOEXCEPT;
 
-/// The tensor's storage, for operators that take one. The caller owns the result.
+/// Returns the tensor's storage, to pass to operators that take one. The caller owns the result.
 TL_API tl_error *tl_tensor_storage(const tl_tensor *tensor, tl_value *out) TL_NOEXCEPT;
 
 /// An argument or a result in a schema.
 typedef struct tl_parameter {
-  /// Its name; a result's may be empty.
+  /// The parameter's name, which may be empty for a result.
   const char *name;
-  /// Its type, such as `Tensor`, `SymInt[]`, `ScalarType?` or `Dict(str, Tensor)`.
+  /// The parameter's type, such as `Tensor`, `SymInt[]`, `ScalarType?` or `Dict(str, Tensor)`.
   const char *type_name;
-  /// The set of tensors that it may share memory with, such as `a`; or empty.
+  /// The alias set, such as the `a` of `Tensor(a)`, or empty. Tensors in the same set may share memory.
   const char *alias;
-  /// Its default; `DEFAULT` if it has none.
+  /// The parameter's default value, or `DEFAULT` if it has none.
   tl_value default_value;
-  /// The 2 of `int[2]`, for which one number may stand; or 0.
+  /// The fixed length of a list, such as the 2 of `int[2]`, or 0. A single number may be passed for such a list.
   int32_t length;
-  /// Whether Python takes it only by name.
+  /// Whether the parameter is keyword-only in Python.
   bool keyword_only;
-  /// Whether the call writes to it.
+  /// Whether the call writes to the parameter.
   bool is_written;
 } tl_parameter;
 
-/// What an operator or a method takes and gives.
+/// The signature of an operator or a method.
 typedef struct tl_schema {
-  /// Such as `aten::add`.
+  /// The name of the operator or method, such as `aten::add`.
   const char *name;
-  /// Such as `Tensor`; or empty.
+  /// The name of the overload, such as `Tensor`, or empty.
   const char *overload;
-  /// The whole schema as libtorch writes it.
+  /// The whole schema as libtorch prints it.
   const char *text;
-  /// Its arguments.
+  /// The array of arguments.
   const tl_parameter *arguments;
-  /// How many there are.
+  /// The number of arguments.
   size_t argument_count;
-  /// Its results.
+  /// The array of results.
   const tl_parameter *results;
-  /// How many there are.
+  /// The number of results.
   size_t result_count;
 } tl_schema;
 
-/// Fails as a call would if these arguments do not fit a schema that this API gave. Nothing is called.
+/// Checks arguments against a schema that this API returned, and fails as a call would. Nothing is called.
 TL_API tl_error *tl_schema_check(const tl_schema *schema, const tl_value *arguments, size_t count) TL_NOEXCEPT;
 
 /// Frees a schema that the caller owns.

@@ -3,23 +3,23 @@
 
 #include "base.h"
 
-/// One of libtorch's warnings. Its text lasts until the callback returns.
+/// A warning from libtorch. Its strings are valid until the callback returns.
 typedef struct tl_warning {
-  /// What it says.
+  /// The text of the warning.
   const char *message;
-  /// The file of libtorch's source that raised it.
+  /// The libtorch source file that raised the warning.
   const char *file;
-  /// The line in that file.
+  /// The line number in `file`.
   uint32_t line;
 } tl_warning;
 
-/// Sends the warnings that calls of this API raise, on any thread, to `callback`; null sends them to standard error
-/// again. It waits for running callbacks, so the earlier `context` may be freed afterwards. A callback must not call
-/// it.
+/// Sends the warnings raised by calls of this API, on any thread, to `callback`. Null sends them to standard error
+/// again. Waits for running callbacks to return, so the previous `context` may be freed afterwards. Fails with
+/// `TL_ERROR_VALUE` if it is called from within the callback.
 TL_API tl_error *tl_warnings_set_callback(void (*callback)(void *context, const tl_warning *warning),
                                           void *context) TL_NOEXCEPT;
 
-/// Whether libtorch repeats the warnings that it otherwise gives once in a process.
+/// Sets whether libtorch repeats the warnings that it normally raises only once per process.
 TL_API tl_error *tl_warnings_set_always(bool always) TL_NOEXCEPT;
 
 #endif
