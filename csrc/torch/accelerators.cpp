@@ -1,4 +1,4 @@
-// The feature `accelerators`: through libtorch's device-generic interfaces, so that no toolkit is needed.
+// The feature `accelerators`. It uses libtorch's device-generic interfaces, so that no GPU toolkit is needed.
 
 #include "base/stream.hpp"
 
@@ -20,7 +20,7 @@ const c10::impl::DeviceGuardImplInterface &guard_of(c10::Device device) {
   return *c10::impl::getDeviceGuardImpl(device.type());
 }
 
-// A usable device with its index, whose backend has been started.
+// Checks that a device is usable, initializes its backend, and returns the device with its index filled in.
 c10::Device started(tl_device where) {
   const c10::Device device = to_usable_device(where);
   if (device.is_cpu() || device.is_meta()) {
@@ -44,7 +44,7 @@ c10::Device accelerator(tl_device where, const char *what) {
   return device;
 }
 
-// Runs `body` on the allocator and the index of a device.
+// Calls `body` with a device's caching allocator and its index.
 template <class Body> void with_allocator(tl_device where, [[maybe_unused]] Body &&body) {
   [[maybe_unused]] const c10::Device device = accelerator(where, "caching allocator");
 #if TL_TORCH_AT_LEAST(2, 9)
@@ -54,7 +54,7 @@ template <class Body> void with_allocator(tl_device where, [[maybe_unused]] Body
 #endif
 }
 
-// The CPU's guard has one stream, and in older releases refuses to be asked for it by these names.
+// Returns the stream that `ask` picks. The CPU has one stream, which older releases return only from `getStream`.
 template <class Ask> tl_stream stream_of(tl_device where, Ask &&ask) {
   const c10::Device device = started(where);
   return from_stream(device.is_cpu() ? guard_of(device).getStream(device) : ask(guard_of(device), device));
@@ -150,7 +150,7 @@ tl_error *tl_memory_query(tl_device device, tl_memory_stats *out) noexcept {
     tl_memory_stats result{};
     tl::with_allocator(device, [&](auto &allocator, auto index) {
       const auto stats = allocator.getDeviceStats(index);
-      // Entry 0 sums the pools.
+      // Entry 0 is the total over all pools.
       result = {stats.allocated_bytes[0].current, stats.allocated_bytes[0].peak, stats.reserved_bytes[0].current,
                 stats.reserved_bytes[0].peak,     stats.allocation[0].current,   stats.num_ooms};
     });

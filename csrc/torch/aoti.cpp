@@ -1,5 +1,3 @@
-// The feature `aoti`.
-
 #include "base/system.hpp"
 #include "values/file.hpp"
 #include "values/values.hpp"
@@ -12,17 +10,17 @@
 #include <map>
 
 struct tl_package {
-  // Its runner has a lock of its own.
+  // No mutex is needed here: the loader's runner has a lock of its own.
   mutable torch::inductor::AOTIModelPackageLoader loader;
 };
 
 namespace {
 
-// Compiled models read out of bounds on inputs of other sizes or dtypes, unless this variable asks them to check.
-// It is set before `main`, since setenv is not safe beside other threads.
+// A compiled model reads out of bounds on inputs of the wrong size or dtype, unless this variable makes it check them.
+// A static initializer sets the variable, because setenv is not safe once other threads run.
 [[maybe_unused]] const bool checks_inputs = (tl::os::set_default("AOTI_RUNTIME_CHECK_INPUTS", "1"), true);
 
-// Those checks take any tensor for plain memory.
+// A compiled model's input checks assume that every tensor is plain dense memory, so this refuses any other.
 void check_plain(const at::Tensor &input) {
   if (input.layout() != c10::kStrided || input.is_nested()) {
     tl::fail(TL_ERROR_VALUE, "a package takes only dense tensors, not " + input.toString());

@@ -1,11 +1,11 @@
-// Of the feature `tensors`. It is a part of its own because it refers to a registrar,
-// which a static link must not get unless the program uses autocast.
+// Autocast, which belongs to the feature `tensors`. It is a separate part because it refers to a registrar, which a
+// static link must not pull in unless the program uses autocast.
 
 #include "tensors/mode.hpp"
 
 #include <c10/core/ScalarType.h>
 
-// Their header includes all of ATen, which would take five times as long to compile.
+// These are declared by hand: their header includes all of ATen, which would take five times as long to compile.
 namespace at::autocast {
 TORCH_API void clear_cache();
 TORCH_API int increment_nesting();
@@ -66,7 +66,7 @@ public:
     cast::increment_nesting();
   }
   ~AutocastMode() override {
-    // The cache holds casts of weights, which go stale once those are updated.
+    // The cache holds cast copies of weights, which go stale once the weights are updated.
     if (cast::decrement_nesting() == 0) {
       cast::clear_cache();
     }

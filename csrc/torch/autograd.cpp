@@ -1,4 +1,2 @@
-// The feature `autograd`.
-
 #include "autograd/function.cpp"
 #include "autograd/gradient.cpp"

@@ -1,4 +1,4 @@
-// TorchScript, of the feature `jit`.
+// The TorchScript part of the feature `jit`.
 
 #include "jit/module.cpp"
 #include "jit/save.cpp"

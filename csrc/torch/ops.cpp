@@ -1,5 +1,3 @@
-// The feature `ops`.
-
 #include "ops/unboxed.hpp"
 #include "values/values.hpp"
 
@@ -28,7 +26,7 @@ namespace {
 std::vector<c10::OperatorName> defined_operators() {
   auto &dispatcher = c10::Dispatcher::singleton();
   auto names = dispatcher.getAllOpNames();
-  // A kernel can be registered for a name that nothing defines.
+  // A kernel can be registered for a name that has no schema.
   names.erase(
       std::remove_if(names.begin(), names.end(), [&](const auto &name) { return !dispatcher.findSchema(name); }),
       names.end());
@@ -53,7 +51,7 @@ c10::OperatorHandle find(const c10::OperatorName &wanted) {
        wanted.name + " has no overload \"" + wanted.overload_name + "\": use one of" + overloads.substr(1));
 }
 
-// False if the call must go the boxed way.
+// Calls the operator through its thunk. Returns false, without calling it, if the call must be boxed.
 [[gnu::always_inline]] inline bool call_unboxed(const tl_op &op, const tl_value *arguments, size_t count,
                                                 tl_value &result) {
   const unboxed::Signature &signature = *op.unboxed->signature;
@@ -90,7 +88,7 @@ c10::OperatorHandle find(const c10::OperatorName &wanted) {
   std::transform(converted.begin(), converted.end(), results, [](Result &result) { return result.release(); });
 }
 
-// libtorch sets a tensor's sizes before it grows the storage. If that fails, any later use would run past the end.
+// Empties outputs whose resize failed. libtorch sets the sizes before it grows the storage, so any use would overrun.
 void empty_unbacked(const Schema &schema, const tl_value *arguments, size_t count) {
   for (size_t index = 0; arguments != nullptr && index < std::min(count, schema.argument_count); ++index) {
     const tl_value &argument = arguments[index];

@@ -1,4 +1,4 @@
-// Files of torch.save, of the feature `jit`. They need nothing of TorchScript, so they are a part of their own.
+// Reads torch.save files, for the feature `jit`. This is a separate part because it does not need TorchScript.
 
 #include "state_dict/pickle.hpp"
 #include "values/file.hpp"
@@ -27,7 +27,7 @@ const std::string &global_name(const Node &node) {
   return node.value.toStringRef();
 }
 
-// The dtype of `torch.float8_e5m2`, or of `torch.FloatStorage`. An untyped storage holds bytes.
+// Returns the dtype for a name such as `torch.float8_e5m2` or `torch.FloatStorage`. An untyped storage holds bytes.
 c10::ScalarType dtype_of(const Node &node) {
   const std::string &name = global_name(node);
   for (tl_dtype dtype = 0; is_dtype(dtype); ++dtype) {
@@ -128,14 +128,14 @@ private:
     return convert(*arguments[0], depth + 1);
   }
 
-  // The arguments are: storage, offset, sizes, strides, requires_grad, hooks; in version 3 the dtype; perhaps flags.
+  // The arguments are storage, offset, sizes, strides, requires_grad, hooks, the dtype (v3 only) and optional flags.
   at::Tensor tensor(const std::vector<Node *> &arguments, bool has_dtype) {
     const size_t required = has_dtype ? 7 : 6;
     if (arguments.size() < required || arguments[0]->kind != Node::Persistent ||
         arguments[0]->parts[0]->parts.size() != 5) {
       fail_damaged("a tensor lacks a part");
     }
-    // "storage", its class, its key, its device and its length.
+    // The persistent ID is a tuple of "storage" and the storage's class, key, device and length.
     const std::vector<Node *> &id = arguments[0]->parts[0]->parts;
     const std::vector<int64_t> sizes = integers(*arguments[2]), strides = integers(*arguments[3]);
     if (sizes.size() != strides.size()) {
@@ -155,7 +155,7 @@ private:
     return result;
   }
 
-  // Tensors that shared a storage share it again.
+  // Loads each storage once, so that tensors that shared a storage when they were saved still share it.
   const c10::Storage &storage(const std::string &key) {
     c10::Storage &known = storages_[key];
     if (!known) {

@@ -1,4 +1,4 @@
-// A unit of its own, which keeps the macros of windows.h out of the others.
+// This is a separate translation unit, which keeps the macros of windows.h out of the others.
 
 #ifdef _WIN32
 #include "system/windows.cpp"

@@ -1,5 +1,3 @@
-// The feature `tensors`.
-
 #include "tensors/describe.cpp"
 #include "tensors/dlpack.cpp"
 #include "tensors/dtype.cpp"

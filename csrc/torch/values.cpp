@@ -1,4 +1,4 @@
-// What the features `ops`, `jit` and `aoti` share.
+// The code that the features `ops`, `jit` and `aoti` share.
 
 #include "values/archive.cpp"
 #include "values/argument.cpp"

@@ -1,4 +1,4 @@
-// Custom functions, whose two steps are the caller's callbacks.
+// Custom autograd functions, whose forward and backward are the caller's callbacks.
 
 #include "../tensors/tensors.hpp"
 
@@ -15,7 +15,7 @@ struct tl_function_call {
 
 namespace tl {
 
-// What the graph keeps of one run.
+// The state that the autograd graph keeps for one application of a custom function.
 struct CustomRun : torch::CustomClassHolder {
   CustomRun(Foreign<void> owner, tl_function function, size_t inputs, size_t outputs)
       : owner(std::move(owner)), function(function), input_count(inputs), output_count(outputs) {}
@@ -44,7 +44,7 @@ struct CustomRun : torch::CustomClassHolder {
   size_t input_count, output_count;
 };
 
-// libtorch's messages show this name.
+// The name of this struct appears in libtorch's error messages.
 struct CustomFunction : torch::autograd::Function<CustomFunction> {
   using Tensors = std::vector<at::Tensor>;
 
@@ -68,7 +68,7 @@ struct CustomFunction : torch::autograd::Function<CustomFunction> {
     const auto run = c10::static_intrusive_pointer_cast<CustomRun>(context->saved_data.at("run").toCapsule());
     tl_function_call call{context, false, run->input_count, context->get_saved_variables()};
     Tensors results = run->step(call, gradients);
-    // The run was an argument too.
+    // `run` was an argument of `forward` too, so autograd expects an (undefined) gradient for it.
     results.emplace_back();
     return results;
   }

@@ -1,5 +1,5 @@
-// What the build knew. The generated unit that defines it also holds the
-// anchors, so whatever links the shim links those too.
+// Facts about the libtorch that the build found. The generated unit that defines `built` also holds the anchors, so
+// whatever links the shim links the anchors too.
 
 #pragma once
 
@@ -12,10 +12,10 @@ struct Built {
   const char *variant;
   const char *lib_dir;
   const char *static_groups;
-  // One bit for each tl_device_type.
+  // Bit sets of backends, indexed by tl_device_type.
   uint32_t installed;
   uint32_t linked;
-  // Whether libtorch was chosen at run time. All but the version is then of the one that was loaded.
+  // Whether libtorch was loaded at run time. If so, every field except `version` describes the loaded libtorch.
   bool is_loaded;
 };
 

@@ -1,4 +1,4 @@
-// What every file of the shim uses: the barrier against exceptions, and argument checks.
+// Helpers for every file of the shim: the barrier that turns exceptions into errors, and argument checks.
 
 #pragma once
 
@@ -18,7 +18,7 @@
 
 namespace tl {
 
-// An error that the shim itself finds. Autograd's engine carries only a std::exception between threads.
+// An error that the shim detects. It is a std::exception, because autograd carries only those between threads.
 struct Failure : std::exception {
   Failure(tl_error_code kind, std::string message, std::string trace = {})
       : kind(kind), message(std::move(message)), trace(std::move(trace)) {}
@@ -31,13 +31,13 @@ struct Failure : std::exception {
 
 [[noreturn]] void fail(tl_error_code kind, std::string message);
 
-// Fails because `what` needs libtorch `release`.
+// Fails with TL_ERROR_UNSUPPORTED, saying that `what` needs libtorch `release` or later.
 [[noreturn]] void fail_too_old(const std::string &what, const char *release);
 
 // Turns the exception that is being handled into an owned error. `subject` is the operator that was called, if known.
 tl_error *current_error(const char *subject = "") noexcept;
 
-// Runs the body of an exported function that only reads a field.
+// Runs the body of an exported function, and returns any exception as an error. Installs no warning handler.
 template <class Body> tl_error *caught(Body &&body) noexcept {
   try {
     body();
@@ -53,10 +53,10 @@ namespace warnings = c10::WarningUtils;
 namespace warnings = c10::Warning;
 #endif
 
-// Where warnings go; null leaves them to libtorch.
+// The handler that forwards warnings to the user's callback. If it is null, libtorch handles them.
 extern std::atomic<c10::WarningHandler *> warning_handler;
 
-// libtorch has one handler for each thread, so each call installs ours for as long as it runs.
+// Installs `warning_handler` for the duration of one call, because libtorch's handler is thread-local.
 class WarningScope {
 public:
   WarningScope() {
@@ -77,7 +77,7 @@ private:
   c10::WarningHandler *earlier_ = nullptr;
 };
 
-// Runs the body of any other exported function.
+// Works like `caught`, and also forwards warnings. Use it for any body that does more than read a field.
 template <class Body> tl_error *guarded(Body &&body) noexcept {
   const WarningScope scope;
   return caught(body);
@@ -92,10 +92,10 @@ template <class T> T &deref(T *pointer, const char *name) {
   return *pointer;
 }
 
-// What an argument points to, or an error that names it.
+// Dereferences an argument, or fails with an error that names the argument if it is null.
 #define TL_DEREF(pointer) ::tl::deref(pointer, #pointer)
 
-// Runs a body whose value goes to `out`. Null is refused first, so that no result is ever leaked.
+// Runs `body` under `guarded`, and stores its value in `out`. A null `out` fails first, so that no result leaks.
 template <class T, class Body> tl_error *returning(T *out, Body &&body) noexcept {
   return guarded([&] {
     T &result = TL_DEREF(out);
@@ -103,7 +103,7 @@ template <class T, class Body> tl_error *returning(T *out, Body &&body) noexcept
   });
 }
 
-// The same for a body that only reads a field.
+// Works like `returning` without the warning handler, for a body that only reads a field.
 template <class T, class Body> tl_error *reading(T *out, Body &&body) noexcept {
   return caught([&] {
     T &result = TL_DEREF(out);
@@ -111,14 +111,14 @@ template <class T, class Body> tl_error *reading(T *out, Body &&body) noexcept {
   });
 }
 
-// An argument that is an array, which may be null if it is empty.
+// Checks an array argument, which may be null only if it is empty.
 template <class T> T *array(T *pointer, size_t count, const char *name) {
   return count == 0 ? pointer : &deref(pointer, name);
 }
 
 #define TL_ARRAY(pointer, count) ::tl::array(pointer, count, #pointer)
 
-// `result = a * b + c` for numbers that are not negative; false if that overflows.
+// Computes `result = a * b + c` for non-negative numbers. Returns false on overflow.
 inline bool multiply_add(int64_t a, int64_t b, int64_t c, int64_t &result) {
 #ifdef __GNUC__
   return !__builtin_mul_overflow(a, b, &result) && !__builtin_add_overflow(result, c, &result);
@@ -129,35 +129,35 @@ inline bool multiply_add(int64_t a, int64_t b, int64_t c, int64_t &result) {
 
 inline bool contains(std::string_view text, std::string_view part) { return text.find(part) != text.npos; }
 
-// The text between `before` and the next of the characters `ends`; empty if `before` is not there.
+// Returns the text between `before` and the next character that is in `ends`, or "" if `before` is not found.
 std::string text_after(std::string_view text, std::string_view before, std::string_view ends);
 
 tl_string *new_string(std::string text);
 
 bool is_static();
 
-// Whether this is a static link without that group of registrars.
+// Returns whether this is a static link that left out the given group of registrars.
 bool lacks_group(const char *group);
 
-// Fails, naming the group, if it lacks.
+// Fails, naming the group, if this is a static link that left it out.
 void require_group(const char *group);
 
-// The lacking group that the name of an operator or dispatch key in `text` points to; or null.
+// Returns the left-out group that an operator or dispatch key named in `text` belongs to, or null.
 const char *lacking_group_in(const std::string &text);
 
-// The last lines of a message on a lacking group.
+// Returns the closing lines of an error message, which say how to link a group that was left out.
 std::string group_advice(const char *group);
 
 c10::Device to_device(tl_device device);
 tl_device from_device(c10::Device device);
 
-// The same as to_device, and fails with the exact cause unless the device is there.
+// Converts a device as `to_device` does, and fails with the exact cause unless the device is usable.
 c10::Device to_usable_device(tl_device device);
 
-// The name of a device type, as in "cuda:1". Fails for a number that is none.
+// Returns a device type's name, such as "cuda". Fails if `kind` is not a device type.
 const char *device_type_name(tl_device_type kind);
 
-// How many devices of a type are usable; 0 unless it is registered.
+// Returns the number of usable devices of a type, which is 0 if its backend is not registered.
 int32_t usable_devices(tl_device_type kind);
 
 } // namespace tl

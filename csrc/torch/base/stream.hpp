@@ -1,5 +1,3 @@
-// Between tl_stream and c10::Stream.
-
 #pragma once
 
 #include "common.hpp"

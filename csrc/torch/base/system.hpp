@@ -1,4 +1,4 @@
-// What the shim asks of the operating system. Paths are UTF-8 on Windows. A failure sets errno.
+// The shim's interface to the operating system. Paths are UTF-8 on Windows. A failure sets errno.
 
 #pragma once
 
@@ -18,11 +18,11 @@ struct Facts {
 std::optional<Facts> facts(const std::string &path);
 std::optional<Facts> facts(int file);
 
-// These give a descriptor, or -1. Opening a pipe does not wait for a writer.
+// These two return a file descriptor, or -1. Opening a named pipe does not wait for a writer.
 int open_to_read(const std::string &path);
 int create_new(const std::string &path, unsigned permissions);
 
-// These give how many bytes were moved, or -1. Threads may read one file at once.
+// These two return the number of bytes transferred, or -1. Several threads may read one file at once.
 int64_t read_at(int file, void *buffer, size_t length, uint64_t position);
 int64_t write(int file, const void *data, size_t length);
 
@@ -31,24 +31,24 @@ void close(int file);
 void remove(const std::string &path);
 bool replace(const std::string &from, const std::string &to);
 
-// The path with its links resolved; or as it is, if it leads nowhere.
+// Returns the path with symlinks resolved, or unchanged if it does not exist.
 std::string real_path(const std::string &path);
 
 int process_id();
 
-// Sets a variable of the environment, unless it is set.
+// Sets an environment variable, unless it is already set.
 void set_default(const char *name, const char *value);
 
-// The file of a shared library on this system: libc10.so, c10.dll or libc10.dylib.
+// Returns a shared library's file name on this system: libc10.so, c10.dll or libc10.dylib.
 std::string library_file(const std::string &name);
 
-// The library or program that holds this address.
+// Returns the path of the library or program that contains the address.
 std::string file_of(const void *address);
 
 std::vector<std::string> loaded_files();
 bool is_loaded(const std::string &path);
 
-// Loads the library at a path for good. Gives the reason if it cannot.
+// Loads the library at `path`, and never unloads it. Returns the reason if that fails.
 std::optional<std::string> load(const std::string &path);
 
 } // namespace tl::os

@@ -1,4 +1,4 @@
-// Installed, registered and usable: three facts about a backend, kept apart.
+// Reports separately whether a backend is installed, registered and usable.
 
 #include "../base/built.hpp"
 #include "../base/common.hpp"
@@ -35,7 +35,7 @@ std::string loaded_version() {
   return version->second;
 }
 
-// Data, not a function: a function's address may be a stub in the program.
+// Looks up the address of data, because a function's address may be that of a PLT or import stub in the program.
 std::string loaded_path() { return os::file_of(&caffe2::GetBuildOptions()); }
 
 bool has_kernels(tl_device_type kind) {
@@ -51,7 +51,7 @@ bool has_kernels(tl_device_type kind) {
   return empty && empty->hasKernelForDispatchKey(key);
 }
 
-// Reads the registries, and not getCUDAHooks and its like: those would keep a placeholder for good.
+// Reads the registries directly: getCUDAHooks and the like would permanently cache a placeholder for missing hooks.
 void read_hooks(tl_device_type kind, tl_backend_status &status) {
   const auto read = [&](auto *registry, const char *name) {
     status.has_hooks = true;
@@ -77,13 +77,13 @@ tl_backend_status registration(tl_device_type kind) {
   status.kernels = has_kernels(kind);
   read_hooks(kind, status);
   status.registered = status.guard && status.kernels && (status.hooks || !status.has_hooks);
-  // Meta and Vulkan have no library of their own by which the build could know them.
+  // Meta and Vulkan have no library of their own, so the build cannot detect them.
   status.installed =
       (built.installed >> kind & 1) || kind == TL_DEVICE_META || (kind == TL_DEVICE_VULKAN && status.kernels);
   return status;
 }
 
-// Registration is for good, so a yes is remembered and keeps the dispatcher's lock out of later calls.
+// Registration is permanent, so a positive answer is cached, and later calls avoid the dispatcher's lock.
 bool is_registered(tl_device_type kind) {
   static std::atomic<uint32_t> known{0};
   device_type_name(kind);
@@ -108,7 +108,7 @@ void require_registered(tl_device_type kind) {
   }
   const tl_backend_status status = registration(kind);
   const std::string backend = title(kind);
-  // Cargo goes by times, so it misses an install that was replaced by files with older ones.
+  // Cargo compares modification times, so it does not rebuild when an install is replaced by files with older times.
   const std::string library =
       std::string(built.lib_dir) + "/" + os::library_file(std::string("torch_") + device_type_name(kind));
   if (built.is_loaded && !(built.linked >> kind & 1) && kind != TL_DEVICE_META) {
@@ -150,13 +150,13 @@ void require_registered(tl_device_type kind) {
                std::string("run with the libtorch in ") + built.lib_dir + ", and link it through tensorlink-sys alone");
 }
 
-// Why there is no device, in libtorch's first sentence on it.
+// Returns why no device is usable, as the first sentence of libtorch's own error.
 std::string no_device_reason(tl_device_type kind) {
   try {
     const c10::Device device(c10::DeviceType(kind), 0);
     if (kind == TL_DEVICE_CUDA) {
-      // This looks for the driver first, and so tells its absence from that of a device.
-      // It must go through the context's lock: the hooks' own init corrupts the heap when two threads run it.
+      // Initialization looks for the driver first, so its error tells a missing driver from a missing device.
+      // The call must take the context's lock: the hooks' own init corrupts the heap when two threads run it.
 #if TL_TORCH_AT_LEAST(2, 6)
       at::globalContext().lazyInitDevice(device.type());
 #else

@@ -1,4 +1,4 @@
-// CUDA through libtorch's hooks, so that no CUDA header or toolkit is needed.
+// CUDA support. It goes through libtorch's hooks, so that no CUDA header or toolkit is needed.
 
 #include "../base/common.hpp"
 

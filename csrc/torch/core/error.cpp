@@ -10,7 +10,7 @@
 struct tl_error {
   tl_error_code kind;
   std::string message;
-  // Resolving a backtrace's symbols takes far longer than most calls, so it waits until it is asked for.
+  // The original exception. Symbolizing its backtrace takes far longer than most calls, so that is done on demand.
   std::exception_ptr cause{};
   mutable std::once_flag traced{};
   mutable std::string backtrace{};
@@ -23,10 +23,10 @@ struct tl_string {
 namespace tl {
 namespace {
 
-// For when even an error cannot be allocated. It is never freed.
+// The error that is returned when even a tl_error cannot be allocated. It is never freed.
 tl_error out_of_memory{TL_ERROR_OUT_OF_MEMORY, "out of memory"};
 
-// What a call gave before libtorch was loaded, when there was no shim to make an error. See src/torch/unloaded.rs.
+// Detects the sentinel error that calls return before libtorch and the shim are loaded. See src/torch/unloaded.rs.
 bool is_not_loaded(const tl_error *error) { return reinterpret_cast<uintptr_t>(error) == 1; }
 
 const tl_error *readable(const tl_error *error) {
@@ -51,7 +51,7 @@ tl_error_code kind_of(const c10::Error &error, const std::string &message) {
   return dynamic_cast<const c10::NotImplementedError *>(&error) ? TL_ERROR_NOT_IMPLEMENTED : TL_ERROR_OTHER;
 }
 
-// libtorch's message on a missing kernel lists every kernel that there is. This gives its point instead.
+// Creates an error. Shortens libtorch's message about a missing kernel, which lists every registered kernel.
 tl_error *describe(tl_error_code kind, std::string message, const char *subject) {
   const std::string backend = text_after(message, "' with arguments from the '", "'");
   if (!backend.empty() || contains(message, "DispatchStub: missing kernel")) {

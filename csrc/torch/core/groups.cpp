@@ -6,7 +6,7 @@
 namespace tl {
 namespace {
 
-// Words that betray a group in the names of operators and dispatch keys.
+// Maps a substring of an operator's or dispatch key's name to the group that registers it.
 constexpr std::pair<const char *, const char *> group_words[] = {
     {"quantiz", "quantized"}, {"Quantiz", "quantized"}, {"sparse", "sparse"}, {"Sparse", "sparse"},
     {"nested", "nested"},     {"Nested", "nested"},     {"'Meta'", "meta"},   {"'Lazy'", "lazy"},

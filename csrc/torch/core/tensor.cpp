@@ -15,13 +15,13 @@ static_assert(TL_DTYPE_FLOAT32 == int(c10::kFloat) && TL_DTYPE_FLOAT64 == int(c1
 static_assert(TL_DTYPE_COMPLEX32 == int(c10::kComplexHalf) && TL_DTYPE_COMPLEX64 == int(c10::kComplexFloat));
 static_assert(TL_DTYPE_COMPLEX128 == int(c10::kComplexDouble));
 
-// The last dtype that each release added.
+// The highest dtype number in each release that added dtypes.
 constexpr std::pair<tl_dtype, const char *> dtype_releases[] = {
     {TL_DTYPE_FLOAT8_E4M3FN, "2.1"},  {TL_DTYPE_FLOAT8_E4M3FNUZ, "2.2"},  {36, "2.3"}, {43, "2.6"},
     {TL_DTYPE_FLOAT8_E8M0FNU, "2.7"}, {TL_DTYPE_FLOAT4_E2M1FN_X2, "2.8"},
 };
 
-// libtorch's kernels handle no more.
+// libtorch's kernels handle at most this many dimensions.
 constexpr size_t max_dim = 64;
 
 void copy_bytes(void *to, const void *from, size_t length) {
@@ -31,7 +31,7 @@ void copy_bytes(void *to, const void *from, size_t length) {
 }
 
 struct Policy : c10::TensorImpl {
-  // Whether `sizes` is a virtual call, as for nested tensors.
+  // Returns whether `sizes` is a virtual call, as it is for nested tensors.
   static bool has_custom_sizes(const c10::TensorImpl &impl) {
     return (impl.*&Policy::matches_policy)(SizesStridesPolicy::CustomSizes);
   }
@@ -157,7 +157,7 @@ tl_error *tl_tensor_add(const tl_tensor *left, const tl_tensor *right, tl_tensor
 }
 
 tl_error *tl_tensor_sizes(const tl_tensor *tensor, const int64_t **sizes, size_t *dim) noexcept {
-  // Bindings call this all the time. With nothing that can throw, it needs no stack frame.
+  // Bindings call this very often. The fast path has nothing that can throw, so it needs no stack frame.
   const auto *impl = reinterpret_cast<const c10::TensorImpl *>(tensor);
   if (impl == nullptr || sizes == nullptr || dim == nullptr || tl::Policy::has_custom_sizes(*impl)) {
     return tl::any_sizes(tensor, sizes, dim);

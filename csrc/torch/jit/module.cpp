@@ -19,7 +19,7 @@ tl_module *load(const std::shared_ptr<Source> &source, tl_device where) {
   }
 }
 
-// A saved module has its names in source code.
+// Fails unless `name` is a valid identifier, because a saved module stores its names in source code.
 std::string identifier(std::string name) {
   const char *letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789";
   if (name.empty() || name.find_first_not_of(letters) != name.npos || (name[0] >= '0' && name[0] <= '9')) {
@@ -36,7 +36,7 @@ std::vector<std::string> method_names(const torch::jit::Module &module) {
   return names;
 }
 
-// libtorch adds the methods before it compiles them, and leaves them there if that fails.
+// Compiles methods, and removes them on failure: libtorch adds them before it compiles, and does not roll back.
 void define(torch::jit::Module &module, const std::string &source) {
   const size_t earlier = module.type()->methods().size();
   try {
@@ -60,10 +60,10 @@ torch::jit::Function &find_method(const torch::jit::Module &module, const char *
        "the module has no method \"" + name + "\"; it has: " + c10::Join(", ", method_names(module)));
 }
 
-// The interpreter puts a traceback with pages of source ahead of the cause, in a line such as "RuntimeError: ...".
+// Fails with only the cause of an interpreter error: the line such as "RuntimeError: ..." after the long traceback.
 [[noreturn]] void fail_in_script(const std::string &whole) {
   check_registered_in(whole);
-  // Source follows the last frame's mark, and may hold such words too, but indented.
+  // Source code follows the last frame's "<--- HERE". It may contain "Error:" too, but only on indented lines.
   size_t label = whole.npos;
   for (size_t at = whole.rfind("<--- HERE"); label == whole.npos && (at = whole.find('\n', at)) != whole.npos;) {
     const size_t end = whole.find_first_of(" \t\n", ++at);
@@ -162,7 +162,7 @@ tl_error *tl_module_is_training(const tl_module *module, bool *out) noexcept {
 
 tl_error *tl_module_set_training(tl_module *module, bool training) noexcept {
   return tl::guarded([&] {
-    // Freezing takes the attribute away, and libtorch's own `train` then fails even for false.
+    // Freezing removes the `training` attribute, and libtorch's own `train` then fails even for false.
     if (training && !TL_DEREF(module).module.hasattr("training")) {
       tl::fail(TL_ERROR_VALUE, "this module is frozen, and cannot train: save it without torch.jit.freeze");
     }

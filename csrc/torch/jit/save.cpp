@@ -7,12 +7,11 @@
 namespace tl {
 namespace {
 
-// Writes beside a file, and takes its place once all is written.
-//
-// It tells the stream of no failure: libtorch would then throw from a destructor, which ends the process.
+// Writes to a temporary file beside the target, and renames it over the target once everything is written. Write errors
+// are held until `commit`: if the stream saw one, libtorch would throw from a destructor and end the process.
 class Replacement final : public std::streambuf {
 public:
-  // A link stays, and its target is replaced.
+  // If `path` is a symlink, the link is kept and its target is replaced.
   explicit Replacement(const char *path) : path_(os::real_path(path)) {
     const auto earlier = os::facts(path_);
     if (earlier && !earlier->is_regular) {

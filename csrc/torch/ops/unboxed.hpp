@@ -1,7 +1,7 @@
-// The quick way to call ATen's own operators: through `at::_ops::<op>::call`, with no IValues.
+// The fast path for ATen's own operators: unboxed calls through `at::_ops::<op>::call`, with no IValues.
 //
 // The build lists the operators of the installed headers, and each distinct signature gets one small thunk.
-// A call whose arguments need any conversion, or are wrong, goes the boxed way instead, which has all the checks.
+// A call whose arguments are wrong or need a conversion falls back to the boxed path, which has all the checks.
 
 #pragma once
 
@@ -14,7 +14,7 @@ namespace tl::unboxed {
 
 constexpr size_t max_parameters = 12;
 
-// Room for one argument. What is built in it owns nothing, and is never destroyed.
+// Storage for one argument. The object constructed in it owns nothing, and its destructor never runs.
 struct Slot {
   template <class T, class... Arguments> bool put(Arguments &&...arguments) {
     static_assert(sizeof(T) <= sizeof bytes);
@@ -27,8 +27,8 @@ struct Slot {
   alignas(16) unsigned char bytes[48];
 };
 
-// `Reader<T>::read` gives `put` the makings of a T, or is false if the value is not just of that type.
-// A parameter type without a reader keeps its operators boxed.
+// `Reader<T>::read` calls `put` with the value to construct a T from, or returns false if the value is not exactly of
+// that type. An operator with a parameter type that has no reader is always called boxed.
 template <class T> struct Reader;
 
 #define TL_READER(Type, fits, ...)                                                                                     \
@@ -36,7 +36,7 @@ template <class T> struct Reader;
     template <class Put> static bool read(const tl_value &value, Put put) { return (fits) && put(__VA_ARGS__); }       \
   }
 
-// A SymInt holds a pointer where an integer would be below -2^62.
+// A SymInt uses the bit patterns of integers below -2^62 to store a pointer.
 inline bool is_plain_symint(int64_t number) { return number >= -(int64_t(1) << 62); }
 
 inline bool is_usable(tl_device device) {
@@ -51,7 +51,7 @@ template <class T> c10::ArrayRef<T> list_of(const tl_value &value) {
   return {static_cast<const T *>(value.payload.span.data), value.payload.span.length};
 }
 
-// Longer lists are left to the boxed way, which knows the limit.
+// Longer lists are left to the boxed path, which enforces the limit on elements.
 inline bool is_list(const tl_value &value, tl_value_tag tag) {
   return value.tag == tag && value.payload.span.data != nullptr && value.payload.span.length < 1 << 16;
 }
@@ -79,7 +79,7 @@ TL_READER(c10::MemoryFormat, value.tag == TL_VALUE_INT && is_memory_format(value
 TL_READER(c10::Device, value.tag == TL_VALUE_DEVICE && is_usable(value.payload.device),
           c10::Device(c10::DeviceType(value.payload.device.kind), c10::DeviceIndex(value.payload.device.index)));
 TL_READER(c10::IntArrayRef, is_list(value, TL_VALUE_INT_LIST), list_of<int64_t>(value));
-// libtorch itself reads integers as SymInts in place. A Tensor is likewise no more than its handle.
+// libtorch itself reinterprets integer arrays as SymInts. Likewise, a Tensor has the same layout as its handle.
 TL_READER(c10::SymIntArrayRef, is_list(value, TL_VALUE_INT_LIST) && all_of<int64_t>(value, is_plain_symint),
           list_of<c10::SymInt>(value));
 TL_READER(at::TensorList,
@@ -95,7 +95,7 @@ template <> struct Reader<c10::Scalar> {
   }
 };
 
-// What a parameter's type is made from, and whether it may be None.
+// Splits a parameter's type into its base type and whether it may be None.
 template <class T> struct Parameter {
   using Base = T;
   static constexpr bool is_optional = false;
@@ -120,7 +120,7 @@ template <class T> bool load(const tl_value &value, Slot &slot) {
   return Reader<Base>::read(value, [&](auto &&made) { return slot.put<T>(Base(std::move(made))); });
 }
 
-// A kernel may assign to a tensor that it writes, so it gets a reference of its own.
+// A kernel may assign to a `Tensor &` argument, so it gets an owned reference instead of the borrowed one.
 struct Writable {
   operator at::Tensor &() { return tensor; }
   at::Tensor tensor;
@@ -135,7 +135,7 @@ template <class P> decltype(auto) pass(Slot &slot) {
 }
 
 struct Signature {
-  // Gives the one result; null for an undefined tensor.
+  // Calls the operator, and returns its one result, or null for an undefined tensor.
   tl_tensor *(*invoke)(const void *function, Slot *slots);
   size_t count;
   bool (*const *loads)(const tl_value &value, Slot &slot);
@@ -161,7 +161,7 @@ struct Entry {
   const char *overload;
   // Null where the operator has no thunk.
   const Signature *signature;
-  // A variable that holds the address of its `call`. A constant cannot have it cast to another type.
+  // Points to a variable that holds the address of `Op::call`. A constant expression cannot cast that address itself.
   const void *function;
 };
 

@@ -1,5 +1,5 @@
-// Reads Python's pickle format into a graph of plain nodes. Nothing is called or imported:
-// a call is only a node, for the reader to make sense of.
+// Parses Python's pickle format into a graph of plain nodes. Nothing is called or imported: a call only becomes a node,
+// which the Reader in state_dict.cpp interprets.
 //
 // libtorch's own unpickler cannot read an OrderedDict in most releases, and trusts the sizes in the file.
 
@@ -19,7 +19,7 @@ struct Node {
   Kind kind;
   // A leaf's value, or a global's dotted name.
   c10::IValue value{};
-  // Elements; keys and values by turns; a call's callee and arguments; or a persistent ID.
+  // The children: a sequence's elements, alternating keys and values, a callee and its arguments, or a persistent ID.
   std::vector<Node *> parts{};
 };
 
@@ -31,7 +31,7 @@ class Parser {
 public:
   explicit Parser(std::string_view bytes) : rest_(bytes) {}
 
-  // The root, which lasts as long as the parser.
+  // Returns the root node, which lives as long as the parser.
   const Node &parse() {
     for (char code; (code = take(1)[0]) != '.';) {
       step(code);
@@ -113,7 +113,7 @@ private:
 
   void extend(Node::Kind kind, const std::vector<Node *> &parts) {
     Node *container = top();
-    // What is filled after a call is an object of some class, which the reader refuses by that class's name.
+    // Items added to a call's result belong to an object of some class, which the Reader later refuses by name.
     if (container->kind == Node::Call) {
       return;
     }
@@ -138,7 +138,7 @@ private:
     push(is_ordered_dict && parts[1]->parts.empty() ? Node{Node::Dict} : Node{Node::Call, {}, std::move(parts)});
   }
 
-  // The opcodes that protocols 2 to 5 write for plain data.
+  // Executes one opcode. Supports the opcodes that protocols 2 to 5 write for plain data.
   void step(char code) {
     switch (code) {
     case '\x80':
@@ -208,7 +208,7 @@ private:
     case 'R':
     case '\x81':
       return call();
-    // Sets an object's attributes. Those of a state_dict only say which version each layer has.
+    // BUILD sets an object's attributes. They are dropped: those of a state_dict only hold each layer's version.
     case 'b':
       return void(pop());
     case 'Q':

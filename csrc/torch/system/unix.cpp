@@ -1,5 +1,3 @@
-// Linux and macOS.
-
 #include "../base/system.hpp"
 
 #include <dlfcn.h>
@@ -29,7 +27,7 @@ std::optional<Facts> facts_of(int status, const struct stat &found) {
 // Without a slash, the loader would search for the name.
 std::string as_path(const std::string &path) { return path.find('/') == path.npos ? "./" + path : path; }
 
-// macOS refuses to move more than INT_MAX bytes at once.
+// Caps the size of one read or write, because macOS refuses more than INT_MAX bytes at once.
 size_t at_once(size_t length) { return length < 1u << 30 ? length : 1u << 30; }
 
 } // namespace
@@ -107,7 +105,7 @@ std::string file_of(const void *address) {
 
 std::vector<std::string> loaded_files() {
   std::vector<std::string> paths;
-  // No exception may pass through the loader, which holds a lock.
+  // No exception may unwind through dl_iterate_phdr, which holds the loader's lock.
   const auto note = [](dl_phdr_info *info, size_t, void *list) {
     try {
       static_cast<std::vector<std::string> *>(list)->emplace_back(info->dlpi_name);

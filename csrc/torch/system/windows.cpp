@@ -15,7 +15,7 @@
 namespace tl::os {
 namespace {
 
-// The longest path that Windows has.
+// The maximum length of a path on Windows.
 constexpr DWORD max_path = 32768;
 
 std::wstring wide(const std::string &text) {
@@ -24,7 +24,7 @@ std::wstring wide(const std::string &text) {
   return result;
 }
 
-// The path that `get` writes to a buffer; empty if it fails.
+// Returns the path that `get` writes to a buffer, as UTF-8, or an empty string if `get` fails.
 template <class Get> std::string path_from(Get get) {
   std::wstring path(max_path, L'\0');
   const DWORD length = get(path.data(), max_path);
@@ -35,7 +35,7 @@ template <class Get> std::string path_from(Get get) {
   return result;
 }
 
-// Windows would search for a relative path, and the loader takes no forward slash.
+// Makes a path absolute: Windows would search for a relative path, and its loader does not accept forward slashes.
 std::wstring whole(const std::string &path) {
   return wide(
       path_from([&](wchar_t *out, DWORD size) { return GetFullPathNameW(wide(path).c_str(), size, out, nullptr); }));
@@ -106,7 +106,7 @@ std::string real_path(const std::string &path) {
   }
   std::string real = path_from([&](wchar_t *out, DWORD size) { return GetFinalPathNameByHandleW(file, out, size, 0); });
   CloseHandle(file);
-  // Not every function of the C runtime takes the form that starts with this.
+  // Strips the `\\?\` prefix, because not every function of the C runtime accepts it.
   const bool is_on_drive = real.size() > 6 && real.compare(0, 4, R"(\\?\)") == 0 && real[5] == ':';
   return is_on_drive ? real.substr(4) : path;
 }
@@ -142,7 +142,7 @@ std::vector<std::string> loaded_files() {
 bool is_loaded(const std::string &path) { return GetModuleHandleW(whole(path).c_str()) != nullptr; }
 
 std::optional<std::string> load(const std::string &path) {
-  // With this flag, what it needs is looked for beside it too.
+  // With this flag, the DLL's dependencies are also searched for in its own folder.
   if (LoadLibraryExW(whole(path).c_str(), nullptr, LOAD_WITH_ALTERED_SEARCH_PATH) == nullptr) {
     return std::system_category().message(int(GetLastError()));
   }

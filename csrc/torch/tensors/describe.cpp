@@ -92,7 +92,7 @@ tl_error *tl_tensor_to_string(const tl_tensor *tensor, tl_string **out) noexcept
     const tl::Borrowed source = TL_BORROW(tensor);
     tl::check_backed(*source);
     std::ostringstream text;
-    // libtorch prints through doubles, which would drop the imaginary parts.
+    // libtorch prints elements as doubles, which would drop the imaginary parts.
     if (source->is_complex()) {
       at::print(text << "real:\n", at::_ops::real::call(*source), 80);
       at::print(text << "\nimaginary:\n", at::_ops::imag::call(*source), 80);

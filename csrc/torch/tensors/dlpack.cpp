@@ -1,5 +1,5 @@
-// libtorch's own converters check neither sizes nor strides, differ on who frees a refused
-// tensor, and have the versioned form only from 2.9. These behave alike on every release.
+// Conversions to and from DLPack that behave alike on every release. libtorch's own converters check neither sizes nor
+// strides, differ on who frees a refused tensor, and support the versioned form only from 2.9.
 
 #include "../base/built.hpp"
 #include "memory.hpp"
@@ -43,12 +43,12 @@ constexpr DlpackType dlpack_types[] = {
 constexpr int32_t dlpack_cpu = 1, dlpack_cuda = 2, dlpack_cuda_host = 3, dlpack_rocm = 10;
 constexpr uint64_t dlpack_read_only = 1;
 
-// DLPack tells AMD's GPUs from NVIDIA's, and libtorch does not.
+// DLPack has separate device types for AMD and NVIDIA GPUs, while libtorch calls both CUDA.
 int32_t dlpack_gpu() { return contains(built.variant, "rocm") ? dlpack_rocm : dlpack_cuda; }
 
 template <class Managed> struct Exported {
   Managed managed{};
-  // Not the tensor, whose sizes may change.
+  // Holds the storage and copies of the sizes and strides, because the tensor's own may change.
   c10::Storage storage;
   std::vector<int64_t> sizes, strides;
 };

@@ -31,7 +31,7 @@ static_assert(TL_DTYPE_FLOAT8_E8M0FNU == int(Type::Float8_e8m0fnu));
 static_assert(TL_DTYPE_FLOAT4_E2M1FN_X2 == int(Type::Float4_e2m1fn_x2));
 #endif
 
-// The first dtypes have C's names in libtorch. The later ones have Python's, but for the case.
+// libtorch calls the first dtypes by C's type names. Its later names equal Python's, apart from letter case.
 constexpr const char *first_dtype_names[] = {"uint8",   "int8",    "int16",     "int32",     "int64",     "float16",
                                              "float32", "float64", "complex32", "complex64", "complex128"};
 

@@ -67,7 +67,7 @@ tl_error *tl_tensor_write(tl_tensor *tensor, tl_dtype dtype, const void *data, s
     tl::check_matches(*target, dtype, length);
     tl::check_backed(*target);
     const c10::AutoGradMode no_grad(false);
-    // Through a copy, since the data need not be aligned, and may be the tensor's own.
+    // Copies through a temporary tensor, because `data` may be unaligned, or may be the tensor's own memory.
     target->copy_(tl::copy_in(data, length, tl::to_plain_dtype(dtype), target->sizes()));
   });
 }

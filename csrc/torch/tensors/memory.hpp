@@ -6,7 +6,7 @@
 
 namespace tl {
 
-// A tensor over `length` bytes at `data`, which keeps `owner` for as long as it needs them.
+// Creates a tensor over `length` bytes at `data`. It keeps `owner` alive for as long as it needs those bytes.
 template <class Owner>
 at::Tensor wrap_memory(Owner owner, void *data, size_t length, tl_device where, c10::ScalarType dtype,
                        c10::IntArrayRef sizes, const int64_t *strides) {

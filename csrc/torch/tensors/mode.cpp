@@ -12,7 +12,7 @@ template <class Guard> struct GuardMode final : tl_mode {
   Guard guard;
 };
 
-// OpenMP ends the process when it cannot start a thread.
+// Limits a thread count, because OpenMP ends the process when it cannot start a thread.
 int32_t thread_count(int32_t count) {
   if (count < 1 || count > 1024) {
     fail(TL_ERROR_VALUE, std::to_string(count) + " is not a number of threads: use 1 to 1024");

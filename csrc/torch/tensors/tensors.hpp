@@ -1,4 +1,4 @@
-// What the feature `tensors` gives to the other units.
+// Helpers that the feature `tensors` provides to the other parts.
 
 #pragma once
 
@@ -13,7 +13,7 @@ namespace tl {
 
 std::string dtype_name(c10::ScalarType dtype);
 
-// The dtype that has this name in Python, if the installed release has it.
+// Returns the dtype with this Python name, if the installed libtorch has it.
 std::optional<c10::ScalarType> dtype_named(std::string_view name);
 
 inline bool is_layout(int64_t layout) { return layout >= 0 && layout < int64_t(c10::Layout::NumOptions); }
@@ -22,17 +22,17 @@ inline bool is_memory_format(int64_t format) { return format >= 0 && format < in
 
 c10::MemoryFormat to_memory_format(int64_t format);
 
-// The address of the first element. Fails unless the memory holds the tensor's values.
+// Returns the address of the first element. Fails unless the memory holds the tensor's values.
 void *plain_data(const at::Tensor &tensor);
 
-// A tensor over `storage`, which must hold every element. Null strides are row-major.
+// Creates a tensor over `storage`, and fails unless that holds every element. Null strides mean row-major.
 at::Tensor view_of(c10::Storage storage, c10::ScalarType dtype, c10::IntArrayRef sizes, const int64_t *strides,
                    int64_t offset);
 
-// The bytes from a view's first element to the end of its last.
+// Returns the number of bytes from a view's first element to the end of its last.
 size_t extent(c10::ScalarType dtype, c10::IntArrayRef sizes, const int64_t *strides);
 
-// Owns a caller's context, and gives it to the caller's deleter in the end.
+// Owns a caller's context, and passes it to the caller's deleter on destruction.
 template <class Context> class Foreign {
 public:
   Foreign(void (*deleter)(Context *), Context *context) : deleter_(deleter), context_(context) {}
@@ -48,18 +48,18 @@ private:
   Context *context_;
 };
 
-// New references to an array of tensors.
+// Returns a new reference to each tensor in an array of borrowed handles.
 std::vector<at::Tensor> to_tensors(tl_tensor *const *handles, size_t count, const char *name);
 
-// A new reference.
+// Returns a new reference to a borrowed generator.
 at::Generator to_generator(const tl_generator *generator);
 
 tl_generator *release(at::Generator generator);
 
-// Refuses text that is not UTF-8, naming it as `what`.
+// Returns `text`, or fails if it is not UTF-8. The error message calls the text `what`.
 std::string_view checked_utf8(std::string_view text, const char *what);
 
-// A string argument, which must be UTF-8.
+// Copies a string argument, and fails if it is null or not UTF-8.
 #define TL_TEXT(pointer) std::string(::tl::checked_utf8(&TL_DEREF(pointer), "the argument `" #pointer "`"))
 
 } // namespace tl

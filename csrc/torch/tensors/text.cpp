@@ -11,7 +11,7 @@ std::string_view checked_utf8(std::string_view text, const char *what) {
                           : first < 0xf0 ? 3
                           : first < 0xf5 ? 4
                                          : 0;
-    // The narrower ranges of the second byte leave out overlong forms, surrogates and what lies beyond Unicode.
+    // The narrower ranges for the second byte exclude overlong forms, surrogates and code points above U+10FFFF.
     uint8_t low = first == 0xe0 ? 0xa0 : first == 0xf0 ? 0x90 : 0x80;
     uint8_t high = first == 0xed ? 0x9f : first == 0xf4 ? 0x8f : 0xbf;
     bool valid = length > 0 && length <= text.size() - at;

@@ -35,7 +35,7 @@ public:
 #endif
 
 private:
-  // A warning that the callback itself causes is left to libtorch, since it could recur without end.
+  // Returns whether the callback took the warning. To avoid recursion, libtorch handles those the callback causes.
   bool deliver(const c10::SourceLocation &place, const std::string &message) {
     if (is_in_callback) {
       return false;

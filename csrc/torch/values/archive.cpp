@@ -18,7 +18,7 @@ constexpr const char *kind_readers[] = {nullptr, "tl_module_load", "tl_package_l
   fail(TL_ERROR_FILE, source.name() + " " + cause + "\n  help:    " + help);
 }
 
-// The end of a zip file, with the names of its members.
+// Returns the end of a zip file, including the central directory, which has the names of the members.
 std::string zip_directory(const Source &source) {
   constexpr size_t end_size = 22, max_comment = 0xffff, zip64_end_size = 76, max_directory = 1 << 26;
   const auto last = [&](size_t length) { return source.text(source.size() - std::min(source.size(), length), length); };
@@ -71,7 +71,7 @@ void fail_io(const char *action, const std::string &path, int code) {
        c10::str("cannot ", action, " \"", path, "\": ", std::generic_category().message(code)));
 }
 
-// Delegating makes the object whole, so its destructor closes the file if the body throws.
+// After a delegating constructor the object counts as constructed, so the destructor closes the file if this throws.
 Source::Source(const std::string &path) : Source(nullptr, 0) {
   name_ = '"' + path + '"';
   file_ = os::open_to_read(path);
@@ -94,7 +94,7 @@ Source::~Source() {
   }
 }
 
-// libtorch's zip reader is C, so a failure is a short count and never an exception.
+// libtorch's zip reader is C code, so this reports a failure as a short count and never throws.
 size_t Source::read(uint64_t position, void *buffer, size_t length, const char *) const {
   length = position < size_ ? std::min<uint64_t>(length, size_ - position) : 0;
   if (file_ < 0 && length > 0) {

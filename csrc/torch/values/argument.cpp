@@ -1,4 +1,4 @@
-// From tagged values to IValues, guided by the type that a schema asks for.
+// Converts tagged values to IValues, guided by the type that a schema asks for.
 
 #include "../base/stream.hpp"
 #include "values.hpp"
@@ -48,7 +48,7 @@ template <class T> const T *elements(const tl_value &value) {
   return static_cast<const T *>(value.payload.span.data);
 }
 
-// An element of any kind of list, as a value of its own.
+// Returns an element of any kind of list, as a standalone value.
 tl_value element(const tl_value &list, size_t index) {
   tl_value item{};
   switch (list.tag) {
@@ -70,7 +70,7 @@ tl_value element(const tl_value &list, size_t index) {
   }
 }
 
-// The value as a Scalar; None if it is no number.
+// Returns the value as a Scalar, or None if it is not a number.
 c10::IValue number(const tl_value &value) {
   const tl_payload &payload = value.payload;
   switch (value.tag) {
@@ -89,7 +89,7 @@ c10::IValue number(const tl_value &value) {
   }
 }
 
-// As in Python, a number may stand for a tensor, and then counts as a number in type promotion.
+// As in Python, a number may be passed for a tensor, and still counts as a scalar in type promotion.
 at::Tensor wrapped_number(const tl_value &value) {
   const c10::ScalarType dtype = value.tag == TL_VALUE_BOOL     ? c10::kBool
                                 : value.tag == TL_VALUE_INT    ? c10::kLong
@@ -101,7 +101,7 @@ at::Tensor wrapped_number(const tl_value &value) {
   return tensor;
 }
 
-// The type that a container of `type` has at run time, where symbolic numbers and enums are plain ones.
+// Returns the element type that a container stores for `type`. At run time, SymInts and enums are plain ints.
 c10::TypePtr stored_type(const c10::TypePtr &type) {
   switch (type->kind()) {
   case Kind::SymIntType:
@@ -116,7 +116,7 @@ c10::TypePtr stored_type(const c10::TypePtr &type) {
   }
 }
 
-// The type that a value has where the schema allows any.
+// Returns the type to convert a value to when the schema allows any type.
 c10::TypePtr own_type(const tl_value &value) {
   switch (value.tag) {
   case TL_VALUE_NONE:
@@ -240,7 +240,7 @@ private:
     }
   }
 
-  // The member of a union that the value is; or else the first that it can be converted to.
+  // Converts a value for a union: to its own type if the union has that, or else to the first member that accepts it.
   c10::IValue alternative(const tl_value &value, const c10::TypePtr &type, size_t depth) {
     if (!is_sequence(value.tag) && value.tag != TL_VALUE_DICT) {
       if (c10::IValue own = convert(value, own_type(value), depth); own.type()->isSubtypeOf(*type)) {

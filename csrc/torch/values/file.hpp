@@ -1,4 +1,4 @@
-// Files that the caller names.
+// Access to the model files and libraries that the caller names.
 
 #pragma once
 
@@ -24,10 +24,10 @@ public:
   size_t size() const override { return size_; }
   size_t read(uint64_t position, void *buffer, size_t length, const char *what = "") const override;
 
-  // Up to `length` bytes from `position` on.
+  // Returns up to `length` bytes, starting at `position`.
   std::string text(uint64_t position, size_t length) const;
 
-  // For messages: the path in quotes, or "the data".
+  // Returns the name to use in messages: the path in quotes, or "the data".
   const std::string &name() const { return name_; }
 
 private:
@@ -37,13 +37,13 @@ private:
   size_t size_ = 0;
 };
 
-// Fails, saying what it is instead, unless the source is a whole model file of that kind.
+// Fails unless the source is a complete model file of the given kind. The error says what the file is instead.
 void require_model(const Source &source, tl_model_kind kind);
 
-// Fails with what libtorch said of a model file, in its first line.
+// Fails with the first line of the error that libtorch raised while it loaded a model file.
 [[noreturn]] void fail_model(const Source &source, const std::exception &error);
 
-// Readies the process for `what`, a shared library that needs libtorch; or fails if it cannot have one.
+// Prepares the process to load `what`, a shared library that needs libtorch. Fails if libtorch is linked statically.
 void prepare_for_native_code(const char *what);
 
 } // namespace tl

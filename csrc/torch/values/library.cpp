@@ -1,4 +1,4 @@
-// Operator libraries. One whose initializer fails ends the process, so all checks come before it is opened.
+// Loads operator libraries. A failing static initializer ends the process, so all checks run before a library loads.
 
 #include "../base/system.hpp"
 #include "file.hpp"
@@ -23,7 +23,7 @@ constexpr size_t chunk_size = 1 << 20;
   fail(TL_ERROR_FILE, "cannot load " + library.name() + ": " + cause + "\n  help:    " + help);
 }
 
-// glibc maps a file without a look at its length, and the process dies at the first page that is not there.
+// Fails for a truncated file. glibc maps it without checking its length, and the first missing page kills the process.
 void check_whole([[maybe_unused]] const Source &library) {
 #ifdef __ELF__
   ElfW(Ehdr) header;
@@ -57,7 +57,7 @@ void check_no_copy(const Source &library) {
   }
 }
 
-// Gives `visit` each C string of the file, but for very long ones.
+// Calls `visit` with each NUL-terminated string in the file, except for very long ones.
 template <class Visit> void each_string(const Source &library, Visit visit) {
   std::string pending;
   for (size_t position = 0; position < library.size(); position += chunk_size) {
@@ -72,7 +72,7 @@ template <class Visit> void each_string(const Source &library, Visit visit) {
   }
 }
 
-// Another build of a loaded library shows in its schemas: `ns::op(...) -> ...`, or `op(...) -> ...` and `ns` apart.
+// Fails if the file has a registered operator's schema: `ns::op(...) -> ...`, or `op(...) -> ...` and a separate `ns`.
 void check_no_redefinition(const Source &library) {
   std::set<std::string, std::less<>> existing, spaces, named_spaces, heads;
   for (const c10::OperatorName &op : c10::Dispatcher::singleton().getAllOpNames()) {
@@ -100,14 +100,14 @@ void check_no_redefinition(const Source &library) {
   }
 }
 
-// Operator libraries need libtorch.so, which only lists the others and so is not linked. Few say where it is.
+// Loads libtorch.so, which is not linked, as it only lists the others. Operator libraries need it; few can find it.
 void load_umbrella() {
   tl_string *path = nullptr;
   tl_error_free(tl_loaded_path(&path));
   const std::unique_ptr<tl_string, decltype(&tl_string_free)> owner(path, tl_string_free);
   std::string umbrella = tl_string_data(path);
   if (const size_t at = umbrella.rfind("torch_cpu"); at != umbrella.npos) {
-    // If this fails, a library that needs it says so.
+    // A failure is ignored here: loading a library that needs libtorch.so then reports it.
     os::load(umbrella.replace(at, std::strlen("torch_cpu"), "torch"));
   }
 }

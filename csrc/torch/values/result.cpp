@@ -1,4 +1,4 @@
-// From IValues to tagged values that the caller owns.
+// Converts IValues to tagged values that the caller owns.
 
 #include "../base/stream.hpp"
 #include "values.hpp"
@@ -9,7 +9,7 @@
 namespace tl {
 namespace {
 
-// Fills a value in place. At each step it is one that tl_value_free can free.
+// Fills a value in place. After every step the value is valid for tl_value_free, so an exception leaks nothing.
 class Builder {
 public:
   void build(const c10::IValue &from, tl_value &to, size_t depth) {
@@ -63,7 +63,7 @@ public:
   }
 
 private:
-  // Zeroed, and with one element more: a string's NUL, and a pointer that is never null.
+  // Allocates zeroed memory with one extra element, which is a string's NUL and keeps the pointer from being null.
   template <class T> static T *allocate(tl_value &to, tl_value_tag tag, size_t length) {
     void *data = std::calloc(length + 1, sizeof(T));
     if (data == nullptr) {
@@ -106,7 +106,7 @@ template <class T, class Free> void free_each(tl_span span, Free free) {
 
 } // namespace
 
-// Delegating makes the object whole, so its destructor runs if the body throws.
+// After a delegating constructor the object counts as constructed, so the destructor runs if the body throws.
 Result::Result(const c10::IValue &value) : Result() { Builder().build(value, value_, 0); }
 
 } // namespace tl

@@ -1,4 +1,4 @@
-// Schemas: as data for the caller, and as the check of a call's arguments.
+// Exposes schemas to the caller as data, and checks a call's arguments against them.
 
 #include "values.hpp"
 
@@ -17,13 +17,13 @@ c10::IValue to_argument(const c10::Argument &argument, const tl_value &value, bo
     list.payload.span = {copies.data(), copies.size()};
     return to_ivalue(list, argument.real_type());
   }
-  // The tensor that stands for a number must not be written to, or come back as a result. A method may do either.
+  // A tensor that wraps a number must not be written to or returned, which a method or an aliasing operator may do.
   if ((is_method || argument.alias_info() != nullptr) && argument.type()->kind() == c10::TypeKind::TensorType &&
       value.tag >= TL_VALUE_BOOL && value.tag <= TL_VALUE_COMPLEX) {
     fail(TL_ERROR_TYPE, "expected Tensor, but got a number");
   }
   c10::IValue converted = to_ivalue(value, argument.real_type());
-  // Kernels read these as arrays of that length.
+  // Kernels read a fixed-length bool list as an array of exactly that length.
   if (length > 0 && converted.isBoolList() && converted.toListRef().size() != size_t(length)) {
     fail(TL_ERROR_VALUE, c10::str("expected ", length, " bools, but got ", converted.toListRef().size()));
   }
@@ -62,7 +62,7 @@ void push_arguments(const c10::FunctionSchema &schema, const tl_value *arguments
       fail_call(schema, failure.kind, title() + ": " + failure.message);
     }
   }
-  // Without its kernels, the flag would be taken and no gradient recorded.
+  // Without autograd's kernels, the flag would be accepted but no gradient would be recorded.
   if (schema.name() == "aten::requires_grad_" && stack.back().toBool()) {
     require_group("autograd");
   }
@@ -87,7 +87,7 @@ Schema::Schema(c10::FunctionSchema schema, size_t hidden) : tl_schema{}, schema_
 const char *Schema::keep(std::string kept) { return texts_.emplace_back(std::move(kept)).c_str(); }
 
 tl_parameter Schema::describe(const c10::Argument &argument) {
-  // For a list of tensors, it is the elements that have the set.
+  // For a list of tensors, the alias set is on the elements.
   const c10::AliasInfo *info = argument.alias_info();
   const bool is_written = info != nullptr && info->isWrite();
   if (info != nullptr && !info->containedTypes().empty()) {

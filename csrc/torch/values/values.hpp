@@ -1,4 +1,4 @@
-// Between tagged values and libtorch's IValue.
+// Conversions between tagged values and libtorch's IValue.
 
 #pragma once
 
@@ -16,12 +16,12 @@ struct tl_object {
 
 namespace tl {
 
-// Keeps a value that holds itself, or the same list over and over, from using up the stack or the memory.
+// Limits depth and size, so that a cyclic value, or one that repeats a list, cannot exhaust the stack or the memory.
 class Budget {
 public:
   static constexpr size_t max_depth = 64, max_elements = size_t(1) << 26;
 
-  // Accounts for a container of `count` elements that lies `depth` deep.
+  // Counts a container of `count` elements at nesting level `depth`, and fails if a limit is exceeded.
   void spend(size_t depth, size_t count) {
     if (depth >= max_depth || count > left_) {
       fail(TL_ERROR_VALUE,
@@ -57,10 +57,10 @@ private:
 
 inline tl_value release(const c10::IValue &value) { return Result(value).release(); }
 
-// A tl_schema with all that it points to.
+// A tl_schema that owns everything that it points to.
 class Schema : public tl_schema {
 public:
-  // The first `hidden` arguments are not the caller's to give.
+  // The first `hidden` arguments, such as a method's `self`, are left out, because the caller does not pass them.
   explicit Schema(c10::FunctionSchema schema, size_t hidden = 0);
   Schema(const Schema &) = delete;
 
@@ -78,14 +78,14 @@ private:
   std::vector<tl_parameter> parameters_;
 };
 
-// Appends to `stack`, which has any hidden arguments, the given ones and the defaults of the rest.
+// Pushes the given arguments, and defaults for the rest. `stack` must already hold any hidden arguments.
 void push_arguments(const c10::FunctionSchema &schema, const tl_value *arguments, size_t count,
                     std::vector<c10::IValue> &stack);
 
 // Fails because no operator or class has this name, and says what would register it.
 [[noreturn]] void fail_unregistered(const std::string &name);
 
-// If libtorch's message is on an operator or class that is not registered, fails as above.
+// Calls `fail_unregistered` if libtorch's message is about an operator or class that is not registered.
 void check_registered_in(const std::string &message);
 
 } // namespace tl
