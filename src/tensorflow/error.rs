@@ -2,7 +2,7 @@ use super::bindings::*;
 use crate::text::copy_text;
 use std::fmt;
 
-/// Why a call failed. It displays as its message.
+/// The error of a failed TensorFlow call or backend check. It displays as its message.
 #[derive(Clone)]
 pub struct Error {
     pub(super) kind: ErrorKind,
@@ -17,25 +17,25 @@ pub enum ErrorKind {
     Status(TF_Code),
     /// The library that the program was built against has no kernels for the device type.
     NotInstalled,
-    /// It has, but they are not registered in this process.
+    /// The library has kernels for the device type, but they are not registered in this process.
     NotRegistered,
-    /// They are, but there is no driver or no device.
+    /// The device type's kernels are registered, but there is no driver or no device.
     NotUsable,
 }
 
 impl Error {
-    /// Its kind.
+    /// Returns the error's kind.
     pub fn kind(&self) -> ErrorKind {
         self.kind
     }
 
-    /// The cause, and where it is known the fix.
+    /// Returns the error's message, which states the cause and, if it is known, the fix.
     pub fn message(&self) -> &str {
         &self.message
     }
 }
 
-/// Gives `call` a new status, which lasts until it returns, and makes a `Result` of what is left in it.
+/// Runs `call` with a temporary `TF_Status`. Fails if `call` sets an error in it, or if TensorFlow is not loaded yet.
 pub fn checked<T>(call: impl FnOnce(*mut TF_Status) -> T) -> Result<T, Error> {
     #[cfg(tensorflow_loaded)]
     if !super::is_loaded() {
@@ -61,7 +61,7 @@ impl fmt::Display for Error {
     }
 }
 
-/// The message too, because that is what `main` and `unwrap` print.
+/// Prints the message, as `Display` does, because `main` and `unwrap` print errors with `Debug`.
 impl fmt::Debug for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)

@@ -1,15 +1,15 @@
-//! What `filesystem_interface.h` defines inline.
+//! A Rust version of the function that `filesystem_interface.h` defines inline.
 
 use super::bindings::*;
 
-/// States the versions and sizes of the four tables that a file system plug-in was compiled with.
+/// Fills in the ABI version, API version and size of each of a file system plug-in's four operation tables.
 ///
 /// # Safety
 ///
-/// `ops` is valid for writes.
+/// `ops` must be valid for writes.
 #[allow(non_snake_case)]
 pub unsafe fn TF_SetFilesystemVersionMetadata(ops: *mut TF_FilesystemPluginOps) {
-    // SAFETY: the caller's promise.
+    // SAFETY: the caller guarantees that `ops` is valid for writes.
     unsafe {
         ((*ops).filesystem_ops_abi, (*ops).filesystem_ops_api, (*ops).filesystem_ops_size) =
             (TF_FILESYSTEM_OPS_ABI, TF_FILESYSTEM_OPS_API, TF_FILESYSTEM_OPS_SIZE);

@@ -1,20 +1,20 @@
-//! The device types of registered kernels, which the C API gives only as a protocol buffer.
+//! Counts the registered kernels by device type, which the C API returns only as a protocol buffer.
 //!
-//! Two fields are read by hand, since a protobuf crate would double every user's build.
+//! The two fields needed are decoded by hand, since a protobuf crate would double every user's build time.
 
 use super::bindings::*;
 use super::error::{Error, checked};
 use std::collections::BTreeMap;
 use std::ffi::CStr;
 
-/// `KernelList.kernel` and `KernelDef.device_type`.
+/// The field numbers of `KernelList.kernel` and `KernelDef.device_type`.
 const KERNEL: u64 = 1;
 const DEVICE_TYPE: u64 = 2;
 
-/// How many kernels each device type has, for one operation or for all.
+/// Returns the number of kernels for each device type, for one operation or for all.
 pub(super) fn count(operation: Option<&CStr>) -> Result<BTreeMap<String, usize>, Error> {
     let mut counts = BTreeMap::new();
-    // SAFETY: a call that succeeds gives a new buffer of its stated length, which is read before it is freed.
+    // SAFETY: a successful call returns an owned buffer of its stated length, which is read before it is freed.
     unsafe {
         let buffer = checked(|status| match operation {
             Some(name) => TF_GetRegisteredKernelsForOp(name.as_ptr(), status),
@@ -30,7 +30,7 @@ pub(super) fn count(operation: Option<&CStr>) -> Result<BTreeMap<String, usize>,
     Ok(counts)
 }
 
-/// Each value of a field that is a string or a message.
+/// Returns each value of the length-delimited field (a string or a message) that has this number.
 fn field(mut message: &[u8], number: u64) -> impl Iterator<Item = &[u8]> {
     std::iter::from_fn(move || {
         loop {

@@ -1,4 +1,4 @@
-//! The safe functions: which backends are there, and why one is not.
+//! Safe functions that report which backends are available, and why one is not.
 
 use super::bindings::*;
 use super::error::{Error, ErrorKind, checked};
@@ -8,25 +8,25 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::path::PathBuf;
 
-/// The TensorFlow of this process, and its backends. It displays as a table.
+/// A description of this process's TensorFlow and its backends. It displays as a table.
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Report {
-    /// The release that the program was built against, such as `2.22.0`.
+    /// The TensorFlow version that the program was built against, such as `2.22.0`.
     pub built_version: String,
-    /// Its variant: `cpu`, `cuda` or `rocm`.
+    /// The TensorFlow variant that the program was built against: `cpu`, `cuda` or `rocm`.
     pub built_variant: String,
-    /// The folder in which the build found its libraries.
+    /// The folder in which the build found TensorFlow's libraries.
     pub built_lib_dir: PathBuf,
-    /// The release that the loaded TensorFlow says it is.
+    /// The version that the loaded TensorFlow reports.
     pub loaded_version: String,
-    /// The file that holds its sessions and kernels.
+    /// The file that holds the loaded TensorFlow's code for sessions and kernels.
     pub loaded_path: PathBuf,
-    /// `CPU`, `GPU`, and any other type of which there is a device.
+    /// One entry each for `CPU`, `GPU`, and any other device type that has a device.
     pub backends: Vec<BackendReport>,
-    /// The devices that a session has.
+    /// The devices that are available to a session.
     pub devices: Vec<Device>,
-    /// How many kernels are registered for each device type, those of XLA and `DEFAULT` too.
+    /// The number of registered kernels for each device type, including XLA's types and `DEFAULT`.
     pub kernels: BTreeMap<String, usize>,
 }
 
@@ -34,13 +34,13 @@ pub struct Report {
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct BackendReport {
-    /// TensorFlow's name for it, such as `GPU`.
+    /// TensorFlow's name for the device type, such as `GPU`.
     pub name: String,
-    /// Whether the library that the program was built against has its kernels.
+    /// Whether the library that the program was built against has kernels for the device type.
     pub installed: bool,
-    /// Whether kernels that compute on it are registered. Even a CPU build has some `GPU` kernels, which only pass data on.
+    /// Whether compute kernels are registered. The `GPU` kernels of a CPU build only pass data on, and do not count.
     pub registered: bool,
-    /// Whether there is a device too.
+    /// Whether the kernels are registered and a device is present.
     pub usable: bool,
 }
 
@@ -48,15 +48,15 @@ pub struct BackendReport {
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Device {
-    /// Such as `/job:localhost/replica:0/task:0/device:CPU:0`.
+    /// The device's full name, such as `/job:localhost/replica:0/task:0/device:CPU:0`.
     pub name: String,
-    /// Its type, such as `CPU`.
+    /// The device's type, such as `CPU`.
     pub kind: String,
 }
 
-/// Asks the running TensorFlow what it has.
+/// Reports the running TensorFlow's backends. Fails if TensorFlow is not loaded yet, or cannot create a session.
 ///
-/// That takes a session, and a process's first session fixes how GPU memory is taken. This one takes it as needed.
+/// A process's first session fixes how GPU memory is allocated. This function creates one that allocates on demand.
 pub fn report() -> Result<Report, Error> {
     let ([version, variant, lib_dir], devices) = (built(), devices()?);
     let mut backends: Vec<BackendReport> = Vec::new();
@@ -79,8 +79,8 @@ pub fn report() -> Result<Report, Error> {
     })
 }
 
-/// Fails, with the exact cause, unless the kernels of a device type, such as `GPU`, are registered.
-/// It needs no GPU and makes no session, so it suits a test in CI.
+/// Checks that the kernels of a device type, such as `GPU`, are registered. Fails, with the exact cause, if they are
+/// not installed or not registered. The check needs no GPU and creates no session, so it suits a test in CI.
 pub fn require_registered(kind: &str) -> Result<(), Error> {
     let (kind, [_, variant, lib_dir]) = (device_type(kind), built());
     if is_registered(&kind)? {
@@ -104,8 +104,8 @@ pub fn require_registered(kind: &str) -> Result<(), Error> {
     }
 }
 
-/// Fails, with the exact cause, unless a device type is registered and a driver and a device are there.
-/// It makes a session, as [`report`] does.
+/// Checks that a device type is usable. Fails, with the exact cause, if its kernels are not registered, or if there is
+/// no driver or no device. The check creates a session, as [`report`] does.
 pub fn require_usable(kind: &str) -> Result<(), Error> {
     require_registered(kind)?;
     let kind = device_type(kind);
@@ -117,7 +117,7 @@ pub fn require_usable(kind: &str) -> Result<(), Error> {
     Err(failure(ErrorKind::NotUsable, &format!("{kind} is registered, but not usable: no device was found"), help))
 }
 
-/// TensorFlow calls NVIDIA's and AMD's devices `GPU`, and the settings do not.
+/// Converts a name to TensorFlow's device type. This crate's settings say `cuda` or `rocm`; TensorFlow says `GPU`.
 fn device_type(name: &str) -> String {
     let name = name.trim().to_uppercase();
     if name == "CUDA" || name == "ROCM" { "GPU".to_owned() } else { name }
@@ -127,7 +127,7 @@ fn failure(kind: ErrorKind, cause: &str, help: &str) -> Error {
     Error { kind, message: format!("{cause}\n  library: {} ({})\n  help:    {help}", loaded_path(), loaded_version()) }
 }
 
-/// The version, variant and folder of the build, or of what was loaded at run time.
+/// Returns the version, variant and folder of the TensorFlow that was built against, or that was loaded at run time.
 pub(crate) fn built() -> [&'static str; 3] {
     #[cfg(tensorflow_loaded)]
     if let Some(loaded) = super::unloaded::LOADED.get() {
@@ -151,7 +151,7 @@ pub(crate) fn loaded_version() -> String {
 }
 
 pub(crate) fn loaded_path() -> String {
-    // SAFETY: it takes nothing. The address is of data, since a function's may be a stub in the program.
+    // SAFETY: `TF_Version` has no preconditions. Its string is looked up, as a function's address may be a PLT stub.
     super::owner::file_of(unsafe { TF_Version() }.cast()).unwrap_or_default()
 }
 
@@ -181,7 +181,7 @@ fn devices() -> Result<Vec<Device>, Error> {
 }
 
 impl Report {
-    /// One device type, such as `GPU`.
+    /// Returns the entry for a device type, such as `GPU`, if the report has one.
     pub fn backend(&self, kind: &str) -> Option<&BackendReport> {
         self.backends.iter().find(|backend| backend.name == device_type(kind))
     }

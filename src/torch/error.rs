@@ -6,40 +6,40 @@ use std::ptr::NonNull;
 /// An owned [`tl_error`]. It displays as its message.
 pub struct Error(NonNull<tl_error>);
 
-// SAFETY: an error belongs to no thread, and the one field that is filled in late is guarded in the shim.
+// SAFETY: a `tl_error` has no thread-local state, so any thread may use and free it.
 unsafe impl Send for Error {}
-// SAFETY: as above.
+// SAFETY: a `tl_error` is immutable, except for its lazy backtrace, which the shim guards with `std::call_once`.
 unsafe impl Sync for Error {}
 
-/// Turns what a `tl_` function returned into a `Result`.
+/// Converts what a `tl_` function returned into a `Result`. Fails, taking ownership of `error`, unless it is null.
 ///
 /// # Safety
 ///
-/// `error` is null, or an error that nothing else will use or free.
+/// `error` must be null, or an error that nothing else will use or free.
 #[inline]
 pub unsafe fn check(error: *mut tl_error) -> Result<(), Error> {
     NonNull::new(error).map_or(Ok(()), |error| Err(Error(error)))
 }
 
 impl Error {
-    /// One of the `TL_ERROR_` constants.
+    /// Returns the error's kind: one of the `TL_ERROR_` constants.
     pub fn kind(&self) -> tl_error_code {
         // SAFETY: the error lives as long as `self`.
         unsafe { tl_error_kind(self.0.as_ptr()) }
     }
 
-    /// Gives the error back to the C ABI, as a custom function's callback does.
+    /// Returns the raw error and gives up ownership of it, for example to return it from a custom function's callback.
     pub fn into_raw(self) -> *mut tl_error {
         std::mem::ManuallyDrop::new(self).0.as_ptr()
     }
 
-    /// The cause, and where it is known the fix.
+    /// Returns the error's message, which states the cause and, if it is known, the fix.
     pub fn message(&self) -> String {
         // SAFETY: the error, which owns the text, lives as long as `self`.
         unsafe { copy_text(tl_error_message(self.0.as_ptr())) }
     }
 
-    /// libtorch's C++ backtrace, or TorchScript's; empty if there is none.
+    /// Returns the C++ or TorchScript backtrace, or an empty string if there is none.
     pub fn backtrace(&self) -> String {
         // SAFETY: the error, which owns the text, lives as long as `self`.
         unsafe { copy_text(tl_error_backtrace(self.0.as_ptr())) }
@@ -59,7 +59,7 @@ impl fmt::Display for Error {
     }
 }
 
-/// The message too, because that is what `main` and `unwrap` print.
+/// Prints the message, as `Display` does, because `main` and `unwrap` print errors with `Debug`.
 impl fmt::Debug for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)

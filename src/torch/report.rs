@@ -1,4 +1,4 @@
-//! The safe functions: which backends are there, and why one is not.
+//! Safe functions that report which backends are available, and why one is not.
 
 use super::bindings::*;
 use super::error::{Error, check};
@@ -9,19 +9,19 @@ use std::path::PathBuf;
 const DEVICE_TYPES: [tl_device_type; 6] =
     [TL_DEVICE_CPU, TL_DEVICE_CUDA, TL_DEVICE_MPS, TL_DEVICE_VULKAN, TL_DEVICE_XPU, TL_DEVICE_META];
 
-/// The libtorch of this process, and its backends. It displays as a table.
+/// A description of this process's libtorch and its backends. It displays as a table.
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Report {
-    /// The release that the program was built against, such as `2.15.0`.
+    /// The libtorch version that the program was built against, such as `2.15.0`.
     pub built_version: String,
-    /// Its variant, such as `cpu` or `cu132`.
+    /// The libtorch variant that the program was built against, such as `cpu` or `cu132`.
     pub built_variant: String,
-    /// The folder in which the build found its libraries.
+    /// The folder in which the build found libtorch's libraries.
     pub built_lib_dir: PathBuf,
-    /// The groups of registrars that a static link has; none for shared libraries.
+    /// The groups of registrars that a static link includes. Empty if libtorch is linked as shared libraries.
     pub static_groups: Vec<String>,
-    /// The release that the loaded libtorch says it is.
+    /// The version that the loaded libtorch reports.
     pub loaded_version: String,
     /// The file that holds the loaded libtorch's CPU code.
     pub loaded_path: PathBuf,
@@ -33,18 +33,18 @@ pub struct Report {
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct BackendReport {
-    /// One of the `TL_DEVICE_` constants.
+    /// The device type: one of the `TL_DEVICE_` constants.
     pub kind: tl_device_type,
-    /// Its name, such as `cuda`.
+    /// The device type's name, such as `cuda`.
     pub name: String,
-    /// Whether it is installed, registered and usable.
+    /// Whether the backend is installed, registered and usable.
     pub status: tl_backend_status,
 }
 
-/// Asks the running libtorch what it has.
+/// Reports the running libtorch's version and backends. Fails if libtorch is not loaded yet, or states no version.
 pub fn report() -> Result<Report, Error> {
-    // SAFETY: each out-parameter is a live local, each error goes to `check`
-    // once, and the `tl_built_` functions return static strings.
+    // SAFETY: each out-parameter is a live local, each error goes to `check` once, and the `tl_built_` functions return
+    // static strings.
     unsafe {
         let backend = |kind| {
             let mut status = tl_backend_status::default();
@@ -64,25 +64,25 @@ pub fn report() -> Result<Report, Error> {
     }
 }
 
-/// Fails, with the exact cause, unless this device type (a `TL_DEVICE_` constant)
-/// is registered. It needs no GPU, so it suits a test in CI.
+/// Checks that the backend of a device type (a `TL_DEVICE_` constant) is registered. Fails, with the exact cause, if it
+/// is not installed or not registered. The check needs no GPU, so it suits a test in CI.
 pub fn require_registered(kind: tl_device_type) -> Result<(), Error> {
-    // SAFETY: the function accepts any number, and its error is new.
+    // SAFETY: the function accepts any number, and nothing else owns the error that it returns.
     unsafe { check(tl_backend_require_registered(kind)) }
 }
 
-/// Fails, with the exact cause, unless this device type is registered and a driver and a device are there.
+/// Checks that a device type is usable. Fails, with the exact cause, if its backend, a driver or a device is missing.
 pub fn require_usable(kind: tl_device_type) -> Result<(), Error> {
-    // SAFETY: the function accepts any number, and its error is new.
+    // SAFETY: the function accepts any number, and nothing else owns the error that it returns.
     unsafe { check(tl_backend_require_usable(kind)) }
 }
 
 /// # Safety
 ///
-/// `call` returns a new error, or null after it has stored a new string.
+/// `call` must return an owned error, or store an owned string in its argument and return null.
 unsafe fn string(call: impl FnOnce(*mut *mut tl_string) -> *mut tl_error) -> Result<String, Error> {
     let mut out = std::ptr::null_mut();
-    // SAFETY: the caller's promise; the text is copied before its string is freed.
+    // SAFETY: the caller guarantees that `call` stores a string on success. Its text is copied before it is freed.
     unsafe {
         check(call(&mut out))?;
         let text = copy_text(tl_string_data(out));
@@ -92,7 +92,7 @@ unsafe fn string(call: impl FnOnce(*mut *mut tl_string) -> *mut tl_error) -> Res
 }
 
 impl Report {
-    /// The status of one device type; nothing is set for a number that is none.
+    /// Returns the status of a device type. If `kind` is not a device type, every field is false or 0.
     pub fn status(&self, kind: tl_device_type) -> tl_backend_status {
         self.backends.iter().find(|backend| backend.kind == kind).map(|backend| backend.status).unwrap_or_default()
     }

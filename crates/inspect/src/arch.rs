@@ -1,6 +1,6 @@
 use std::fmt;
 
-/// A processor architecture, by its number in ELF headers.
+/// A processor architecture, identified by the machine number, word size and byte order of its ELF headers.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Arch {
     machine: u16,
@@ -12,7 +12,7 @@ const fn arch(machine: u16, is_64: bool, big_endian: bool) -> Arch {
     Arch { machine, is_64, big_endian }
 }
 
-/// Each architecture with the first word of its Rust target triple.
+/// The known architectures, each with the first component of its Rust target triple.
 const KNOWN: [(&str, Arch); 9] = [
     ("x86_64", arch(62, true, false)),
     ("aarch64", arch(183, true, false)),
@@ -29,12 +29,12 @@ const HOST: &str =
     if cfg!(all(target_arch = "powerpc64", target_endian = "little")) { "powerpc64le" } else { std::env::consts::ARCH };
 
 impl Arch {
-    /// The architecture of a Rust target triple such as `x86_64-unknown-linux-gnu`.
+    /// Returns the architecture of a Rust target triple such as `x86_64-unknown-linux-gnu`, if it is a known one.
     pub fn from_triple(triple: &str) -> Option<Self> {
         KNOWN.iter().find(|(name, _)| triple.starts_with(name)).map(|(_, arch)| *arch)
     }
 
-    /// The architecture of the ELF file that starts with these bytes.
+    /// Returns the architecture of the ELF file that starts with these bytes, or `None` if they are no ELF header.
     pub fn from_elf(data: &[u8]) -> Option<Self> {
         let header = data.get(..20).filter(|header| header.starts_with(b"\x7fELF"))?;
         let big_endian = header[5] == 2;
@@ -43,7 +43,7 @@ impl Arch {
         Some(arch(machine, header[4] == 2, big_endian))
     }
 
-    /// One of the two that Windows and macOS run on.
+    /// Converts the architecture of a PE or Mach-O file. Only x86-64 and aarch64 are supported.
     pub(crate) fn from_object(architecture: object::Architecture) -> Option<Self> {
         match architecture {
             object::Architecture::X86_64 => Self::from_triple("x86_64"),
@@ -52,17 +52,17 @@ impl Arch {
         }
     }
 
-    /// Whether this code runs on it.
+    /// Returns whether the current process runs on this architecture.
     pub fn is_host(self) -> bool {
         Some(self) == Self::from_triple(HOST)
     }
 
-    /// Whether pointers have 64 bits.
+    /// Returns whether pointers have 64 bits.
     pub fn is_64(self) -> bool {
         self.is_64
     }
 
-    /// The name of Debian's folder for this architecture's libraries.
+    /// Returns the name of Debian's multiarch library folder, such as `x86_64-linux-gnu`.
     pub fn multiarch(self) -> String {
         format!("{self}-linux-gnu")
     }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 /// The result of reading a file.
 pub type Result<T> = std::result::Result<T, Error>;
 
-/// A file that could not be read, or is not what it should be.
+/// The error for a file that could not be read, or is not in the expected format.
 #[derive(Debug, Clone)]
 pub struct Error {
     path: PathBuf,
@@ -20,12 +20,12 @@ impl Error {
         Self::new(path, format_args!("truncated or damaged ({detail})"))
     }
 
-    /// The file at fault.
+    /// Returns the path of the file that caused the error.
     pub fn path(&self) -> &Path {
         &self.path
     }
 
-    /// What is wrong with it.
+    /// Returns a description of what is wrong with the file.
     pub fn problem(&self) -> &str {
         &self.problem
     }

@@ -14,12 +14,12 @@ pub(crate) fn map(path: &Path) -> Result<Mmap> {
         return Err(Error::new(path, "the file is empty"));
     }
     let file = File::open(path).map_err(|error| Error::new(path, error))?;
-    // SAFETY: the map is read-only. Like every linker and loader, this relies
-    // on nobody rewriting an installed library in place while it is read.
+    // SAFETY: the map is read-only. Like every linker and loader, this code relies on nobody rewriting an installed
+    // library in place while it is read.
     unsafe { Mmap::map(&file) }.map_err(|error| Error::new(path, error))
 }
 
-/// What two paths of one file have in common.
+/// Identifies a file, whichever path leads to it: its device and inode on Unix, and its canonical path elsewhere.
 #[cfg(unix)]
 pub(crate) type Identity = Option<(u64, u64)>;
 #[cfg(not(unix))]

@@ -1,20 +1,20 @@
 use std::fmt;
 
-/// A kind of program and library file, and so a system. It displays as that system's name.
+/// A format of programs and libraries, which implies an operating system. It displays as that system's name.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Format {
-    /// Linux.
+    /// ELF, the format of Linux.
     #[default]
     Elf,
-    /// Windows.
+    /// PE, the format of Windows.
     Pe,
-    /// macOS.
+    /// Mach-O, the format of macOS.
     MachO,
 }
 
 impl Format {
-    /// That of the system that this code runs on.
+    /// The format of the system that this code runs on.
     pub const HOST: Self = if cfg!(windows) {
         Self::Pe
     } else if cfg!(target_vendor = "apple") {
@@ -23,13 +23,13 @@ impl Format {
         Self::Elf
     };
 
-    /// That of a Rust target triple for Linux, for Windows with MSVC, or for macOS.
+    /// Returns the format of a Rust target triple, or `None` unless it is for Linux, Windows with MSVC, or macOS.
     pub fn from_triple(triple: &str) -> Option<Self> {
         let marks = [("-linux-", Self::Elf), ("-windows-msvc", Self::Pe), ("-apple-darwin", Self::MachO)];
         marks.into_iter().find_map(|(mark, format)| triple.contains(mark).then_some(format))
     }
 
-    /// That of the file that starts with these bytes.
+    /// Returns the format of the file that starts with these bytes.
     pub fn of(data: &[u8]) -> Option<Self> {
         match data {
             [0x7f, b'E', b'L', b'F', ..] => Some(Self::Elf),
@@ -39,17 +39,17 @@ impl Format {
         }
     }
 
-    /// The usual Rust target triple for an architecture.
+    /// Returns the usual Rust target triple for this system and an architecture.
     pub fn triple(self, arch: impl fmt::Display) -> String {
         format!("{arch}-{}", self.pick("unknown-linux-gnu", "pc-windows-msvc", "apple-darwin"))
     }
 
-    /// The file of the shared library `name`: `libc10.so`, `c10.dll` or `libc10.dylib`.
+    /// Returns the file name of the shared library `name`: `libc10.so`, `c10.dll` or `libc10.dylib`.
     pub fn library_file(self, name: &str) -> String {
         format!("{}{name}.{}", self.pick("lib", "", "lib"), self.pick("so", "dll", "dylib"))
     }
 
-    /// The variable that lists folders for the loader to search.
+    /// Returns the name of the environment variable that lists folders for the loader to search.
     pub fn path_variable(self) -> &'static str {
         self.pick("LD_LIBRARY_PATH", "PATH", "DYLD_LIBRARY_PATH")
     }

@@ -1,6 +1,6 @@
-//! Facts from ELF, PE and Mach-O libraries and from ELF archives, and the loaders' search rules.
+//! Reads ELF, PE and Mach-O libraries and ELF archives, and models how each system's loader searches for libraries.
 //!
-//! Nothing here runs or changes a file, and nothing here knows a tensor library.
+//! This crate never runs or changes a file, and is not specific to any tensor library.
 
 mod arch;
 pub mod archive;

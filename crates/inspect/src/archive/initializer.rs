@@ -1,11 +1,11 @@
-//! Tells an initializer that registers something from one that only sets up its own file.
+//! Distinguishes a static initializer that registers something from one that only sets up its own object file.
 
 use super::object_file::{Field, ObjectFile, sift};
 use crate::Result;
 use object::read::elf::{Rel, Rela, SectionHeader, Sym};
 use object::{SectionIndex, SymbolIndex, elf};
 
-/// What `#include <iostream>` and the end of a static's life refer to. Nothing is registered through these.
+/// The symbols that `#include <iostream>`, static destructors and compiler support use. They register nothing.
 const HARMLESS: [&[u8]; 7] = [
     b"_ZNSt8ios_base4InitC1Ev",
     b"_ZNSt8ios_base4InitD1Ev",
@@ -16,25 +16,25 @@ const HARMLESS: [&[u8]; 7] = [
     b"_GLOBAL_OFFSET_TABLE_",
 ];
 
-/// The most names that are collected as evidence.
+/// The maximum number of names that are collected for [`Initializer::Reaches`].
 const MAX_EVIDENCE: usize = 64;
 
-/// What a file does before `main`.
+/// What an object file's static initializers do before `main`.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Initializer<'a> {
-    /// Nothing.
+    /// The file has no static initializer.
     None,
-    /// Nothing that can be seen from outside the file.
+    /// The initializers have no effect that is visible outside the file.
     Private,
-    /// Something that involves these symbols, which other files can see; the nearest come first.
+    /// The initializers reach these symbols, which other files can see. The most directly reached come first.
     Reaches(Vec<&'a [u8]>),
 }
 
 impl<'a> ObjectFile<'a> {
-    /// Follows the relocations from the file's initializers through its own code and data.
+    /// Follows the relocations from the file's static initializers through its own code and data.
     ///
-    /// It goes by whole sections, since a call within one leaves no relocation.
-    /// That can only make a private initializer look public, never the reverse.
+    /// The analysis works on whole sections, since a call within a section leaves no relocation. That can make a
+    /// private initializer look public, but never the reverse. Fails if the relocations or symbols are damaged.
     pub fn initializer(&self) -> Result<Initializer<'a>> {
         if self.initializers.is_empty() {
             return Ok(Initializer::None);

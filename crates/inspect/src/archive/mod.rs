@@ -26,22 +26,22 @@ enum Content {
     Outside(PathBuf, Mmap),
 }
 
-/// One file of an archive. Names can repeat; the position cannot.
+/// One file of an archive. Several members can have the same name, so only the position identifies one.
 #[derive(Debug, Clone, Copy)]
 #[non_exhaustive]
 pub struct Member<'a> {
-    /// The archive that holds it.
+    /// The path of the archive that holds the member.
     pub archive: &'a Path,
-    /// Its place among the members, from 0.
+    /// The member's position in the archive, from 0.
     pub position: usize,
-    /// Its file name, without any folder.
+    /// The member's file name, without any folder.
     pub name: &'a str,
-    /// Its content.
+    /// The member's bytes.
     pub data: &'a [u8],
 }
 
 impl Archive {
-    /// Lists the members. Their content is read only when it is asked for.
+    /// Opens an archive, whose members are read on demand. Fails if it is unreadable, damaged or not an archive.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         let data = file::map(path)?;
@@ -68,12 +68,12 @@ impl Archive {
         Ok(Self { path: path.to_owned(), data, entries })
     }
 
-    /// The path that it was opened by.
+    /// Returns the path that the archive was opened with.
     pub fn path(&self) -> &Path {
         &self.path
     }
 
-    /// The archive's own file and, if it is thin, those of its members.
+    /// Returns the archive's own path and, for a thin archive, the paths of its members.
     pub fn files(&self) -> impl Iterator<Item = &Path> {
         let outside = self.entries.iter().filter_map(|(_, content)| match content {
             Content::Outside(path, _) => Some(path.as_path()),
@@ -82,7 +82,7 @@ impl Archive {
         [self.path()].into_iter().chain(outside)
     }
 
-    /// Its members, in order.
+    /// Returns the archive's members, in order.
     pub fn members(&self) -> impl Iterator<Item = Member<'_>> {
         self.entries.iter().enumerate().map(|(position, (name, content))| {
             let data = match content {
@@ -93,12 +93,12 @@ impl Archive {
         })
     }
 
-    /// The architecture of its first ELF member.
+    /// Returns the architecture of the archive's first ELF member.
     pub fn arch(&self) -> Option<Arch> {
         self.members().find_map(|member| Arch::from_elf(member.data))
     }
 
-    /// The names in its symbol index, which also has those of bitcode members.
+    /// Returns the names in the archive's symbol index, which covers bitcode members too. Fails if it is damaged.
     pub fn index(&self) -> Result<Vec<&[u8]>> {
         let read = || {
             let symbols = ArchiveFile::parse(&*self.data)?.symbols()?;
@@ -109,12 +109,12 @@ impl Archive {
 }
 
 impl<'a> Member<'a> {
-    /// Whether it is LLVM bitcode, which only a linker's LTO can read.
+    /// Returns whether the member is LLVM bitcode, which only a linker's LTO can read.
     pub fn is_bitcode(&self) -> bool {
         self.data.starts_with(b"BC\xc0\xde") || self.data.starts_with(b"\xde\xc0\x17\x0b")
     }
 
-    /// Its tables; `None` if it is not a 64-bit ELF object.
+    /// Parses the member, or returns `None` if it is not a 64-bit ELF object. Fails if its tables are damaged.
     pub fn object(&self) -> Result<Option<ObjectFile<'a>>> {
         let is_object = Arch::from_elf(self.data).is_some_and(Arch::is_64);
         is_object.then(|| ObjectFile::parse(*self)).transpose()

@@ -1,7 +1,7 @@
 //! The symbols of one object file.
 //!
-//! Build scripts are not optimised, and a large archive has millions of sections
-//! and symbols. So each table is walked as few times, and with as few calls, as can be.
+//! Build scripts are not optimised, and a large archive has millions of sections and symbols. So this code walks each
+//! table as few times as possible, and with as few function calls as possible.
 
 use super::Member;
 use crate::Result;
@@ -21,33 +21,32 @@ pub struct ObjectFile<'a> {
     pub(super) sections: SectionTable<'a, Header>,
     pub(super) symbols: SymbolTable<'a, Header>,
     names: &'a [u8],
-    /// The sections that list functions to run at start.
+    /// The sections that list static initializers, such as `.init_array`.
     pub(super) initializers: Vec<SectionIndex>,
 }
 
-/// A symbol that no second file of a link may define.
+/// A strong definition of a symbol, which no other file in the same link may define.
 #[derive(Debug, Clone, Copy)]
 #[non_exhaustive]
 pub struct Definition<'a> {
     /// The mangled name.
     pub name: &'a [u8],
-    /// Its code or data, before relocation.
+    /// The symbol's code or data, before relocation.
     pub content: &'a [u8],
 }
 
-/// What a file gives to a link and takes from it.
+/// The symbols that an object file defines and needs.
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
 pub struct Symbols<'a> {
-    /// Its strong definitions.
+    /// The file's strong definitions.
     pub defined: Vec<Definition<'a>>,
-    /// The names that it cannot do without.
+    /// The file's undefined symbols, except for weak ones.
     pub undefined: Vec<&'a [u8]>,
-    /// Whether its code is GCC's LTO bytecode, which the symbols do not describe.
+    /// Whether the file holds only GCC's LTO bytecode, which its symbol table does not describe.
     pub is_gcc_lto: bool,
 }
 
-/// A field of a section header.
 #[derive(Clone, Copy)]
 pub(super) enum Field {
     Type,
@@ -56,8 +55,8 @@ pub(super) enum Field {
     EntrySize,
 }
 
-/// The sections in whose `field` the lowest byte is `value`. Looking at that
-/// one byte in place is many times faster than decoding each header.
+/// Returns the sections in which the lowest byte of `field` is `value`. Testing that one byte in place is many times
+/// faster than decoding each header.
 pub(super) fn sift<'a>(
     sections: &SectionTable<'a, Header>,
     endian: Endianness,
@@ -97,7 +96,7 @@ impl<'a> ObjectFile<'a> {
             let symtab = of_type(elf::SHT_SYMTAB).next();
             let arrays = of_type(elf::SHT_INIT_ARRAY).chain(of_type(elf::SHT_PREINIT_ARRAY));
             let mut initializers: Vec<_> = arrays.map(|(index, _)| index).collect();
-            // Older compilers list initializers in plain data, told apart only by its name.
+            // Older compilers list initializers in `.ctors`, a plain data section that only its name identifies.
             for (index, section) in sift(&sections, endian, Field::Flags, (elf::SHF_WRITE | elf::SHF_ALLOC).0 as u8) {
                 if sections.section_name(endian, section)?.starts_with(b".ctors") {
                     initializers.push(index);
@@ -120,7 +119,7 @@ impl<'a> ObjectFile<'a> {
         CStr::from_bytes_until_nul(start).map_or(&[], CStr::to_bytes)
     }
 
-    /// Its strong definitions and its needs.
+    /// Returns the file's strong definitions and undefined symbols. Fails if a symbol or its section is damaged.
     pub fn symbols(&self) -> Result<Symbols<'a>> {
         let mut found = Symbols::default();
         let (table, mut index) = (self.symbols.symbols(), 0);
@@ -145,7 +144,7 @@ impl<'a> ObjectFile<'a> {
             found.undefined.push(name);
         } else if let Some(section) = self.symbols.symbol_section(endian, symbol, index)? {
             let section = self.sections.section(section)?;
-            // A linker takes one copy of a group, whichever binding its symbols have.
+            // A linker keeps one copy of a COMDAT group, so its symbols cannot clash, whatever their binding.
             if !section.sh_flags(endian).contains(elf::SHF_GROUP) {
                 let content = section.data(endian, self.member.data)?.get(symbol.st_value(endian) as usize..);
                 let content = content.and_then(|rest| rest.get(..symbol.st_size(endian) as usize));
@@ -157,7 +156,7 @@ impl<'a> ObjectFile<'a> {
         Ok(())
     }
 
-    /// Calls `visit` with each name that it defines in any way, weak ones too.
+    /// Calls `visit` with the name of each non-local symbol that the file defines, including weak ones.
     pub fn each_defined_name(&self, mut visit: impl FnMut(&'a [u8])) {
         let (table, mut index) = (self.symbols.symbols(), 0);
         while index < table.len() {
@@ -170,10 +169,10 @@ impl<'a> ObjectFile<'a> {
         }
     }
 
-    /// The path of its source file, where a string constant such as `__FILE__` gives it.
+    /// Returns the path of the file's source, if a string constant such as `__FILE__` contains it.
     pub fn source_path(&self) -> Option<&'a str> {
         let file = self.member.name.strip_suffix(".o")?;
-        // CMake names a kernel's copy for each instruction set `Kernel.cpp.AVX2.cpp`.
+        // CMake names the copy of a kernel for each instruction set like `Kernel.cpp.AVX2.cpp`.
         let file = file.find(".cpp.").map_or(file, |end| &file[..end + 4]);
         let ending = format!("/{file}\0");
         let finder = memchr::memmem::Finder::new(&ending);

@@ -1,4 +1,4 @@
-//! glibc's `ld.so.cache`, in the format that `ldconfig` has written since glibc 2.2.
+//! Reads glibc's `ld.so.cache`, in the format that `ldconfig` has written since glibc 2.2.
 
 use std::ffi::CStr;
 use std::path::PathBuf;
@@ -6,7 +6,7 @@ use std::path::PathBuf;
 const MAGIC: &[u8] = b"glibc-ld.so.cache1.1";
 const HEADER_SIZE: usize = 48;
 const ENTRY_SIZE: usize = 24;
-/// A real one has about 100 KiB.
+/// The maximum number of bytes that are read. A real cache has about 100 KiB.
 const MAX_SIZE: usize = 16 << 20;
 
 /// The cache's bytes from its header on. A damaged cache lists nothing.
@@ -23,18 +23,18 @@ impl Cache {
         }
     }
 
-    /// The files listed under a name, of every architecture, best first.
+    /// Returns the files listed under a name, for every architecture, best first.
     pub(super) fn lookup(&self, name: &str) -> Vec<PathBuf> {
         self.starting_with(&[name.as_bytes(), b"\0"].concat())
     }
 
-    /// The files listed under each name that starts with `key`.
+    /// Returns the files listed under each name that starts with `key`.
     pub(super) fn starting_with(&self, key: &[u8]) -> Vec<PathBuf> {
         let count = word(&self.0, MAGIC.len()).unwrap_or(0);
         let entries = self.0.get(HEADER_SIZE..).unwrap_or_default().chunks_exact(ENTRY_SIZE).take(count);
         entries
             .filter(|entry| self.string_at(entry, 4).is_some_and(|text| text.starts_with(key)))
-            // Copies tuned for one processor stand beside a plain one with the same interface.
+            // Skips hwcap entries: a copy tuned for one processor has a plain copy with the same interface.
             .filter(|entry| entry[16..] == [0; 8])
             .filter_map(|entry| CStr::from_bytes_until_nul(self.string_at(entry, 8)?).ok()?.to_str().ok())
             .map(PathBuf::from)

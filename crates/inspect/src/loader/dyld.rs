@@ -6,13 +6,13 @@ use super::{Graph, Loader, Rule};
 use crate::SharedObject;
 use std::path::PathBuf;
 
-/// Since macOS 11 these are in dyld's shared cache, and no files.
+/// Returns whether a dylib belongs to macOS. Since macOS 11 these exist only in dyld's shared cache, not as files.
 pub(super) fn is_system(name: &str) -> bool {
     name.starts_with("/usr/lib/") || name.starts_with("/System/")
 }
 
 impl Loader {
-    /// `DYLD_LIBRARY_PATH`, then the run paths of the library at `index` and of those that led to it.
+    /// Returns `DYLD_LIBRARY_PATH`, then the run paths of the library at `index` and of the chain that loaded it.
     pub(super) fn dylib_dirs(&self, graph: &Graph, index: Option<usize>) -> Vec<(Rule, PathBuf)> {
         let mut dirs: Vec<_> = self.library_path.iter().map(|dir| (Rule::LibraryPath, dir.clone())).collect();
         for index in std::iter::successors(index, |index| graph.loaded[*index].needed_by) {
@@ -23,7 +23,7 @@ impl Loader {
         dirs
     }
 
-    /// `DYLD_LIBRARY_PATH` comes first, even for a name that is a whole path.
+    /// Returns the paths to try for a dylib. `DYLD_LIBRARY_PATH` comes first, even if `name` is an absolute path.
     pub(super) fn dylib_candidates(&self, graph: &Graph, name: &str, needed_by: Option<usize>) -> Vec<(Rule, PathBuf)> {
         let (leaf, below) = (name.rsplit('/').next().unwrap_or(name), name.strip_prefix("@rpath/"));
         let in_dirs = self
@@ -34,7 +34,7 @@ impl Loader {
         in_dirs.chain(self.dyld_path(graph, name, user).map(|path| (Rule::Path, path))).collect()
     }
 
-    /// `None` for an entry that depends on what is not known.
+    /// Expands `@loader_path` and `@executable_path`. Returns `None` if the entry depends on something unknown.
     fn dyld_path(&self, graph: &Graph, entry: &str, owner: Option<&SharedObject>) -> Option<PathBuf> {
         let (first, rest) = entry.split_once('/').unwrap_or((entry, ""));
         let program = graph.loaded.first().map(|first| &*first.object).filter(|first| first.is_program());

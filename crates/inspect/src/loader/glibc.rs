@@ -1,11 +1,11 @@
-//! The search for an ELF library, as glibc's loader makes it.
+//! The search for an ELF library, as glibc's loader performs it.
 
 use super::{Graph, Loader, Rule, tokens};
 use crate::{Arch, SharedObject};
 use std::path::{Path, PathBuf};
 
-/// The folders that are searched last. Distributions differ, so this is the
-/// union of theirs; files of another architecture are passed over anyway.
+/// Returns the folders that the loader searches last. Distributions differ, so this is the union of their lists. That
+/// does no harm, because the search skips files of another architecture.
 pub fn default_dirs(arch: Arch) -> Vec<PathBuf> {
     let multiarch = arch.multiarch();
     let debian = [format!("/lib/{multiarch}"), format!("/usr/lib/{multiarch}"), format!("/usr/{multiarch}/lib")];
@@ -13,33 +13,33 @@ pub fn default_dirs(arch: Arch) -> Vec<PathBuf> {
     debian.into_iter().map(PathBuf::from).chain(others).collect()
 }
 
-/// Whether wheels count on every Linux to have it, though a cross toolchain does not.
+/// Returns whether wheels assume that every Linux has this library, although a cross toolchain lacks it.
 pub(super) fn is_common(name: &str) -> bool {
     ["libz.so.1", "libexpat.so.1"].contains(&name)
 }
 
 impl Loader {
-    /// Whether all that there is of the target's system is a cross toolchain's libraries.
+    /// Returns whether this is a cross build, in which only the toolchain's libraries for the target are available.
     pub(super) fn is_cross(&self) -> bool {
         !self.arch.is_host() && !self.root.is_image()
     }
 
-    /// The folders that are searched last.
+    /// Returns the built-in folders that this loader searches last.
     pub fn default_dirs(&self) -> Vec<PathBuf> {
         self.default_dirs.iter().map(|dir| self.root.join(dir)).collect()
     }
 
-    /// The files that `ld.so.cache` lists under a name, of every architecture.
+    /// Returns the files that `ld.so.cache` lists under a name, for every architecture.
     pub fn cached(&self, name: &str) -> Vec<PathBuf> {
         self.cache.lookup(name).iter().map(|path| self.root.join(path)).collect()
     }
 
-    /// Every file that `ld.so.cache` lists.
+    /// Returns every file that `ld.so.cache` lists.
     pub fn all_cached(&self) -> Vec<PathBuf> {
         self.cache.starting_with(b"").iter().map(|path| self.root.join(path)).collect()
     }
 
-    /// Takes in what depends on the process of `file`, and loads its interpreter.
+    /// Sets up the state of a process that runs `file`, such as `$LIB` and the search path, and loads its interpreter.
     pub(super) fn start_elf(&mut self, graph: &mut Graph, file: &SharedObject, library_path: &str) {
         let is_multiarch = self.root.real(&self.root.join(&default_dirs(self.arch)[0])).is_some();
         self.process.lib = Some(if is_multiarch { format!("lib/{}", self.arch.multiarch()) } else { "lib64".into() });
@@ -54,7 +54,7 @@ impl Loader {
         }
         if let Some(interpreter) = graph.loaded.get_mut(1) {
             interpreter.rule = Rule::Interpreter;
-            // It has its own default folders among its strings.
+            // The interpreter's string constants show which default folders it really has.
             let mut own = default_dirs(self.arch);
             own.retain(|dir| {
                 interpreter.object.has_constant(format!("{}/\0", dir.display()).as_bytes()).is_ok_and(|has| has)
@@ -85,7 +85,7 @@ impl Loader {
         lists.into_iter().flat_map(|(rule, dirs)| dirs.into_iter().map(move |dir| (rule, dir))).collect()
     }
 
-    /// The entries of a file's search path that no file can tell the meaning of.
+    /// Returns the entries of a file's `DT_RUNPATH` or `DT_RPATH` that cannot be expanded here, such as `$PLATFORM`.
     pub fn unknown_dirs<'a>(&self, object: &'a SharedObject) -> Vec<&'a str> {
         entries(object).filter(|entry| self.expand(entry, Some(object)).is_none()).collect()
     }

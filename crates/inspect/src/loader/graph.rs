@@ -1,4 +1,4 @@
-//! The outcome of a search: what loads, and what stands in the way.
+//! The outcome of a search: the libraries that load, and the libraries, versions and symbols that are missing.
 
 use crate::{Error, Format, Import, Result, SharedObject};
 use std::rc::Rc;
@@ -9,23 +9,23 @@ use std::rc::Rc;
 pub enum Rule {
     /// The needed name is a path.
     Path,
-    /// `DT_RPATH` or `LC_RPATH` of the file that needs it, or of one that led to that file.
+    /// The library is in the `DT_RPATH` or `LC_RPATH` of the file that needs it, or of one that loaded that file.
     Rpath,
-    /// `LD_LIBRARY_PATH`, `DYLD_LIBRARY_PATH`, or `PATH` on Windows.
+    /// The library is in `LD_LIBRARY_PATH`, `DYLD_LIBRARY_PATH`, or `PATH` on Windows.
     LibraryPath,
-    /// `DT_RUNPATH` of the file that needs it.
+    /// The library is in the `DT_RUNPATH` of the file that needs it.
     Runpath,
-    /// `ld.so.cache`.
+    /// The library is listed in `ld.so.cache`.
     Cache,
-    /// One of the loader's built-in folders.
+    /// The library is in one of the loader's built-in folders.
     DefaultDir,
-    /// It is the file that the search began with.
+    /// The file is the one that the search began with.
     Start,
-    /// It is the loader itself.
+    /// The file is the ELF interpreter, which is the loader itself.
     Interpreter,
-    /// It is in the program's folder, on Windows.
+    /// The DLL is in the program's folder, on Windows.
     ProgramDir,
-    /// It is in the current folder, on Windows.
+    /// The DLL is in the current folder, on Windows.
     WorkingDir,
 }
 
@@ -33,13 +33,13 @@ pub enum Rule {
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Loaded {
-    /// The file.
+    /// The library's file.
     pub object: Rc<SharedObject>,
-    /// The needed names that it answers to, besides its SONAME.
+    /// The needed names that resolved to this library, besides its SONAME.
     pub names: Vec<String>,
-    /// The index of the first library that needs it; `None` for the program.
+    /// The index in [`Graph::loaded`] of the first file that needs this library; `None` for the program.
     pub needed_by: Option<usize>,
-    /// How it was found.
+    /// The rule by which the library was found.
     pub rule: Rule,
 }
 
@@ -47,11 +47,11 @@ pub struct Loaded {
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Missing {
-    /// The needed name.
+    /// The name under which the library is needed, as in `DT_NEEDED`.
     pub name: String,
-    /// The index of the first library that needs it; `None` for the program.
+    /// The index in [`Graph::loaded`] of the first file that needs this library; `None` for the program.
     pub needed_by: Option<usize>,
-    /// The damaged file at which the search ended, if it did at one.
+    /// The error, if the search stopped at a damaged file.
     pub damaged: Option<Error>,
 }
 
@@ -61,21 +61,21 @@ pub struct Missing {
 pub struct MissingVersion {
     /// The version, such as `GLIBCXX_3.4.31`.
     pub version: String,
-    /// The needed name of the library that lacks it.
+    /// The `DT_NEEDED` name of the library that lacks the version.
     pub name: String,
-    /// The index of that library.
+    /// The index in [`Graph::loaded`] of the library that lacks the version.
     pub provider: usize,
-    /// The index of the library that needs the version.
+    /// The index in [`Graph::loaded`] of the library that needs the version.
     pub needed_by: usize,
 }
 
-/// The imports of one library that no loaded one defines.
+/// The imports of one library that no loaded library defines.
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct MissingSymbols<'a> {
-    /// The index of that library.
+    /// The index in [`Graph::loaded`] of the library that imports the symbols.
     pub needed_by: usize,
-    /// The imports.
+    /// The unresolved imports.
     pub imports: Vec<Import<'a>>,
 }
 
@@ -85,16 +85,16 @@ pub struct MissingSymbols<'a> {
 pub struct Graph {
     /// The libraries that load.
     pub loaded: Vec<Loaded>,
-    /// The libraries that do not, each once.
+    /// The needed libraries that do not load, each listed once.
     pub missing: Vec<Missing>,
-    /// The needed names that the target's system is taken to have, each once. Most are no files that could be read.
+    /// The needed names that the target system is assumed to provide, each listed once. Most have no readable file.
     pub assumed: Vec<String>,
     /// Whether the search ended at its limit of 4,096 names.
     pub is_cut_short: bool,
 }
 
 impl Graph {
-    /// The index of the loaded library that a needed name stands for.
+    /// Returns the index of the loaded library that a needed name resolves to.
     pub fn position(&self, name: &str) -> Option<usize> {
         self.loaded.iter().position(|library| {
             let object = &library.object;
@@ -107,7 +107,7 @@ impl Graph {
         })
     }
 
-    /// The symbols that loaded libraries ask of each other in vain.
+    /// Returns the imported symbols that no loaded library defines. Fails if a library's symbol table is damaged.
     pub fn missing_symbols(&self) -> Result<Vec<MissingSymbols<'_>>> {
         let tables = self.loaded.iter().map(|library| library.object.symbols()).collect::<Result<Vec<_>>>()?;
         let mut missing = Vec::new();
@@ -125,14 +125,14 @@ impl Graph {
         Ok(missing)
     }
 
-    /// The symbol versions that loaded libraries ask of each other in vain.
+    /// Returns the symbol versions that a loaded library needs, and that the library it names does not define.
     pub fn missing_versions(&self) -> Vec<MissingVersion> {
         let mut missing = Vec::new();
         for (needed_by, library) in self.loaded.iter().enumerate() {
             for need in library.object.version_needs() {
                 let Some(provider) = self.position(&need.library) else { continue };
                 let defined = self.loaded[provider].object.versions();
-                // The loader only warns of a library that has no versions at all.
+                // The loader only prints a warning if the library defines no versions at all.
                 if !defined.is_empty() && !defined.contains(&need.version) {
                     let (version, name) = (need.version.clone(), need.library.clone());
                     missing.push(MissingVersion { version, name, provider, needed_by });

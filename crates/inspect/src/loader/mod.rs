@@ -1,4 +1,4 @@
-//! Which libraries a program will load, by the rules of its system's loader.
+//! Works out which libraries a program will load, by the rules of its system's loader.
 
 mod cache;
 mod dyld;
@@ -22,10 +22,10 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use tokens::Process;
 
-/// The most needed names, found or not, that are followed for one program.
+/// The maximum number of needed names, found or not, that are followed for one program.
 const MAX_NAMES: usize = 4096;
 
-/// The loader of this machine or of an image, for one architecture and system.
+/// A model of the dynamic loader, for one architecture and system, on the host or in an unpacked image.
 #[derive(Debug)]
 pub struct Loader {
     arch: Arch,
@@ -38,17 +38,17 @@ pub struct Loader {
     is_unpinned: bool,
     is_baseline: bool,
     opened: HashMap<PathBuf, Rc<SharedObject>>,
-    /// The folders that exist of each opened file's own search path.
+    /// The expanded `DT_RUNPATH` or `DT_RPATH` of each opened file, without the folders that do not exist.
     own_dirs: HashMap<PathBuf, Vec<PathBuf>>,
 }
 
 impl Loader {
-    /// This machine's loader, with an empty environment.
+    /// Creates a loader for the host's file system, with an empty environment.
     pub fn new(arch: Arch) -> Self {
         Self::in_root(arch, Root::default())
     }
 
-    /// The loader of an image. The paths that it gives are those of this machine.
+    /// Creates a loader that searches an unpacked image. The paths that it returns are paths on the host.
     pub fn in_root(arch: Arch, root: Root) -> Self {
         let cache = root.real(&root.join("/etc/ld.so.cache")).and_then(|path| file::map(&path).ok());
         Self {
@@ -66,36 +66,36 @@ impl Loader {
         }
     }
 
-    /// Makes it follow the rules of another system than Linux.
+    /// Sets the system whose search rules the loader follows. The default is Linux.
     pub fn format(mut self, format: Format) -> Self {
         self.format = format;
         self
     }
 
-    /// Sets the folders of `LD_LIBRARY_PATH`, or of its like on that system.
+    /// Sets the folders of `LD_LIBRARY_PATH`, or of its equivalent on the loader's system.
     pub fn library_path(mut self, dirs: Vec<PathBuf>) -> Self {
         self.library_path = dirs;
         self
     }
 
-    /// Whether a needed path that leads nowhere is then looked for by its file's name. No real loader does that.
+    /// Sets whether a `DT_NEEDED` path that does not exist is then searched for by file name. No real loader does that.
     pub fn unpinned(mut self, is_unpinned: bool) -> Self {
         self.is_unpinned = is_unpinned;
         self
     }
 
-    /// Whether to pass over the copies that are tuned for this processor.
+    /// Sets whether to skip the copies in `glibc-hwcaps` folders, which are tuned for the host's processor.
     pub fn baseline(mut self, is_baseline: bool) -> Self {
         self.is_baseline = is_baseline;
         self
     }
 
-    /// The folders of `LD_LIBRARY_PATH`.
+    /// Returns the folders of `LD_LIBRARY_PATH`, or of its equivalent on the loader's system.
     pub fn library_dirs(&self) -> &[PathBuf] {
         &self.library_path
     }
 
-    /// Resolves a program that needs these libraries and no search path of its own.
+    /// Resolves the libraries of a program that has these `DT_NEEDED` entries and no search path of its own.
     pub fn resolve(&mut self, needed: &[String]) -> Graph {
         let mut graph = Graph::default();
         for name in needed {
@@ -105,8 +105,8 @@ impl Loader {
         graph
     }
 
-    /// Resolves a program or library as if it were started now, in this folder, on this processor and with this `LD_LIBRARY_PATH`.
-    /// It comes first in the graph. A program's path must have its links resolved, as the kernel does.
+    /// Resolves a file as if it were started now, in the current folder, on this processor and with `library_path`. The
+    /// file comes first in the graph. Resolve the symlinks in a program's path first, as the kernel does.
     pub fn resolve_file(&mut self, file: Rc<SharedObject>, library_path: &str) -> Graph {
         let mut graph = Graph::default();
         graph.loaded.push(Loaded { object: Rc::clone(&file), names: Vec::new(), needed_by: None, rule: Rule::Start });
@@ -122,15 +122,15 @@ impl Loader {
         graph
     }
 
-    /// Adds what the library at index `opener` gets by `dlopen(name)`.
+    /// Adds to the graph the libraries that load when the library at index `opener` calls `dlopen(name)`.
     pub fn dlopen(&mut self, graph: &mut Graph, name: &str, opener: usize) {
         let next = graph.loaded.len();
         self.load(graph, name, Some(opener));
         self.follow(graph, next);
     }
 
-    /// Opens a library; `None` if it is absent or for another architecture,
-    /// which is when the loader searches on.
+    /// Opens a library. Returns `None` if it is absent or is for another architecture, the cases in which a real loader
+    /// continues its search. Fails if the file is unreadable or damaged, or is not a library of the loader's format.
     pub fn open(&mut self, path: &Path) -> Result<Option<Rc<SharedObject>>, Error> {
         if let Some(object) = self.opened.get(path) {
             return Ok(Some(Rc::clone(object)));
@@ -152,7 +152,7 @@ impl Loader {
         Ok(Some(object))
     }
 
-    /// The folders in which the library at `index` has its needs looked for, in order, but for those of `ld.so.cache`.
+    /// Returns the folders searched for the dependencies of the library at `index`, in order, without `ld.so.cache`.
     pub fn search_dirs(&mut self, graph: &Graph, index: Option<usize>) -> Vec<(Rule, PathBuf)> {
         match self.format {
             Format::Elf => self.elf_dirs(graph, index),
@@ -161,10 +161,10 @@ impl Loader {
         }
     }
 
-    /// Loads the needs of the libraries from `next` on. Breadth first, as the loader does: the order decides which copy of a name wins.
+    /// Loads the dependencies of the libraries from `next` on. Breadth-first order decides which copy of a name wins.
     fn follow(&mut self, graph: &mut Graph, mut next: usize) {
         while let Some(object) = graph.loaded.get(next).map(|library| Rc::clone(&library.object)) {
-            // What Windows has in its own folders is trusted to work.
+            // DLLs in Windows' own folders are trusted to work, so their imports are not followed.
             let is_trusted = self.format == Format::Pe && graph.loaded[next].rule == Rule::DefaultDir;
             for name in object.needed().iter().filter(|_| !is_trusted) {
                 self.load(graph, name, Some(next));
@@ -174,7 +174,7 @@ impl Loader {
     }
 
     fn load(&mut self, graph: &mut Graph, name: &str, needed_by: Option<usize>) {
-        // One name with $ORIGIN or @loader_path is another file for each user.
+        // A name with $ORIGIN or @loader_path can be a different file for each library that needs it.
         let is_known = graph.position(name).is_some() && !name.contains('$') && !name.starts_with("@loader_path");
         let mut settled = graph.missing.iter().map(|missing| &missing.name).chain(&graph.assumed);
         if is_known
@@ -205,7 +205,7 @@ impl Loader {
         }
     }
 
-    /// Whether this is a library that the target usually has, and that cannot be looked for from here.
+    /// Returns whether the target usually has this library, but it cannot be searched for from the host.
     fn is_left_to_target(&self, name: &str) -> bool {
         match self.format {
             Format::Elf => self.is_cross() && glibc::is_common(name),

@@ -1,26 +1,26 @@
-//! Paths inside an unpacked image, whose links must not lead out of it.
+//! Resolves paths inside an unpacked image, whose symlinks must not lead out of it.
 
 use std::path::{Component, Path, PathBuf};
 
-/// As many links as Linux follows in one path.
+/// The maximum number of symlinks that Linux follows in one path.
 const MAX_LINKS: usize = 40;
 
-/// The folder that stands for `/`.
+/// The folder that stands for `/`. The default is the host's own root.
 #[derive(Debug, Clone, Default)]
 pub struct Root(Option<PathBuf>);
 
 impl Root {
-    /// An image that is unpacked in this absolute folder. The default is this machine itself.
+    /// Creates the root of an image that is unpacked in `dir`, which must be absolute.
     pub fn new(dir: PathBuf) -> Self {
         Self(Some(dir))
     }
 
-    /// Whether it is an image, and not this machine.
+    /// Returns whether this is the root of an image, rather than of the host.
     pub fn is_image(&self) -> bool {
         self.0.is_some()
     }
 
-    /// Where an absolute path of the image lies on this machine, with no link resolved.
+    /// Returns the host path for an absolute path in the image, without resolving symlinks.
     pub fn join(&self, path: impl AsRef<Path>) -> PathBuf {
         match (&self.0, path.as_ref().strip_prefix("/")) {
             (Some(root), Ok(below)) => root.join(below),
@@ -28,7 +28,7 @@ impl Root {
         }
     }
 
-    /// The file that a path of this machine stands for, with every link resolved: in the image, as it would be there.
+    /// Resolves the symlinks in a host path, treating the image as `/`. Returns `None` if the path does not exist.
     pub fn real(&self, path: &Path) -> Option<PathBuf> {
         let Some((root, below)) = self.0.as_ref().and_then(|root| Some((root, path.strip_prefix(root).ok()?))) else {
             return path.canonicalize().ok();

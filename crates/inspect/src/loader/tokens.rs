@@ -1,20 +1,20 @@
-//! The entries of `DT_NEEDED`, `DT_RPATH` and `DT_RUNPATH`, as paths.
+//! Expands entries of `DT_NEEDED`, `DT_RPATH` and `DT_RUNPATH`, with tokens such as `$ORIGIN`, into paths.
 
 use super::Root;
 use std::path::{Path, PathBuf};
 
-/// What is known of the process. A build knows none of it, since its program may run anywhere.
+/// What is known about the process. A build knows none of this, since its program may run anywhere.
 #[derive(Debug, Clone, Default)]
 pub(super) struct Process {
     /// The value of `$LIB`.
     pub lib: Option<String>,
     pub working_dir: Option<PathBuf>,
-    /// The folders below `glibc-hwcaps` that its processor can use, best first.
+    /// The subfolders of `glibc-hwcaps` that the processor supports, best first.
     pub levels: Vec<&'static str>,
 }
 
 impl Process {
-    /// `None` for an entry that depends on what is not known, such as `$PLATFORM`.
+    /// Expands an entry into a path. Returns `None` if it depends on something unknown, such as `$PLATFORM`.
     pub fn expand(&self, entry: &str, origin: Option<&Path>, root: &Root) -> Option<PathBuf> {
         let (mut text, mut rest) = (String::new(), entry);
         while let Some((before, after)) = rest.split_once('$') {
@@ -42,7 +42,7 @@ impl Process {
     }
 }
 
-/// The levels of x86-64 that this processor has, best first.
+/// Returns the x86-64 microarchitecture levels that this processor supports, best first.
 pub(super) fn levels() -> Vec<&'static str> {
     #[cfg(target_arch = "x86_64")]
     {

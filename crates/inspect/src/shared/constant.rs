@@ -26,8 +26,7 @@ fn x86_64(code: &[u8], address: u64) -> Option<u64> {
     address.checked_add(start as u64 + 4)?.checked_add_signed(i32::from_le_bytes(*distance).into())
 }
 
-/// Decodes `adrp x0, page` and `add x0, x0, offset`, or the `adr x0, address` that a linker relaxes them to, then
-/// `ret`.
+/// Decodes `adrp x0, page` and `add x0, x0, offset`, or the `adr x0, address` a linker relaxes them to, then `ret`.
 fn aarch64(code: &[u8], address: u64) -> Option<u64> {
     let mut x0 = None;
     for (index, word) in code.as_chunks().0.iter().map(|word| u32::from_le_bytes(*word)).enumerate() {
