@@ -11,29 +11,30 @@ mod embedded;
 mod shim;
 
 use std::process::ExitCode;
-use tensorlink_build::internal::require_linux;
-use tensorlink_build::{Error, tensorflow, torch};
+use tensorlink_build::{Directives, Env, Result, Target, tensorflow, torch};
+
+/// Each library is linked, loaded at run time, or absent. The crate can be checked, but not built, with one absent.
+const CFGS: &str =
+    "cfg(torch_linked, torch_loaded, torch_absent, tensorflow_linked, tensorflow_loaded, tensorflow_absent)";
 
 fn main() -> ExitCode {
     tensorlink_build::run(|env, cargo| {
         let csrc = env.manifest_dir()?.join("csrc");
         env.watch_file(&csrc);
-        cargo.push("rustc-check-cfg", "cfg(torch_linked, torch_loaded, tensorflow_linked, tensorflow_loaded)");
+        cargo.push("rustc-check-cfg", CFGS);
         cargo.push("metadata", "FORMAT=1");
 
         #[cfg(feature = "bindgen")]
         bindings::generate(env, &csrc)?;
 
-        let is_linked = |is_on: bool| Ok::<_, Error>(is_on && !env.is_docs_rs()?);
-        let torch = is_linked(cfg!(feature = "torch"))?.then(|| torch::Recipe::from_env(env)).transpose()?;
-        let tensorflow =
-            is_linked(cfg!(feature = "tensorflow"))?.then(|| tensorflow::Recipe::from_env(env)).transpose()?;
+        let torch = find(env, cargo, "torch", cfg!(feature = "torch"), torch::Recipe::from_env)?;
+        let tensorflow = find(env, cargo, "tensorflow", cfg!(feature = "tensorflow"), tensorflow::Recipe::from_env)?;
         if let (Some(torch), Some(tensorflow)) = (&torch, &tensorflow) {
             tensorflow.check_beside(env, torch)?;
         }
 
         if let Some(recipe) = torch {
-            let shim = shim::for_linking(&recipe, &csrc, &recipe.plan.cxx_anchors());
+            let shim = shim::for_linking(&recipe, &csrc);
             api::add_units(shim, &recipe.install.include_dir, recipe.install.is_static)?.compile(env, cargo)?;
             recipe.emit(env, cargo)?;
             cargo.push("rustc-cfg", "torch_linked");
@@ -46,16 +47,16 @@ fn main() -> ExitCode {
             cargo.push("rustc-cfg", "tensorflow_linked");
         }
 
-        let can_load =
-            require_linux(env, "loading at run time", "link the library, with the feature `torch` or `tensorflow`");
         let loads_torch = cfg!(all(feature = "runtime-load", feature = "torch-api", not(feature = "torch")));
         let loads_tensorflow =
             cfg!(all(feature = "runtime-load", feature = "tensorflow-api", not(feature = "tensorflow")));
+        let instead = "link the library, with the feature `torch` or `tensorflow`";
+        let can_load = Target::from_env(env).and_then(|target| target.require_linux("loading at run time", instead));
         if can_load.is_err() && (loads_torch || loads_tensorflow) {
             return if env.is_docs_rs()? { Ok(()) } else { can_load };
         }
         if loads_torch {
-            embedded::emit(env, &csrc)?;
+            embedded::emit(env, &csrc, find(env, cargo, "torch", true, torch::Headers::from_env)?)?;
             cargo.push("rustc-cfg", "torch_loaded");
         }
         if loads_tensorflow {
@@ -63,4 +64,22 @@ fn main() -> ExitCode {
         }
         Ok(())
     })
+}
+
+/// Looks for a library that the features want. Returns `None` on docs.rs, and if the machine has none.
+fn find<T>(
+    env: &Env,
+    cargo: &mut Directives,
+    name: &str,
+    is_wanted: bool,
+    read: fn(&Env) -> Result<T>,
+) -> Result<Option<T>> {
+    if !is_wanted || env.is_docs_rs()? {
+        return Ok(None);
+    }
+    let found = cargo.defer_not_found(env, name, read(env))?;
+    if found.is_none() {
+        cargo.push("rustc-cfg", format_args!("{name}_absent"));
+    }
+    Ok(found)
 }

@@ -1,4 +1,4 @@
-//! The units of the shim, as the features choose them.
+//! Chooses the shim's translation units from the features.
 
 use std::fs;
 use std::path::Path;
@@ -25,8 +25,8 @@ const COLD: [&[Part]; 3] = [
 ];
 
 pub fn add_units(mut shim: Shim, include_dir: &Path, is_static: bool) -> Result<Shim> {
-    // Each unit spends seconds on the same headers, so parts are joined. Not in a static link, though:
-    // there a part brings in the registrars that it refers to, whether the program calls it or not.
+    // Each unit spends seconds on the same headers, so parts are joined. A static link keeps them apart, because there a
+    // joined part would bring in the registrars that it refers to even if the program never called it.
     let units = |parts: &[Part]| {
         let files: Vec<_> = parts.iter().filter(|part| part.0).map(|(_, name)| format!("torch/{name}.cpp")).collect();
         files.chunks(if is_static { 1 } else { parts.len() }).map(<[_]>::to_vec).collect::<Vec<_>>()
@@ -38,7 +38,7 @@ pub fn add_units(mut shim: Shim, include_dir: &Path, is_static: bool) -> Result<
     Ok(COLD.into_iter().flat_map(units).fold(shim, Shim::joined_cold_unit))
 }
 
-/// The definition of the table that `csrc/torch/ops/unboxed.hpp` declares, from the install's own headers.
+/// Returns the definition of the table that `csrc/torch/ops/unboxed.hpp` declares, from the install's own headers.
 fn unboxed_table(include_dir: &Path) -> Result<String> {
     let dir = include_dir.join("ATen/ops");
     let unreadable = |error| {

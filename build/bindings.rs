@@ -1,11 +1,11 @@
-//! The bindings, from the C headers. `ci/bindings` commits what this makes.
+//! Generates the bindings from the C headers. `ci/bindings` copies the result to `src/torch/bindings`.
 
 use bindgen::callbacks::{DeriveTrait, ImplementsTrait, ParseCallbacks};
 use std::path::Path;
 use tensorlink_build::{Env, Error, Result};
 
 const EXTERN: &str = "unsafe extern \"C\" {\n";
-/// `src/torch/mod.rs` makes linked or loaded functions of them.
+/// This macro of `src/torch/mod.rs` turns the declarations into linked or loaded functions.
 const FUNCTIONS: &str = "functions! {\n";
 
 /// Each file of bindings, with the headers whose declarations it has.
@@ -68,7 +68,7 @@ impl ParseCallbacks for PlainData {
     }
 }
 
-/// bindgen panics when libclang is missing.
+/// Runs bindgen, and turns its panic for a missing libclang into an error.
 fn generate_quietly(
     builder: impl FnOnce() -> bindgen::Builder + std::panic::UnwindSafe,
 ) -> std::result::Result<String, String> {

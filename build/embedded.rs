@@ -1,21 +1,21 @@
-//! The shim as a shared library inside the program, for a libtorch that is loaded at run time.
+//! Embeds the shim in the program as a shared library, for a libtorch that is loaded at run time.
 
 use crate::{api, shim};
 use std::path::Path;
-use tensorlink_build::internal::Headers;
+use tensorlink_build::torch::Headers;
 use tensorlink_build::{Env, Error, Result, Version};
 
-/// Writes `torch-shim.rs`, which `src/runtime/torch.rs` includes.
-pub fn emit(env: &Env, csrc: &Path) -> Result<()> {
-    // It stands for the SONAME of a libtorch that is not known yet, and the loader writes that over it.
+/// Writes `torch-shim.rs`, which `src/runtime/torch.rs` includes. With no headers, it is fit only for checks and docs.
+pub fn emit(env: &Env, csrc: &Path, headers: Option<Headers>) -> Result<()> {
+    // This placeholder goes into `DT_NEEDED`, and the loader overwrites it with the chosen libtorch's SONAME.
     let needed = format!("{:_<255}", "tensorlink_libtorch_");
     let out_dir = env.out_dir()?;
-    let (bytes, version, cxx11_abi) = if env.is_docs_rs()? {
-        (needed.clone().into_bytes(), Version::new(0, 0, 0), true)
-    } else {
-        let headers = Headers::from_env(env)?;
-        let shim = api::add_units(shim::for_loading(&headers, csrc), &headers.include_dir, false)?;
-        (shim.link_shared(env, &needed)?, headers.version, headers.cxx11_abi)
+    let (bytes, version, cxx11_abi) = match headers {
+        Some(headers) => {
+            let shim = api::add_units(shim::for_loading(&headers, csrc), &headers.include_dir, false)?;
+            (shim.link_shared(env, &needed)?, headers.version, headers.cxx11_abi)
+        }
+        None => (needed.clone().into_bytes(), Version::new(0, 0, 0), true),
     };
     let at = bytes.windows(needed.len()).position(|window| window == needed.as_bytes());
     let at = at.ok_or_else(|| Error::new("the linker left a needed library out of the shim").help("check CXXFLAGS"))?;

@@ -11,6 +11,11 @@
 //! use tensorlink_sys as _;
 //! ```
 
+#![cfg_attr(docsrs, feature(doc_cfg))]
+#![cfg_attr(docsrs, doc(auto_cfg(hide(torch_linked, torch_loaded, tensorflow_linked, tensorflow_loaded))))]
+
+#[cfg(all(feature = "runtime-load", any(feature = "torch-api", feature = "tensorflow-api")))]
+mod dynamic;
 #[cfg(all(feature = "runtime-load", any(feature = "torch-api", feature = "tensorflow-api")))]
 pub mod runtime;
 #[cfg(feature = "tensorflow-api")]

@@ -3,7 +3,7 @@
 use crate::workspace::{self, cache, checkout, reset_dir};
 use crate::{Result, process, wheel};
 use cargo_tensorlink::fetch::{self, Request, Source, Via};
-use cargo_tensorlink::library::Library;
+use cargo_tensorlink::framework::Framework;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -37,7 +37,7 @@ pub fn cached(name: &str, fill: impl FnOnce(&Path) -> Result<()>) -> Result<Path
 }
 
 /// An install by `cargo tensorlink fetch`, in a store that builds do not search. `arguments` are for pip or conda.
-pub fn fetched(library: Library, version: &str, variant: &str, via: Via, arguments: &[&str]) -> Result<PathBuf> {
+pub fn fetched(library: Framework, version: &str, variant: &str, via: Via, arguments: &[&str]) -> Result<PathBuf> {
     let quiet: &[&str] = match via {
         Via::Pip => &["--quiet", "--no-cache-dir"],
         Via::Conda => &["--quiet", "--override-channels"],
@@ -54,7 +54,7 @@ pub const ANY_PYTHON: [&str; 2] = ["--python-version", "3.11"];
 pub fn wheel(version: &str) -> Result<PathBuf> {
     match version {
         PINNED_WHEEL => wheel::whole(),
-        _ => fetched(Library::Torch, version, "cuda", Via::Pip, &ANY_PYTHON),
+        _ => fetched(Framework::Torch, version, "cuda", Via::Pip, &ANY_PYTHON),
     }
 }
 
@@ -68,7 +68,7 @@ pub fn pip(dir: &Path) -> Command {
 
 /// conda-forge's CPU libtorch.
 pub fn conda() -> Result<PathBuf> {
-    fetched(Library::Torch, CONDA_RELEASE, "cpu", Via::Conda, &[])
+    fetched(Framework::Torch, CONDA_RELEASE, "cpu", Via::Conda, &[])
 }
 
 /// The libtorch that the user's settings name, or else one with CUDA that a build would find.

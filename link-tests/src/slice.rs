@@ -8,7 +8,7 @@ use serde_json::Value;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use tensorlink_build::internal::entries;
+use tensorlink_locate::files::entries;
 
 /// The size of PyTorch's source and NVIDIA's headers.
 pub const DOWNLOAD_MEGABYTES: u32 = 52;

@@ -2,7 +2,7 @@
 
 use crate::Result;
 use crate::judge::Observation;
-use cargo_tensorlink::library::Library;
+use cargo_tensorlink::framework::Framework;
 use cargo_tensorlink::verify::{self, Options};
 use std::path::Path;
 use tensorlink_build::torch::Backend;
@@ -18,16 +18,16 @@ pub fn of_torch(file: &Path, library_path: Option<&Path>, seen: &Observation) ->
         ("hooks.cuda", Backend::Cuda, "hooks"),
         ("kernels.cuda", Backend::Cuda, "kernels"),
     ];
-    compare(Library::Torch, &facts, file, library_path, seen)
+    compare(Framework::Torch, &facts, file, library_path, seen)
 }
 
 pub fn of_tensorflow(file: &Path, library_path: Option<&Path>, seen: &Observation) -> Result<()> {
     let facts = [("kernels.CPU", Backend::Cpu, "kernels"), ("kernels.GPU", Backend::Cuda, "kernels")];
-    compare(Library::Tensorflow, &facts, file, library_path, seen)
+    compare(Framework::Tensorflow, &facts, file, library_path, seen)
 }
 
 fn compare(
-    library: Library,
+    library: Framework,
     facts: &[Fact],
     file: &Path,
     library_path: Option<&Path>,

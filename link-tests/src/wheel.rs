@@ -6,7 +6,7 @@ use cargo_tensorlink::output::status;
 use std::fs::{self, File};
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
-use tensorlink_build::internal::{entries, name};
+use tensorlink_locate::files::{entries, name};
 
 pub const VERSION: &str = "2.15.0";
 

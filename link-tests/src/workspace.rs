@@ -125,7 +125,7 @@ mod tests {
     fn the_cache_is_apart_from_the_installs_that_a_user_fetched() {
         for variable in ["HOME", "XDG_CACHE_HOME"] {
             let env = Env::from_iter([(variable, "/home/user")]);
-            let store = tensorlink_build::internal::Fetched::store(&env).unwrap().unwrap();
+            let store = tensorlink_locate::search::Fetched::store(&env).unwrap().unwrap();
             let cache = cache_place(&env).unwrap();
             assert!(!store.starts_with(&cache) && !cache.starts_with(&store), "{store:?} and {cache:?}");
         }

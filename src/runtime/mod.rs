@@ -1,7 +1,7 @@
 //! Chooses and loads libtorch or TensorFlow while the program runs.
 //!
 //! With `torch-api` or `tensorflow-api`, and without `torch` or `tensorflow`, the program has no link to that library.
-//! Its functions work once a [`Loader`] has found it, and until then give an error.
+//! Its functions work once a [`Loader`] has found it, and until then return an error.
 //!
 //! ```no_run
 //! # #[cfg(feature = "torch-api")] {
@@ -16,37 +16,38 @@
 //!
 //! Any thread may load, at any time and any number of times. Nothing is ever unloaded.
 //!
-//! Only Linux can load. On Windows and macOS the library must be linked, and a [`Loader`] gives that one.
+//! Only Linux can load. On Windows and macOS the library must be linked, and a [`Loader`] returns the linked one.
 
-#[cfg(any(torch_loaded, feature = "tensorflow-api"))]
-mod handle;
+#[cfg(any(torch_loaded, tensorflow_loaded))]
+mod choice;
+mod error;
+#[cfg(torch_loaded)]
+mod fit;
 #[cfg(any(torch_loaded, tensorflow_loaded))]
 mod search;
-mod slots;
 #[cfg(any(torch_loaded, tensorflow_loaded))]
 mod system;
 #[cfg(feature = "tensorflow-api")]
-pub(crate) mod tensorflow;
+mod tensorflow;
 #[cfg(feature = "torch-api")]
 mod torch;
 
-#[allow(unused_imports)]
-pub(crate) use slots::*;
+pub use error::{Error, ErrorKind};
 
 use std::fmt;
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
-use tensorlink_build::torch::Backend;
+use tensorlink_locate::{Backend, Env, one_line};
 
-/// Which backends the program wants.
+/// The backends that the program wants.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Wish {
     /// CUDA must be registered, whether there is a GPU or not.
     Cuda,
-    /// CUDA if there are a driver, a GPU and a build of the library that suits them; otherwise as [`Wish::Cpu`].
+    /// CUDA is loaded if there are a driver, a GPU and a build that suits them. Otherwise this acts as [`Wish::Cpu`].
     CudaIfUsable,
-    /// The first install of any kind. Of libtorch, only the part for the CPU is opened.
+    /// The first install of any kind is taken. Of libtorch, only the libraries for the CPU are opened.
     Cpu,
 }
 
@@ -63,29 +64,25 @@ type Trace<'a> = Box<dyn Fn(&str) + Send + Sync + 'a>;
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Library {
-    /// `libtorch` or `TensorFlow`.
+    /// The library's name: `libtorch` or `TensorFlow`.
     pub name: &'static str,
-    /// The file that has its API.
+    /// The file that has the library's API.
     pub path: PathBuf,
-    /// Its release, such as `2.15.0`.
+    /// The release, such as `2.15.0`.
     pub version: String,
-    /// Its variant, such as `cpu` or `cu132`.
+    /// The variant, such as `cpu` or `cu132`.
     pub variant: String,
     /// The backends that are registered, such as `cpu` and `cuda`.
     pub backends: Vec<&'static str>,
-    /// The setting or place that led to it.
+    /// The setting or place that led to the library.
     pub source: String,
-    /// Each install that came before it in the search, and why that lost.
+    /// Each install that came earlier in the search, with the reason why it was not taken.
     pub passed_over: Vec<String>,
     installed: Vec<Backend>,
 }
 
-/// Why nothing was loaded: the cause, each install with why it lost, and the fix.
-#[derive(Clone)]
-pub struct Error(tensorlink_build::Error);
-
 impl<'a> Loader<'a> {
-    /// A loader that searches the usual places.
+    /// Makes a loader that searches the usual places.
     pub fn new(wish: Wish) -> Self {
         Self { wish, folders: Vec::new(), trace: None }
     }
@@ -96,20 +93,21 @@ impl<'a> Loader<'a> {
         self
     }
 
-    /// Calls `trace` with each step of the search, which `TENSORLINK_TRACE=1` also prints. It must not load.
+    /// Calls `trace` with each step of the search, which `TENSORLINK_TRACE=1` also prints.
+    /// The callback must not call a loader, because that would deadlock.
     pub fn trace(mut self, trace: impl Fn(&str) + Send + Sync + 'a) -> Self {
         self.trace = Some(Box::new(trace));
         self
     }
 
-    /// Loads libtorch, or gives the one that is linked or loaded already.
+    /// Loads libtorch, or returns the one that is already linked or loaded. [`ErrorKind`] lists the ways to fail.
     #[cfg(feature = "torch-api")]
     pub fn torch(&self) -> Result<Library, Error> {
         static LOADED: Mutex<Option<Library>> = Mutex::new(None);
         self.once(&LOADED, torch::load)
     }
 
-    /// Loads TensorFlow, or gives the one that is linked or loaded already.
+    /// Loads TensorFlow, or returns the one that is already linked or loaded. [`ErrorKind`] lists the ways to fail.
     #[cfg(feature = "tensorflow-api")]
     pub fn tensorflow(&self) -> Result<Library, Error> {
         static LOADED: Mutex<Option<Library>> = Mutex::new(None);
@@ -119,7 +117,7 @@ impl<'a> Loader<'a> {
     fn once(
         &self,
         loaded: &Mutex<Option<Library>>,
-        load: fn(&Self) -> tensorlink_build::Result<Library>,
+        load: fn(&Self) -> Result<Library, Error>,
     ) -> Result<Library, Error> {
         // Only the caller's trace can panic, and nothing has changed by then.
         let mut loaded = loaded.lock().unwrap_or_else(PoisonError::into_inner);
@@ -128,20 +126,19 @@ impl<'a> Loader<'a> {
             None => {
                 #[cfg(any(torch_loaded, tensorflow_loaded))]
                 let _turn = system::ProcessLock::acquire();
-                loaded.insert(load(self).map_err(Error)?)
+                loaded.insert(load(self)?)
             }
         };
         if self.wish == Wish::Cuda && !library.has_cuda() {
-            let Library { name, version, path, installed, .. } = library;
-            return Err(Error(tensorlink_build::internal::runtime::cuda_is_too_late(name, version, path, installed)));
+            return Err(library.cuda_is_too_late());
         }
         Ok(library.clone())
     }
 
     fn say(&self, line: &str) {
         use std::io::Write;
-        let line = tensorlink_build::internal::one_line(line);
-        let env = tensorlink_build::Env::from_iter(std::env::var_os("TENSORLINK_TRACE").map(|value| ("TRACE", value)));
+        let line = one_line(line);
+        let env = Env::from_iter(std::env::var_os("TENSORLINK_TRACE").map(|value| ("TRACE", value)));
         if !matches!(env.flag("TRACE"), Ok(None | Some(false))) {
             let _ = writeln!(std::io::stderr(), "tensorlink: {line}");
         }
@@ -150,9 +147,27 @@ impl<'a> Loader<'a> {
 }
 
 impl Library {
-    /// Whether CUDA is registered.
+    /// Returns whether CUDA is registered.
     pub fn has_cuda(&self) -> bool {
         self.backends.contains(&Backend::Cuda.name())
+    }
+
+    /// Returns the error for a program that asks for CUDA when this library is already in the process without it.
+    fn cuda_is_too_late(&self) -> Error {
+        let loaded = format!("{} {} is already loaded from {}", self.name, self.version, self.path.display());
+        let kind = if self.installed == [Backend::Cpu] { "a CPU-only " } else { "" };
+        // Once libtorch has found no CUDA hooks, it never looks for them again.
+        let (cause, help) = match self.installed.contains(&Backend::Cuda) {
+            true => (
+                format!("{loaded} without its CUDA part, which cannot be added later"),
+                "ask for CUDA at the first load or link",
+            ),
+            false => (
+                format!("{kind}{loaded}, so CUDA cannot be"),
+                "see that a CUDA build is the first to be loaded or linked",
+            ),
+        };
+        Error::new(ErrorKind::AlreadyLoaded, tensorlink_locate::Error::new(cause).help(help))
     }
 }
 
@@ -162,18 +177,3 @@ impl fmt::Display for Library {
         write!(f, "{name} {version}+{variant} in {}, with {}", path.display(), backends.join(", "))
     }
 }
-
-impl fmt::Display for Error {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
-    }
-}
-
-/// The message too, because that is what `main` and `unwrap` print.
-impl fmt::Debug for Error {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(self, f)
-    }
-}
-
-impl std::error::Error for Error {}

@@ -1,14 +1,13 @@
-//! From a wish to open files.
+//! Turns a wish into a plan, and opens the plan's files.
 
-use super::handle::Handle;
-use super::system;
-use super::{Library, Loader, Wish};
+use super::choice::{Check, Loadable, Plan, Request};
+use super::{Error, Loader, Wish, system};
+use crate::dynamic::handle::Handle;
 use std::ffi::OsString;
 use std::path::PathBuf;
-use tensorlink_build::internal::runtime::{Plan, Request, driver_file};
-use tensorlink_build::{Env, Result};
+use tensorlink_locate::{Env, cuda};
 
-/// The process's environment, with nothing that would lead to the working folder unasked.
+/// Returns the process's environment, without the relative entries that would lead a search to the working folder.
 fn env() -> Env {
     let absolute = |(name, value): (OsString, OsString)| {
         let is_list = ["PATH", "PYTHONPATH", "PKG_CONFIG_PATH", "PKG_CONFIG_LIBDIR"].iter().any(|list| name == *list);
@@ -17,64 +16,53 @@ fn env() -> Env {
         });
         (name, kept.unwrap_or(value))
     };
-    // Cargo's variable of this name would be taken for the target.
+    // A variable TARGET would be taken for cargo's, and so for the platform.
     let vars = std::env::vars_os().filter(|(name, _)| name != "TARGET" && !system::is_privileged()).map(absolute);
     vars.chain(std::env::current_dir().ok().map(|dir| ("PWD".into(), dir.into()))).collect()
 }
 
+/// Returns the newest major release of CUDA that the driver runs, or why no GPU can be used.
+fn usable_cuda(env: &Env) -> Result<u32, &'static str> {
+    let driver = cuda::Driver::open(env).ok_or("there is no NVIDIA driver")?;
+    driver.has_gpu().then_some(()).ok_or("the NVIDIA driver has no GPU for this process")?;
+    driver.newest_cuda().map(|(major, _)| major).ok_or("the NVIDIA driver states no version")
+}
+
 impl Loader<'_> {
-    /// Chooses an install. `choose` is one of the methods of `Request`.
-    pub(super) fn plan(&self, choose: impl Fn(&Request) -> Result<Plan>) -> Result<Plan> {
+    /// Chooses the first install that suits the wish and passes `check`.
+    pub(super) fn plan<L: Loadable>(&self, check: Check<L>) -> Result<Plan, Error> {
         let (env, loaded) = (env(), system::loaded_files());
         let folders: Vec<_> = self.folders.iter().filter_map(|folder| std::path::absolute(folder).ok()).collect();
         let program = std::env::current_exe().ok().filter(|_| !system::is_privileged());
         let request = |needs_cuda, driver| {
             let program_dir = program.as_ref().and_then(|program| program.parent());
-            choose(&Request {
-                env: &env,
-                folders: &folders,
-                program_dir,
-                loaded: &loaded,
-                needs_cuda,
-                driver,
-                trace: &|line| self.say(line),
-            })
+            let trace = &|line: &str| self.say(line);
+            Request { env: &env, folders: &folders, program_dir, loaded: &loaded, needs_cuda, driver, trace }
+                .choose(check)
         };
         if self.wish != Wish::CudaIfUsable {
             return request(self.wish == Wish::Cuda, None);
         }
-        let without_cuda = match system::cuda_driver(driver_file(&env)).map(|driver| request(true, Some(driver))) {
+        let (unfit, reason) = match usable_cuda(&env).map(|driver| request(true, Some(driver))) {
             Ok(Ok(plan)) => return Ok(plan),
-            Ok(Err(error)) => {
-                let unfit = error.lines().filter(|(label, _)| *label == "unfit").map(|(_, line)| line.to_owned());
-                unfit.chain([format!("CUDA: {}", error.cause())]).collect()
-            }
-            Err(reason) => vec![format!("CUDA: {reason}")],
+            Ok(Err(error)) => (error.passed_over, format!("CUDA: {}", error.message.cause())),
+            Err(reason) => (Vec::new(), format!("CUDA: {reason}")),
         };
-        without_cuda.last().into_iter().for_each(|reason| self.say(&format!("doing without {reason}")));
-        request(false, None).map(|plan| Plan { passed_over: [without_cuda, plan.passed_over].concat(), ..plan })
+        self.say(&format!("doing without {reason}"));
+        let mut plan = request(false, None)?;
+        plan.library.passed_over.splice(..0, unfit.into_iter().chain([reason]));
+        Ok(plan)
     }
 
-    /// Opens the plan's files, and gives its main library.
-    pub(super) fn open(&self, plan: &Plan) -> Result<Handle> {
-        let open = |file: &PathBuf| {
-            // SAFETY: the file has been read, and is a part of the install that was asked for.
-            unsafe { Handle::open(file, false) }
-        };
+    /// Opens the plan's files, and returns its main library.
+    pub(super) fn open(&self, plan: &Plan) -> Result<Handle, Error> {
+        // SAFETY: each file has been read, and is a part of the install that the program asked for.
+        let open = |file: &PathBuf| unsafe { Handle::open(file, false) };
         for file in &plan.files {
             self.say(&format!("opening {}", file.display()));
-            open(file).map_err(|error| {
-                error.help("a part of that install may now be loaded, so mend it and start the program again")
-            })?;
+            let help = "a part of that install may now be loaded, so mend it and start the program again";
+            open(file).map_err(|error| Error::failed(error.help(help)))?;
         }
-        open(&plan.main)
-    }
-}
-
-impl Library {
-    pub(super) fn of(name: &'static str, plan: Plan) -> Self {
-        let Plan { main: path, version, variant, source, passed_over, installed, backends, .. } = plan;
-        let backends = backends.iter().map(|backend| backend.name()).collect();
-        Self { name, path, version, variant, backends, source, passed_over, installed }
+        open(&plan.library.path).map_err(Error::failed)
     }
 }

@@ -1,18 +1,17 @@
-//! What the loader asks of Linux.
+//! The loader's calls to Linux.
 
-// Which of these are used depends on which libraries are linked.
+// Which of these items are used depends on which libraries are linked.
 #![allow(dead_code)]
 
-use super::handle::Handle;
 use std::ffi::{CStr, OsStr, c_int, c_void};
 use std::fs::File;
 use std::io::{self, Write};
 use std::os::fd::{AsRawFd, FromRawFd};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use tensorlink_build::{Error, Result};
+use tensorlink_locate::{Error, Result};
 
-/// The shared libraries of this process.
+/// Returns the shared libraries of this process.
 pub fn loaded_files() -> Vec<PathBuf> {
     type Files = Vec<(PathBuf, u64)>;
     unsafe extern "C" fn note(info: *mut libc::dl_phdr_info, _: usize, files: *mut c_void) -> c_int {
@@ -26,7 +25,7 @@ pub fn loaded_files() -> Vec<PathBuf> {
     let mut files = Files::new();
     // SAFETY: the callback gets the vector back, and only during this call.
     unsafe { libc::dl_iterate_phdr(Some(note), (&raw mut files).cast()) };
-    // A relative name was relative to a working folder of the past.
+    // The working folder may have changed since a library was opened by a relative path, so the kernel is asked.
     let is_relative = |path: &Path| path.is_relative() && path.parent().is_some_and(|dir| !dir.as_os_str().is_empty());
     files
         .into_iter()
@@ -40,7 +39,7 @@ fn mapped_at(address: u64) -> Option<PathBuf> {
     Some(OsStr::from_bytes(&line[line.iter().position(|byte| *byte == b'/')?..]).into())
 }
 
-/// While it lives, no other copy of this crate in the process loads. Each plug-in has a copy, and so a mutex, of its own.
+/// A lock that keeps other copies of this crate in the process from loading. A mutex would not: each plug-in has its own.
 pub struct ProcessLock(Option<File>);
 
 impl ProcessLock {
@@ -56,27 +55,10 @@ impl Drop for ProcessLock {
     }
 }
 
-/// Whether the program has more rights than the user who set its environment.
+/// Returns whether the program has more rights than the user who set its environment, as a setuid program has.
 pub fn is_privileged() -> bool {
-    // SAFETY: it only reads a number.
+    // SAFETY: the call only reads a number.
     unsafe { libc::getauxval(libc::AT_SECURE) != 0 }
-}
-
-/// The major release of the newest CUDA that the driver runs, or why no GPU can be used.
-pub fn cuda_driver(file: Option<PathBuf>) -> std::result::Result<u32, &'static str> {
-    // SAFETY: these are the driver's documented functions, and its library may be opened by any program.
-    unsafe {
-        let driver = file.and_then(|file| Handle::open(&file, false).ok()).ok_or("there is no NVIDIA driver")?;
-        let init = driver.0.get::<unsafe extern "C" fn(u32) -> i32>(b"cuInit").ok();
-        let ask = |name: &[u8]| {
-            let mut answer = 0;
-            (driver.0.get::<unsafe extern "C" fn(*mut u32) -> i32>(name).ok()?(&mut answer) == 0).then_some(answer)
-        };
-        if init.is_none_or(|init| init(0) != 0) || ask(b"cuDeviceGetCount").unwrap_or(0) == 0 {
-            return Err("the NVIDIA driver has no GPU for this process");
-        }
-        ask(b"cuDriverGetVersion").map(|version| version / 1000).ok_or("the NVIDIA driver states no version")
-    }
 }
 
 /// A file in memory from which code can be run.
@@ -114,7 +96,7 @@ impl MemoryFile {
         })
     }
 
-    /// The loader knows libraries by their paths. Other programs' files of this kind may have had the plain one before.
+    /// Returns an unusual path to the file. The loader knows libraries by path, and may have seen the usual one before.
     pub fn path(&self) -> PathBuf {
         format!("/proc/self/fd/../fd/{}", self.0.as_raw_fd()).into()
     }

@@ -9,20 +9,20 @@
 //! ```
 //!
 //! The names are those of TensorFlow's headers in `tensorflow/c`, which describe each function. Enums are integers.
-//! A function that not every release has says so; a program that calls it does not link against the others.
+//! The docs mark each function that only some releases have. A program that calls one links only against those.
 //!
 //! TensorFlow checks no pointer for null, and **ends the process** when one of its own checks fails, as for a
 //! negative size in [`TF_AllocateTensor`]. That cannot be caught.
 
-/// The one list of declarations, as linked functions or as jumps through a table.
+/// Turns a list of declarations into linked functions, or into functions that jump through a table.
 macro_rules! functions {
     ($($all:tt)*) => {
         #[cfg(not(tensorflow_loaded))]
         unsafe extern "C" { $($all)* }
         #[cfg(tensorflow_loaded)]
-        crate::runtime::slots! { crate::tensorflow::unloaded::answer; $($all)* }
+        crate::dynamic::slots! { crate::tensorflow::unloaded::answer; $($all)* }
         #[cfg(feature = "runtime-load")]
-        crate::runtime::symbols! { $($all)* }
+        crate::dynamic::symbols! { $($all)* }
     };
 }
 
@@ -39,18 +39,30 @@ mod string;
 #[cfg(tensorflow_loaded)]
 pub(crate) mod unloaded;
 
-#[cfg(tensorflow_linked)]
+#[cfg(any(tensorflow_linked, tensorflow_absent))]
 include!(concat!(env!("OUT_DIR"), "/tensorflow-anchors.rs"));
 
-#[cfg(feature = "runtime-load")]
-pub use crate::runtime::tensorflow::has_function;
 pub use bindings::*;
 pub use error::{Error, ErrorKind, checked};
 pub use filesystem::*;
 pub use report::{BackendReport, Device, Report, report, require_registered, require_usable};
 pub use string::*;
 
-/// Whether calls reach TensorFlow.
+/// Returns whether the TensorFlow of this process has a function of this module, such as `TF_TensorIsAligned`.
+///
+/// It returns false before TensorFlow is loaded. Calling a function that the loaded release lacks returns zero, and sets
+/// its status argument, if it has one, to [`TF_UNIMPLEMENTED`].
+#[cfg(feature = "runtime-load")]
+pub fn has_function(name: &str) -> bool {
+    use crate::dynamic::handle::Handle;
+    static LIBRARY: std::sync::OnceLock<Option<Handle>> = std::sync::OnceLock::new();
+    let Some((_, symbol)) = SYMBOLS.iter().find(|(own, _)| *own == name && is_loaded()) else { return false };
+    // SAFETY: the library is loaded already, so no initializer runs.
+    let library = LIBRARY.get_or_init(|| unsafe { Handle::open(report::loaded_path().as_ref(), false) }.ok());
+    library.is_some_and(|library| library.function(symbol).is_some())
+}
+
+/// Returns whether calls reach TensorFlow.
 pub(crate) fn is_loaded() -> bool {
     #[cfg(tensorflow_loaded)]
     return unloaded::LOADED.get().is_some();
@@ -58,7 +70,7 @@ pub(crate) fn is_loaded() -> bool {
     true
 }
 
-/// The first two numbers of the loaded release.
+/// Returns the first two numbers of the loaded release.
 fn loaded_series() -> (u32, u32) {
     let version = report::loaded_version();
     let mut numbers = version.split('.').map(|number| number.parse().unwrap_or(0));

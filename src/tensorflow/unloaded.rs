@@ -1,4 +1,4 @@
-//! What a function does before TensorFlow is loaded, or if the loaded release lacks it.
+//! Answers a call that is made before TensorFlow is loaded, or to a function that the loaded release lacks.
 
 pub(crate) use super::bindings::SLOTS;
 use super::bindings::*;
@@ -12,14 +12,14 @@ pub(crate) static LOADED: OnceLock<[String; 3]> = OnceLock::new();
 pub(super) const MESSAGE: &CStr =
     c"TensorFlow is not loaded\n  help:    call runtime::Loader::tensorflow first, or turn on the feature `tensorflow`";
 
-/// Before the loading a new status is null, and reads as an error whatever was done with it.
+/// Stands in for a function. Until TensorFlow is loaded, a new status is null, and always reads as an error.
 ///
 /// # Safety
 ///
 /// `R` is the result of the function `name`, and a status among the arguments is live.
 pub(crate) unsafe fn answer<R: 'static>(name: &str, arguments: &[&dyn Any]) -> R {
     let status = arguments.iter().rev().find_map(|argument| argument.downcast_ref::<*mut TF_Status>());
-    // SAFETY: the caller's promise. Each value has the type `R`, and zero is one of each type of C.
+    // SAFETY: the caller vouches for the status. Each value has the type `R`, and every C type has a zero value.
     unsafe {
         if let Some((status, [version, ..])) =
             status.filter(|status| !status.is_null() && name != "TF_SetStatus").zip(LOADED.get())

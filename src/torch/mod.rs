@@ -1,4 +1,4 @@
-//! libtorch, as a C ABI (`tl_*`), with a few safe functions that say which backends are there.
+//! A C API over libtorch (`tl_*`), and a few safe functions that say which backends are there.
 //!
 //! ```
 //! use tensorlink_sys::torch::{self, TL_DEVICE_CPU};
@@ -13,8 +13,9 @@
 //! - A call that can fail returns an owned [`tl_error`], or null on success; [`check`] makes
 //!   a `Result` of it. Results go to out-parameters, which a failed call leaves untouched.
 //! - Inputs are borrowed. Outputs are owned, and each type has one `_free` function, which accepts null.
-//! - A null argument is an error. Any other pointer must be live, and as long as its length says.
-//! - No C++ exception comes out.
+//! - A null argument is a [`TL_ERROR_VALUE`]. Any other pointer must be live, and as long as its length says.
+//! - A call for a device that is not installed, registered or usable fails with the kind of error that says which.
+//! - No C++ exception crosses this API.
 
 mod error;
 mod report;
@@ -25,14 +26,14 @@ mod value;
 
 #[allow(non_camel_case_types, missing_docs, clippy::undocumented_unsafe_blocks)]
 mod bindings {
-    /// The one list of declarations, as linked functions or as jumps through a table.
+    /// Turns a list of declarations into linked functions, or into functions that jump through a table.
     macro_rules! functions {
         ($($all:tt)*) => {
             #[cfg(not(torch_loaded))]
             #[cfg_attr(torch_linked, link(name = "tensorlink_torch", kind = "static"))]
             unsafe extern "C" { $($all)* }
             #[cfg(torch_loaded)]
-            crate::runtime::slots! { crate::torch::unloaded::answer; $($all)* }
+            crate::dynamic::slots! { crate::torch::unloaded::answer; $($all)* }
         };
     }
 
@@ -68,7 +69,7 @@ mod bindings {
     }
 }
 
-#[cfg(torch_linked)]
+#[cfg(any(torch_linked, torch_absent))]
 include!(concat!(env!("OUT_DIR"), "/torch-anchors.rs"));
 
 pub use bindings::*;

@@ -1,10 +1,10 @@
-//! What the functions do before libtorch is loaded.
+//! Answers the calls that are made before libtorch is loaded.
 
 use super::{TL_ERROR_NONE, TL_ERROR_NOT_LOADED, tl_error};
 use std::any::{Any, TypeId};
 use std::ffi::{CStr, c_char};
 
-/// Every call that can fail gives this. The shim knows it too, since it may be read after the loading.
+/// Every call that can fail returns this error. The shim knows it too, since it may be read after libtorch is loaded.
 const ERROR: *mut tl_error = std::ptr::without_provenance_mut(1);
 const MESSAGE: &CStr =
     c"libtorch is not loaded\n  help:    call runtime::Loader::torch first, or turn on the feature `torch`";
@@ -15,7 +15,7 @@ const MESSAGE: &CStr =
 pub(crate) unsafe fn answer<R: 'static>(name: &str, arguments: &[&dyn Any]) -> R {
     let is_error = arguments.first().and_then(|first| first.downcast_ref()) == Some(&ERROR.cast_const());
     let gives = |kind| TypeId::of::<R>() == kind;
-    // SAFETY: each value has the type `R`, and zero is one of each of those types.
+    // SAFETY: each value has the type `R`, and integers and pointers all have a zero value.
     unsafe {
         match name {
             "tl_error_kind" => std::mem::transmute_copy(if is_error { &TL_ERROR_NOT_LOADED } else { &TL_ERROR_NONE }),

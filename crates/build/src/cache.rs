@@ -4,16 +4,17 @@
 //! file that holds the key and the product's size, and a `.lock` file. The
 //! `.key` file is written last, so an interrupted build leaves no valid entry.
 
-use crate::{Env, Error, Result, files, vars};
+use crate::{Env, Error, Result, files};
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
+use tensorlink_locate::vars;
 
 #[derive(Debug, Clone)]
 pub(crate) struct Cache {
     dir: Option<PathBuf>,
 }
 
-/// A short name for a key: FNV-1a, because the standard hasher may change with the Rust release.
+/// Returns a short name for a key. The hash is FNV-1a, because the standard hasher may change with the Rust release.
 pub(crate) fn digest(key: &[u8]) -> String {
     let hash = key
         .iter()
@@ -41,7 +42,13 @@ impl Cache {
         Ok(Self { dir })
     }
 
-    /// The cache's folder, if there is one.
+    /// Falls back on `dir` if the user has named no cache.
+    pub fn or_in(self, dir: PathBuf) -> Result<Self> {
+        let dir = self.dir.unwrap_or(dir);
+        files::create_dir(&dir).map(|()| Self { dir: Some(dir) })
+    }
+
+    /// Returns the cache's folder, if there is one.
     #[cfg(feature = "source")]
     pub fn dir(self) -> Option<PathBuf> {
         self.dir
@@ -68,7 +75,7 @@ impl Cache {
                 .map_err(Error::io("write", &product))?;
             files::write(&record, expected().unwrap_or_default())?;
         }
-        // A link of its own keeps the build working when the cache is deleted.
+        // A hard link keeps the build working when the cache is deleted.
         files::link_or_copy(&product, destination)
     }
 }

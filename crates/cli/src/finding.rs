@@ -1,8 +1,8 @@
 //! Something that a check found: cause, evidence and fix.
 
 use crate::Error;
-use crate::output::{BAD, WARN, paint};
-use serde_json::{Value, json};
+use crate::output::{BAD, WARN, message_json, paint};
+use serde_json::Value;
 use std::fmt;
 
 #[derive(Debug, Clone)]
@@ -35,15 +35,6 @@ impl fmt::Display for Finding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} {}", if self.is_error { paint(BAD, "error:") } else { paint(WARN, "warning:") }, self.message)
     }
-}
-
-pub fn message_json(message: &Error) -> Value {
-    let (help, evidence): (Vec<_>, Vec<_>) = message.lines().partition(|(label, _)| *label == "help");
-    json!({
-        "message": message.cause(),
-        "evidence": evidence.iter().map(|(label, text)| json!({"label": label, "text": text})).collect::<Vec<_>>(),
-        "help": help.iter().map(|(_, text)| text).collect::<Vec<_>>(),
-    })
 }
 
 pub fn passes(findings: &[Finding]) -> bool {

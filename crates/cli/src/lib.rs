@@ -10,12 +10,12 @@ pub mod fetch;
 pub mod files;
 pub mod finding;
 mod fingerprint;
+pub mod framework;
 mod interrupt;
-pub mod library;
 pub mod matrix;
 pub mod output;
 pub mod process;
 mod staging;
 pub mod verify;
 
-pub use tensorlink_build::{Error, Result};
+pub use tensorlink_locate::{Error, Result};

@@ -35,7 +35,7 @@ fn main() -> ExitCode {
         words.remove(1);
     }
     let args = Args::parse_from(words);
-    let outcome: tensorlink_build::Result<Output> = match &args.command {
+    let outcome: tensorlink_locate::Result<Output> = match &args.command {
         // SAFETY: no other thread has been started.
         Command::Doctor(args) => unsafe { doctor::run(args) },
         Command::Verify(args) => verify::run(args),

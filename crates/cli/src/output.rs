@@ -1,7 +1,6 @@
 //! What a command prints. Text always has colours, which are dropped on the way to anything but a terminal.
 
-use crate::Result;
-use crate::finding::message_json;
+use crate::{Error, Result};
 use anstyle::{AnsiColor, Style};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::{Value, json};
@@ -9,7 +8,7 @@ use std::fmt::Display;
 use std::io::{ErrorKind, Write};
 use std::path::Path;
 use std::process::ExitCode;
-use tensorlink_build::internal::one_line;
+use tensorlink_locate::one_line;
 
 pub const GOOD: Style = AnsiColor::Green.on_default();
 pub const WARN: Style = AnsiColor::Yellow.on_default().bold();
@@ -60,6 +59,14 @@ pub fn print(text: &str) -> std::io::Result<()> {
         Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
         outcome => outcome,
     }
+}
+
+pub fn message_json(message: &Error) -> Value {
+    json!({
+        "message": message.cause(),
+        "evidence": message.evidence().map(|(label, text)| json!({"label": label, "text": text})).collect::<Value>(),
+        "help": message.advice().collect::<Value>(),
+    })
 }
 
 pub fn finish(outcome: Result<Output>, as_json: bool) -> ExitCode {

@@ -8,8 +8,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use tensorlink_build::Env;
-use tensorlink_build::internal::{entries, name};
 use tensorlink_build::torch::{self, Install};
+use tensorlink_locate::files::{entries, name};
 
 /// The one release for which conda-forge has the standard library of each of the three targets.
 const RUST: &str = "1.94";

@@ -8,7 +8,7 @@ use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use tensorlink_build::internal::{entries, name};
+use tensorlink_locate::files::{entries, name};
 
 /// The one release that conda-forge has for Windows, and that builds these crates.
 const RUST: &str = "1.93";

@@ -3,7 +3,7 @@
 use crate::provision::{ANY_PYTHON, cached, fetched, fingerprint};
 use crate::{Result, process, workspace};
 use cargo_tensorlink::fetch::Via;
-use cargo_tensorlink::library::Library;
+use cargo_tensorlink::framework::Framework;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use tensorlink_build::Env;
@@ -20,7 +20,7 @@ fn fetch(version: &str, variant: &str) -> Result<PathBuf> {
     // Only the pinned CPU wheel is ever imported.
     let bare = [&ANY_PYTHON[..], &["--no-deps"]].concat();
     fetched(
-        Library::Tensorflow,
+        Framework::Tensorflow,
         version,
         variant,
         Via::Pip,
@@ -44,7 +44,7 @@ pub fn gpu() -> Result<PathBuf> {
 
 /// The classic layout.
 pub fn conda() -> Result<PathBuf> {
-    fetched(Library::Tensorflow, "2.19.1", "cpu", Via::Conda, &[])
+    fetched(Framework::Tensorflow, "2.19.1", "cpu", Via::Conda, &[])
 }
 
 /// A folder with the operation `Triple`, as `libtriple.so` and as `libtriple.a`.

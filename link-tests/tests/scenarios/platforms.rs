@@ -9,7 +9,7 @@ use link_tests::platform::{self, bare};
 use link_tests::tensorflow::provision::PINNED as TENSORFLOW;
 use link_tests::workspace::{cache, checkout, fixture};
 use std::fs;
-use tensorlink_build::internal::{entries, name};
+use tensorlink_locate::files::{entries, name};
 
 fn cell(library: Library) -> Cell {
     Cell::new(library, Section::Task)

@@ -1,11 +1,10 @@
-//! What `tensorlink-sys` hands to the build scripts of its direct dependents.
+//! Passes facts about TensorFlow from `tensorlink-sys` to the build scripts of its direct dependents.
 
 use super::{Backend, Install};
-use crate::text::path_text;
-use crate::{Directives, Env, Result, Version, backend};
+use crate::cargo::path_text;
+use crate::{Directives, Env, Result, Version, settings};
 use std::collections::BTreeSet;
 use std::path::PathBuf;
-use tensorlink_inspect::SharedObject;
 
 /// The TensorFlow that `tensorlink-sys` links, read from `DEP_TENSORLINK_TENSORFLOW_*`.
 ///
@@ -22,28 +21,28 @@ use tensorlink_inspect::SharedObject;
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Dependency {
-    /// Its release.
+    /// TensorFlow's release.
     pub version: Version,
-    /// `cpu`, `cuda` or `rocm`.
+    /// The variant: `cpu`, `cuda` or `rocm`.
     pub variant: String,
-    /// The folder of its libraries.
+    /// The folder of the install's libraries.
     pub lib_dir: PathBuf,
-    /// The folder of its headers, if it has any.
+    /// The folder of the install's headers, if it has any.
     pub include_dir: Option<PathBuf>,
-    /// The backends that it has kernels for.
+    /// The backends that the install has kernels for.
     pub backends: Vec<Backend>,
-    /// The functions of the C API that it exports.
+    /// The functions of the C API that the install exports.
     pub functions: BTreeSet<String>,
 }
 
 impl Dependency {
-    /// Reads the environment of this build script. `None` when `tensorlink-sys`
-    /// links no TensorFlow: on docs.rs, or without its feature `tensorflow`.
+    /// Reads the environment of this build script. Returns `None` on docs.rs, without the feature `tensorflow`, and if
+    /// no TensorFlow was found. Fails unless this crate depends directly on `tensorlink-sys`.
     pub fn from_cargo() -> Result<Option<Self>> {
         Self::from_env(&Env::process())
     }
 
-    /// The same, for a given environment.
+    /// Reads `env` as [`from_cargo`](Self::from_cargo) reads the environment of this build script.
     pub fn from_env(env: &Env) -> Result<Option<Self>> {
         crate::cargo::require_metadata(env)?;
         let given = |key: &str| env.given(&format!("DEP_TENSORLINK_TENSORFLOW_{key}"));
@@ -53,38 +52,20 @@ impl Dependency {
             variant: value("VARIANT").to_owned(),
             lib_dir: value("LIB_DIR").into(),
             include_dir: given("INCLUDE").map(PathBuf::from),
-            backends: backend::from_names(value("BACKENDS")),
+            backends: settings::from_names(value("BACKENDS")),
             functions: value("FUNCTIONS").split_terminator(',').map(str::to_owned).collect(),
         }))
     }
 
-    pub(super) fn publish(install: &Install, directives: &mut Directives) -> Result<()> {
+    pub(super) fn publish(install: &Install, functions: &[String], directives: &mut Directives) -> Result<()> {
         directives.metadata("TENSORFLOW_VERSION", install.version);
         directives.metadata("TENSORFLOW_VARIANT", &install.variant);
         directives.metadata("TENSORFLOW_LIB_DIR", path_text(&install.lib_dir)?);
         if let Some(dir) = &install.include_dir {
             directives.metadata("TENSORFLOW_INCLUDE", path_text(dir)?);
         }
-        directives.metadata("TENSORFLOW_BACKENDS", backend::names(&install.backends));
-        directives.metadata("TENSORFLOW_FUNCTIONS", Vec::from_iter(functions(install)?).join(","));
+        directives.metadata("TENSORFLOW_BACKENDS", settings::names(&install.backends));
+        directives.metadata("TENSORFLOW_FUNCTIONS", functions.join(","));
         Ok(())
     }
-}
-
-fn functions(install: &Install) -> Result<BTreeSet<String>> {
-    let mut names = BTreeSet::new();
-    for path in &install.libraries {
-        SharedObject::open_any(path)?.find_export(|export| {
-            if let [b'T', b'F', b'_' | b'E', ..] = export.name {
-                names.insert(String::from_utf8_lossy(export.name).into_owned());
-            } else if let Some([_, _, b'T', b'F', b'E', b'_', ..]) = export.name.strip_prefix(b"_ZN10tensorflow") {
-                // DLPack's functions have C++ names: two digits of length, then the name.
-                let text = String::from_utf8_lossy(&export.name["_ZN10tensorflow".len()..]);
-                let name = text.get(..2).and_then(|digits| text.get(2..2 + digits.parse::<usize>().ok()?));
-                names.extend(name.filter(|name| name.contains("DL")).map(str::to_owned));
-            }
-            None::<()>
-        })?;
-    }
-    Ok(names)
 }

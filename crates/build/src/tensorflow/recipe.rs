@@ -1,14 +1,15 @@
-//! What to link of an install, given the user's settings.
+//! Decides what to link of a TensorFlow, given the user's settings.
 
-use super::install::TESTED;
-use super::{Backend, Dependency, Install, locate};
-use crate::extras::Extras;
-use crate::search::Choice;
-use crate::{Directives, Env, Error, Link, LinkPlan, Result, torch, vars};
-use tensorlink_inspect::Format;
+use super::{Dependency, Install};
+use crate::{Directives, Env, Error, Format, Link, LinkPlan, Result, settings, torch};
+use std::collections::BTreeSet;
+use tensorlink_inspect::SharedObject;
+use tensorlink_locate::search::{self, Choice};
+use tensorlink_locate::{Package, vars};
 
-/// The name of the link, and so the start of its files' names.
-const NAME: &str = "tensorflow";
+const PACKAGE: &Package = &Package::TENSORFLOW;
+/// The oldest and the newest series that have been tested.
+const TESTED: [(u32, u32); 2] = [(2, 12), (2, 22)];
 
 /// Everything that is decided about linking TensorFlow in one build.
 #[derive(Debug, Clone)]
@@ -16,21 +17,26 @@ const NAME: &str = "tensorflow";
 pub struct Recipe {
     /// The install that was chosen.
     pub install: Install,
-    /// How it is linked.
+    /// The plan for linking the install.
     pub plan: LinkPlan,
-    /// What the user should know, though the build goes on.
+    /// The warnings about the choice of the install.
     pub warnings: Vec<String>,
+    /// The sorted names of the C functions that the install exports.
+    functions: Vec<String>,
 }
 
 impl Recipe {
-    /// Locates TensorFlow, checks it against the settings and plans the link. It writes nothing.
+    /// Locates TensorFlow and plans the link, and writes nothing. Fails if a setting is wrong, if no install is found, or
+    /// if the install lacks a required backend or a library that it needs.
     pub fn from_env(env: &Env) -> Result<Self> {
-        let (required, extras) = (Backend::list(env, vars::REQUIRE, NAME)?, Extras::from_env(env, NAME)?);
-        let Choice { install, mut warnings } = locate::choose(env)?;
+        let (required, extras) = (settings::backends(env, vars::REQUIRE, PACKAGE)?, settings::extras(env, PACKAGE)?);
+        settings::check_runtime_path(env, PACKAGE)?;
+        let Choice { install, mut warnings, .. } = tensorlink_locate::tensorflow::choose(env)?;
         if let Some(backend) = required.into_iter().find(|backend| !install.backends.contains(backend)) {
-            let others = locate::detected(env).unwrap_or_default();
-            let other = others.iter().find(|other| other.backends.contains(&backend));
-            return Err(backend.lacking(env, &install, &install.backends, other));
+            let mut others = search::all::<Install>(env, &[])?.into_iter().filter_map(|found| found.install.ok());
+            let other = others.find(|other| other.backends.contains(&backend));
+            let other = other.as_ref().map(|other| (other as _, other.lib_dir.as_path()));
+            return Err(settings::lacking(env, PACKAGE, backend, (&install, &install.backends), other));
         }
         let [oldest, newest] = TESTED;
         if !(oldest..=newest).contains(&install.version.series()) {
@@ -39,29 +45,27 @@ impl Recipe {
                 install.version, oldest.0, oldest.1, newest.0, newest.1
             ));
         }
-        // Cargo compares times, and package managers keep those of files. This changes when a wheel is replaced.
+        // Package managers keep the times of files, by which cargo sees changes. This folder's time changes with a wheel.
         if let Some(headers) = install.include_dir.as_ref() {
             env.watch_file(headers.join("tensorflow/c"));
         }
         // Every release has TF_NewSession, TF_NewStatus and their like, and libtorch has none of them.
-        let link = Link::new(NAME).c_api("TF_NewS").alias(NAME).search_dir(&install.lib_dir);
-        let plan = extras.add_to(install.libraries.iter().fold(link, Link::keep_shared), &install.lib_dir).plan(env)?;
-        extras.check_symbols(&plan, &install)?;
-        Ok(Self { install, plan, warnings })
+        let functions = Vec::from_iter(functions(&install)?);
+        let anchors = functions.iter().filter(|name| name.starts_with("TF_NewS")).cloned().collect();
+        let link = Link::new(PACKAGE.name).c_api(anchors).alias(PACKAGE.name).search_dir(&install.lib_dir);
+        let link = install.libraries.iter().fold(link, Link::keep_shared);
+        let plan = extras.add_to(link, &settings::TENSORFLOW, &install.lib_dir).plan(env)?;
+        extras.check_symbols(&plan, &settings::TENSORFLOW, &install)?;
+        Ok(Self { install, plan, warnings, functions })
     }
 
-    /// Refuses a libtorch with which this TensorFlow would crash before `main`.
+    /// Fails if this TensorFlow and that libtorch, in one program, would crash before `main`.
     pub fn check_beside(&self, _env: &Env, torch: &torch::Recipe) -> Result<()> {
-        // Both have logging flags under plain C names, of different types. A wheel of TensorFlow exports none.
+        // Both libraries may define logging flags with these names but different types. TensorFlow's wheel exports none.
         const FLAGS: [&[u8]; 2] = [b"FLAGS_minloglevel", b"FLAGS_v"];
         let definer = |plan: &LinkPlan| {
             // Only in ELF do two libraries share a variable by its name.
-            let mut objects = plan
-                .loaded()
-                .loaded
-                .iter()
-                .map(|library| &library.object)
-                .filter(|object| object.format() == Format::Elf);
+            let mut objects = plan.loaded().iter().filter(|object| object.format() == Format::Elf);
             objects.find(|object| object.defined_among(&FLAGS).is_ok_and(|names| !names.is_empty())).cloned()
         };
         match (definer(&torch.plan), definer(&self.plan)) {
@@ -75,10 +79,29 @@ impl Recipe {
         }
     }
 
-    /// Emits the plan, the warnings, and what [`Dependency`] reads.
+    /// Emits the plan, the warnings, and the metadata that [`Dependency`] reads. Fails if a file cannot be written.
     pub fn emit(&self, env: &Env, directives: &mut Directives) -> Result<()> {
         self.plan.emit(env, directives)?;
         self.warnings.iter().for_each(|warning| directives.push("warning", warning));
-        Dependency::publish(&self.install, directives)
+        Dependency::publish(&self.install, &self.functions, directives)
     }
+}
+
+/// Lists the C API in one pass over the exports, of which TensorFlow has hundreds of thousands.
+fn functions(install: &Install) -> Result<BTreeSet<String>> {
+    let mut names = BTreeSet::new();
+    for path in &install.libraries {
+        SharedObject::open_any(path)?.find_export(|export| {
+            if let [b'T', b'F', b'_' | b'E', ..] = export.name {
+                names.insert(String::from_utf8_lossy(export.name).into_owned());
+            } else if let Some([_, _, b'T', b'F', b'E', b'_', ..]) = export.name.strip_prefix(b"_ZN10tensorflow") {
+                // DLPack's functions have C++ names: two digits of length, then the name.
+                let text = String::from_utf8_lossy(&export.name["_ZN10tensorflow".len()..]);
+                let name = text.get(..2).and_then(|digits| text.get(2..2 + digits.parse::<usize>().ok()?));
+                names.extend(name.filter(|name| name.contains("DL")).map(str::to_owned));
+            }
+            None::<()>
+        })?;
+    }
+    Ok(names)
 }

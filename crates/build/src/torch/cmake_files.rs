@@ -1,15 +1,14 @@
-//! The libraries that an install's own CMake package says a static link takes.
+//! Reads which libraries a static link takes from the install's own CMake package.
 
-use super::metadata;
-use crate::text;
+use super::Install;
 use std::path::{Path, PathBuf};
-use tensorlink_inspect::Arch;
-use tensorlink_inspect::loader::default_dirs;
+use tensorlink_inspect::loader::{Root, default_dirs};
+use tensorlink_locate::{text, torch};
 
 /// Libraries by name or path, in the package's order.
 #[derive(Debug, Default, PartialEq, Eq)]
 pub(super) struct Listed {
-    /// Those that it links whole, because they have registrars.
+    /// The libraries that the package links whole, because they have registrars.
     pub whole: Vec<String>,
     pub plain: Vec<String>,
 }
@@ -18,7 +17,7 @@ impl Listed {
     pub fn read(lib_dir: &Path) -> Self {
         let mut listed = Self::default();
         for file in ["Torch/TorchConfig.cmake", "Caffe2/Caffe2Targets.cmake"] {
-            if let Some(Ok(script)) = metadata::cmake_dir(lib_dir).map(|dir| text::read(&dir.join(file))) {
+            if let Some(Ok(script)) = torch::cmake_dir(lib_dir).map(|dir| text::read(&dir.join(file))) {
                 listed.follow(&script);
             }
         }
@@ -51,7 +50,7 @@ impl Listed {
     }
 }
 
-/// The commands of a script, each with its arguments.
+/// Returns the commands of a script, each with its arguments.
 fn commands(script: &str) -> Vec<(String, Vec<String>)> {
     let (mut commands, mut pending) = (Vec::new(), String::new());
     for line in script.lines().map(str::trim).filter(|line| !line.starts_with('#')) {
@@ -68,7 +67,7 @@ fn commands(script: &str) -> Vec<(String, Vec<String>)> {
     commands
 }
 
-/// A condition of constants, `NOT` and `AND`; `None` if it depends on anything else.
+/// Evaluates a condition of constants, `NOT` and `AND`. Returns `None` if it depends on anything else.
 fn value(condition: &[String]) -> Option<bool> {
     let term = |words: &[String]| {
         let (negated, word) = match words {
@@ -87,7 +86,7 @@ fn value(condition: &[String]) -> Option<bool> {
     if terms.contains(&Some(false)) { Some(false) } else { terms.iter().all(Option::is_some).then_some(true) }
 }
 
-/// The name or path in `$<LINK_ONLY:fmt::fmt>`, `-lnuma` or `/usr/lib/libblas.so`.
+/// Returns the name or path in `$<LINK_ONLY:fmt::fmt>`, `-lnuma` or `/usr/lib/libblas.so`.
 fn link_item(item: &str) -> Option<String> {
     let item = item.trim_start_matches('\\');
     let item = item.strip_prefix("$<LINK_ONLY:").and_then(|inner| inner.strip_suffix('>')).unwrap_or(item);
@@ -99,15 +98,17 @@ fn link_item(item: &str) -> Option<String> {
     (!name.is_empty() && !name.starts_with('-') && !name.contains('$')).then(|| name.to_owned())
 }
 
-/// The file for a listed library: the install's own archive, or else the system's library.
-pub(super) fn find(name: &str, lib_dir: &Path, arch: Arch) -> Option<PathBuf> {
+/// Returns the file of a listed library: the install's own, or else that of the system below `root`.
+pub(super) fn find(name: &str, install: &Install, root: &Root) -> Option<PathBuf> {
+    let is_file = |path: &PathBuf| root.real(path).is_some_and(|real| real.is_file());
     if name.starts_with('/') {
-        return Some(PathBuf::from(name)).filter(|path| path.is_file());
+        return [root.join(name), name.into()].into_iter().find(is_file);
     }
-    let own = ["a", "so"].map(|extension| lib_dir.join(format!("lib{name}.{extension}")));
-    let system = [PathBuf::from("/usr/local/lib")].into_iter().chain(default_dirs(arch));
-    let system = system.flat_map(|dir| ["so", "a"].map(|extension| dir.join(format!("lib{name}.{extension}"))));
-    own.into_iter().chain(system).find(|path| path.is_file())
+    let own = ["a", "so"].map(|extension| install.lib_dir.join(format!("lib{name}.{extension}")));
+    let system = [PathBuf::from("/usr/local/lib")].into_iter().chain(default_dirs(install.arch));
+    let system =
+        system.flat_map(|dir| ["so", "a"].map(|extension| root.join(dir.join(format!("lib{name}.{extension}")))));
+    own.into_iter().chain(system).find(is_file)
 }
 
 #[cfg(test)]

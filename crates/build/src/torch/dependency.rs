@@ -1,9 +1,8 @@
-//! What `tensorlink-sys` hands to the build scripts of its direct dependents.
+//! Passes facts about libtorch from `tensorlink-sys` to the build scripts of its direct dependents.
 
 use super::{Backend, Recipe};
-use crate::backend;
-use crate::text::path_text;
-use crate::{CxxSettings, Directives, Env, Error, Result, Shim, Version};
+use crate::cargo::path_text;
+use crate::{CxxSettings, Directives, Env, Error, Result, Shim, Version, settings};
 use std::path::{Path, PathBuf};
 
 /// The libtorch that `tensorlink-sys` links, read from `DEP_TENSORLINK_TORCH_*`.
@@ -22,30 +21,30 @@ use std::path::{Path, PathBuf};
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Dependency {
-    /// Its release.
+    /// libtorch's release.
     pub version: Version,
-    /// Its variant, such as `cpu` or `cu132`.
+    /// The variant, such as `cpu` or `cu132`.
     pub variant: String,
-    /// The folder of its libraries.
+    /// The folder of the install's libraries.
     pub lib_dir: PathBuf,
-    /// Whether it has the C++11 `std::string`.
+    /// Whether the install uses the C++11 `std::string`.
     pub cxx11_abi: bool,
-    /// Whether it is linked from archives.
+    /// Whether the install is linked from static archives.
     pub is_static: bool,
     /// The backends that are linked.
     pub backends: Vec<Backend>,
-    /// What C++ must be compiled with.
+    /// The options with which C++ code must be compiled.
     pub cxx: CxxSettings,
 }
 
 impl Dependency {
-    /// Reads the environment of this build script. `None` when `tensorlink-sys`
-    /// links no libtorch: on docs.rs, or without its feature `torch`.
+    /// Reads the environment of this build script. Returns `None` on docs.rs, without the feature `torch`, and if no
+    /// libtorch was found. Fails unless this crate depends directly on `tensorlink-sys`.
     pub fn from_cargo() -> Result<Option<Self>> {
         Self::from_env(&Env::process())
     }
 
-    /// The same, for a given environment.
+    /// Reads `env` as [`from_cargo`](Self::from_cargo) reads the environment of this build script.
     pub fn from_env(env: &Env) -> Result<Option<Self>> {
         crate::cargo::require_metadata(env)?;
         let value = |key: &str| env.given(&format!("DEP_TENSORLINK_TORCH_{key}")).unwrap_or_default();
@@ -59,7 +58,7 @@ impl Dependency {
             lib_dir: value("LIB_DIR").into(),
             cxx11_abi: value("CXX11_ABI") == "1",
             is_static: value("STATIC") == "1",
-            backends: backend::from_names(value("BACKENDS")),
+            backends: settings::from_names(value("BACKENDS")),
             cxx: CxxSettings {
                 include_dirs: std::env::split_paths(value("INCLUDE")).collect(),
                 defines: value("DEFINES").split_whitespace().map(str::to_owned).collect(),
@@ -69,7 +68,7 @@ impl Dependency {
         }))
     }
 
-    /// A shim named `name` with its sources in `source_dir`. Unlike a plain `cc::Build`, it uses `TENSORLINK_CACHE_DIR`.
+    /// Returns a shim named `name`, with its sources in `source_dir`. Unlike `cc::Build`, it uses `TENSORLINK_CACHE_DIR`.
     pub fn shim(&self, name: &str, source_dir: &Path) -> Shim {
         let subject = format!("{} ({}+{})", self.lib_dir.display(), self.version, self.variant);
         super::install::shim(name, source_dir, self.cxx.clone(), &self.lib_dir, subject)
@@ -88,7 +87,7 @@ impl Dependency {
         directives.metadata("TORCH_CXX11_ABI", u8::from(install.cxx11_abi));
         directives.metadata("TORCH_STATIC", u8::from(install.is_static));
         directives.metadata("TORCH_STATIC_GROUPS", recipe.static_groups.join(","));
-        directives.metadata("TORCH_BACKENDS", backend::names(&recipe.backends));
+        directives.metadata("TORCH_BACKENDS", settings::names(&recipe.backends));
         directives.metadata("TORCH_INCLUDE", path_text(&include)?);
         directives.metadata("TORCH_DEFINES", cxx.defines.join(" "));
         directives.metadata("TORCH_CXX_STANDARD", cxx.standard);

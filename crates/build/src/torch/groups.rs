@@ -1,19 +1,20 @@
 //! The named groups of libtorch's registrars.
 
-use crate::{Env, Error, Registrar, Result, vars};
+use crate::{Env, Error, Registrar, Result};
+use tensorlink_locate::vars;
 
 /// The group that every link has, and that takes each registrar which no other claims.
 const BASE: &str = "inference";
 
 struct Group {
     name: &'static str,
-    /// The groups that it brings, besides the base.
+    /// The other groups that this group needs, besides the base.
     needs: &'static [&'static str],
-    /// Starts of its members' names.
+    /// Prefixes of the file names of the group's members.
     names: &'static [&'static str],
-    /// Parts of its members' source paths.
+    /// Parts of the source paths of the group's members.
     paths: &'static [&'static str],
-    /// Mangled namespaces, for members that do not hold their path.
+    /// Mangled namespaces, for members that do not record their source path.
     namespaces: &'static [&'static str],
 }
 
@@ -67,7 +68,7 @@ const GROUPS: [Group; 10] = [
     },
 ];
 
-/// The group of a registrar: by its name, or else by its source's folder, or else by the namespace of its code.
+/// Returns a registrar's group, chosen by its name, or else by its source's folder, or else by the namespace of its code.
 pub(super) fn group_of(registrar: &Registrar) -> &'static str {
     let first = |fits: &dyn Fn(&Group) -> bool| GROUPS.iter().find(|group| fits(group)).map(|group| group.name);
     let by_name = first(&|group| group.names.iter().any(|start| registrar.name.starts_with(start)));
@@ -86,7 +87,7 @@ pub(super) fn group_of(registrar: &Registrar) -> &'static str {
     by_name.or_else(by_origin).unwrap_or(BASE)
 }
 
-/// The groups that `TENSORLINK_STATIC_KEEP` asks for, with those that they need.
+/// Returns the groups that `TENSORLINK_STATIC_KEEP` asks for, with those that they need.
 pub(super) fn wanted(env: &Env) -> Result<Vec<&'static str>> {
     let all: Vec<_> = [BASE].into_iter().chain(GROUPS.iter().map(|group| group.name)).collect();
     let mut wanted = env.list(vars::STATIC_KEEP)?;

@@ -1,13 +1,9 @@
-//! The recipe for libtorch: where it is, what it has, and what to link.
+//! The recipe for libtorch, which says what to link of an install and how to compile against it.
 
 mod cmake_files;
 mod dependency;
 mod groups;
-pub(crate) mod headers;
-pub(crate) mod install;
-pub(crate) mod layout;
-pub(crate) mod locate;
-pub(crate) mod metadata;
+mod install;
 mod python;
 mod recipe;
 #[cfg(feature = "source")]
@@ -16,11 +12,11 @@ mod redirect;
 mod source;
 mod torch_sys;
 
-pub use crate::backend::Backend;
 pub use dependency::Dependency;
-pub use install::Install;
-pub use locate::locate;
+pub use install::{Install, locate, shim_for_headers};
 pub use python::python_extension;
 pub use recipe::Recipe;
 #[cfg(feature = "source")]
 pub use source::build_source;
+pub use tensorlink_locate::Backend;
+pub use tensorlink_locate::torch::Headers;

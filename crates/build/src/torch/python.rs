@@ -1,14 +1,13 @@
-//! Python extension modules, which must take the torch of whichever environment they are installed in.
+//! Supports Python extension modules, which must use the torch of whichever environment they are installed in.
 
 use super::Dependency;
-use crate::target::Target;
-use crate::{Error, vars};
+use crate::{Error, Format, Target};
 use std::process::ExitCode;
-use tensorlink_inspect::Format;
+use tensorlink_locate::vars;
 
-/// The whole `main` of the build script of a Python extension module that uses `tensorlink-sys`.
+/// Serves as the whole `main` of the build script of a Python extension module that uses `tensorlink-sys`.
 ///
-/// `module` is its full name in Python, such as `mypackage._native`. Maturin puts a module `name` that has no Python
+/// `module` is the module's full name in Python, such as `mypackage._native`. Maturin puts a module `name` that has no Python
 /// package of its own at `name.name`.
 ///
 /// ```no_run
@@ -17,8 +16,8 @@ use tensorlink_inspect::Format;
 /// }
 /// ```
 ///
-/// The module then uses the libtorch that is loaded, or else finds the `torch` that is installed beside its package. That takes
-/// `TENSORLINK_RUNTIME_PATH=system`, and any other mode is refused. On Windows it must be imported after `torch`.
+/// The module then uses the libtorch that is loaded, or else finds the `torch` that is installed beside its package. This needs
+/// `TENSORLINK_RUNTIME_PATH=system`, and any other mode is refused. On Windows the module must be imported after `torch`.
 pub fn python_extension(module: &str) -> ExitCode {
     crate::run(|env, cargo| {
         if module.split('.').any(|name| name.is_empty() || !name.chars().all(|c| c.is_alphanumeric() || c == '_')) {

@@ -1,17 +1,17 @@
-//! What to link of an install, given the user's settings.
+//! Decides what to link of a libtorch, given the user's settings.
 
 use super::cmake_files::{self, Listed};
-use super::install::{NEWEST, missing_part};
-use super::{Backend, Dependency, Install, groups, layout, locate, torch_sys};
-use crate::extras::Extras;
-use crate::search::Choice;
-use crate::target::Target;
-use crate::{Directives, Env, Error, Link, LinkPlan, Result, RuntimePath, files, vars};
+use super::install::NEWEST;
+use super::{Backend, Dependency, Install, groups, torch_sys};
+use crate::{Directives, Env, Error, Format, Link, LinkPlan, Result, RuntimePath, Target, files, settings};
 use std::path::Path;
-use tensorlink_inspect::Format;
+use tensorlink_locate::search::{self, Origin};
+use tensorlink_locate::torch::{self, library_names};
+use tensorlink_locate::{Package, vars};
 
-/// The name of the link, and so the start of its files' names.
-const NAME: &str = "torch";
+const PACKAGE: &Package = &Package::TORCH;
+/// The name of the link, which starts the names of its files.
+const NAME: &str = PACKAGE.name;
 
 /// Everything that is decided about linking libtorch in one build.
 #[derive(Debug, Clone)]
@@ -19,25 +19,33 @@ const NAME: &str = "torch";
 pub struct Recipe {
     /// The install that was chosen.
     pub install: Install,
-    /// Its backends that are linked.
+    /// The install's backends that are linked.
     pub backends: Vec<Backend>,
-    /// The groups of registrars that are linked; none for shared libraries.
+    /// The groups of registrars that are linked. A shared link has none.
     pub static_groups: Vec<&'static str>,
-    /// How they are linked.
+    /// The plan for linking the install.
     pub plan: LinkPlan,
-    /// What the user should know, though the build goes on.
+    /// The warnings about the choice of the install.
     pub warnings: Vec<String>,
 }
 
 impl Recipe {
-    /// Locates libtorch, checks it against the settings and plans the link. It writes
-    /// nothing, unless it first has to build `LIBTORCH_SOURCE`.
+    /// Locates libtorch and plans the link. It writes nothing, unless it must first build `LIBTORCH_SOURCE`. Fails if a
+    /// setting is wrong, if no install is found, or if the install lacks a required backend or a library that it needs.
     pub fn from_env(env: &Env) -> Result<Self> {
-        let (required, wanted) = (Backend::list(env, vars::REQUIRE, NAME)?, Backend::list(env, vars::BACKENDS, NAME)?);
-        let (groups, extras) = (groups::wanted(env)?, Extras::from_env(env, NAME)?);
-        let Choice { install, mut warnings } = locate::from_source(env)?.map_or_else(|| locate::choose(env), Ok)?;
+        // Every setting is read before the search, so that a wrong one is an error even where no install is found.
+        let required = settings::backends(env, vars::REQUIRE, PACKAGE)?;
+        let (wanted, stated_abi) =
+            (settings::backends(env, vars::BACKENDS, PACKAGE)?, env.flag(vars::LIBTORCH_CXX11_ABI)?);
+        let (groups, extras) = (groups::wanted(env)?, settings::extras(env, PACKAGE)?);
+        settings::check_runtime_path(env, PACKAGE)?;
+        let (built, choose) =
+            (from_source(env)?, || torch::choose(env).map(|choice| (choice.install, choice.warnings)));
+        let is_built_here = built.is_some();
+        let (install, mut warnings) = built.map_or_else(choose, |install| Ok((install, Vec::new())))?;
+        let install = Install::from(install);
         watch(env, &install);
-        check_abi(env, &install)?;
+        check_abi(stated_abi, &install)?;
         let is_wanted = |backend: &Backend| wanted.is_empty() || wanted.contains(backend) || *backend == Backend::Cpu;
         for backend in required {
             require(env, &install, backend, is_wanted(&backend))?;
@@ -50,31 +58,32 @@ impl Recipe {
             ));
         }
         let backends: Vec<_> = install.backends.iter().copied().filter(is_wanted).collect();
-        let link = layout::library_dirs(&install.lib_dir).into_iter().fold(Link::new(NAME), Link::search_dir);
+        let link = torch::library_dirs(&install.lib_dir).into_iter().fold(Link::new(NAME), Link::search_dir);
         let (link, static_groups) = match install.is_static {
-            true => (static_link(link, &install, is_wanted, &groups)?, groups),
+            true => (static_link(env, link, &install, is_wanted, &groups)?, groups),
             false => (shared_link(env, link, &install, &backends)?, Vec::new()),
         };
-        if let Some(path) = extras.first_shared().filter(|_| install.is_static) {
-            return Err(second_libtorch(path, &install));
+        if let Some(extra) = extras.shared.first().filter(|_| install.is_static) {
+            return Err(second_libtorch(extra.path(), &install));
         }
-        let mut plan = extras.add_to(link, &install.lib_dir).plan(env)?;
+        let mut plan = extras.add_to(link, &settings::TORCH, &install.lib_dir).plan(env)?;
         if let Some(other) = torch_sys::other_choice(env, &install) {
             let message = format!(
                 "tensorlink-sys takes the libtorch in {install}, but torch-sys takes {other}. Set LIBTORCH to the absolute path of the folder with lib and include, and unset its other forms"
             );
-            // Cargo hides this from most users. The lock file does not say that both are in one program, but a link with -ltorch does.
+            // Cargo hides warnings from most users. Cargo.lock cannot tell whether one program has both crates, so only
+            // a link that has torch-sys's -ltorch fails.
             plan.refuse(NAME, &message);
             warnings.push(message);
         }
-        extras.check_symbols(&plan, &install)?;
-        if install.source == vars::LIBTORCH_SOURCE {
+        extras.check_symbols(&plan, &settings::TORCH, &install)?;
+        if is_built_here {
             env.unwatch_below(install.root());
         }
         Ok(Self { plan, install, backends, static_groups, warnings })
     }
 
-    /// Emits the plan, the warnings, and what [`Dependency`] reads.
+    /// Emits the plan, the warnings, and the metadata that [`Dependency`] reads. Fails if a file cannot be written.
     pub fn emit(&self, env: &Env, directives: &mut Directives) -> Result<()> {
         self.plan.emit(env, directives)?;
         self.warnings.iter().for_each(|warning| directives.push("warning", warning));
@@ -83,52 +92,63 @@ impl Recipe {
     }
 }
 
+#[cfg(feature = "source")]
+use super::source::install as from_source;
+
+#[cfg(not(feature = "source"))]
+fn from_source(env: &Env) -> Result<Option<torch::Install>> {
+    let error = Error::new("LIBTORCH_SOURCE is set, but the feature `source` is off")
+        .help("turn on that feature of tensorlink-sys, or unset LIBTORCH_SOURCE");
+    env.text(vars::LIBTORCH_SOURCE)?.map_or(Ok(None), |_| Err(error))
+}
+
 fn shared_link(env: &Env, mut link: Link, install: &Install, backends: &[Backend]) -> Result<Link> {
     let file = |name: &str| install.library(name);
     for backend in install.backends.iter().rev() {
-        for (index, path) in backend.libraries().iter().map(|name| file(name)).enumerate() {
+        for (index, path) in library_names(*backend).iter().map(|name| file(name)).enumerate() {
             link = match (path.exists(), backends.contains(backend)) {
                 (true, true) => link.keep_shared(path),
                 (true, false) => link.offer_shared(path),
                 (false, true) if index == 0 => {
-                    return Err(
-                        missing_part(&path, &file("torch")).help("or set TENSORLINK_BACKENDS=cpu to do without it")
-                    );
+                    return Err(Error::new(format_args!("{} is missing", files::name(&path)))
+                        .with("needed", format_args!("by {}", file("torch").display()))
+                        .help("install libtorch again")
+                        .help("or set TENSORLINK_BACKENDS=cpu to do without it"));
                 }
                 (false, _) => link,
             };
         }
     }
-    if install.uses_glog() {
-        // Windows does not look beside a DLL for what that needs.
+    if torch::uses_glog(&install.include_dir) {
+        // Windows does not look beside a DLL for the DLLs that it needs.
         let beside = (install.format == Format::Pe).then(|| file("c10").with_file_name(""));
         let graph = Target::from_env(env)?
             .loader(env)?
             .library_path(Vec::from_iter(beside))
             .resolve(&[file("c10").to_string_lossy().into_owned()]);
         let paths = graph.loaded.iter().map(|library| library.object.path());
-        link = paths
-            .filter(|path| matches!(crate::shared::link_name(path), "glog" | "gflags"))
-            .fold(link, Link::keep_shared);
+        link = paths.filter(|path| matches!(files::link_name(path), "glog" | "gflags")).fold(link, Link::keep_shared);
     }
-    // cuDNN's parts, NVRTC and others are opened by name. A prefix's own are on PATH while it is active.
+    // cuDNN's parts, NVRTC and others are opened by name. A conda prefix has its own on PATH while it is active.
     if install.format == Format::Pe && backends.len() > 1 {
         let dlls = files::entries(&install.lib_dir).into_iter().filter(|path| files::name(path).ends_with(".dll"));
         link = dlls.fold(link, Link::opened_later);
     }
-    // libtorch.so itself only lists the others, and not even all of them.
+    // libtorch.so has no code, and lists only some of the other libraries, so -ltorch stands for all the kept ones.
     Ok(link.alias("torch"))
 }
 
 fn static_link(
+    env: &Env,
     link: Link,
     install: &Install,
     is_wanted: impl Fn(&Backend) -> bool,
     groups: &[&'static str],
 ) -> Result<Link> {
     let listed = Listed::read(&install.lib_dir);
-    let owner = |name: &str| Backend::ALL.into_iter().find(|backend| backend.libraries().contains(&name));
-    for kernels in Backend::ALL.into_iter().filter(&is_wanted).filter_map(|backend| backend.libraries().first()) {
+    let owner = |name: &str| Backend::ALL.iter().copied().find(|backend| library_names(*backend).contains(&name));
+    for kernels in Backend::ALL.iter().copied().filter(&is_wanted).filter_map(|backend| library_names(backend).first())
+    {
         let (archive, shared) = (install.library(kernels), install.library(kernels).with_extension("so"));
         if !archive.is_file() && (shared.exists() || listed.whole.iter().any(|name| name == kernels)) {
             let evidence = if shared.exists() {
@@ -144,8 +164,8 @@ fn static_link(
             .help("use an install that has it, or set TENSORLINK_BACKENDS=cpu to do without"));
         }
     }
-    // The package links libc10 plainly, and does not know of a backend that was added after it was written.
-    let of_backends = Backend::ALL.iter().rev().flat_map(|backend| backend.libraries()).copied();
+    // The CMake package does not link libc10 whole, and does not list a backend that was added to the install later.
+    let of_backends = Backend::ALL.iter().rev().flat_map(|backend| library_names(*backend)).copied();
     let mut names: Vec<&str> = Vec::new();
     for name in listed.whole.iter().map(String::as_str).chain(of_backends) {
         if !names.contains(&name)
@@ -156,17 +176,17 @@ fn static_link(
         }
     }
     let others = listed.plain.iter().filter(|name| owner(name).is_none() && !names.contains(&name.as_str()));
-    let link =
-        others.filter_map(|name| cmake_files::find(name, &install.lib_dir, install.arch)).fold(link, Link::dependency);
+    let root = Target::from_env(env)?.root(env)?;
+    let link = others.filter_map(|name| cmake_files::find(name, install, &root)).fold(link, Link::dependency);
     let link = names.iter().map(|name| install.library(name)).fold(link, Link::keep_archive);
     Ok(link.keep_groups(groups::group_of, groups))
 }
 
-/// Cargo compares times, and package managers keep those of files. So folders are
-/// watched too, but none that other packages or Python's own caches write to.
+/// Makes cargo notice a replaced install. Package managers keep the times of files, by which cargo sees changes, so
+/// folders are watched too. Folders that other packages or Python's caches write to are left out.
 fn watch(env: &Env, install: &Install) {
     let root = install.root();
-    env.watch_file(install.include_dir.join(layout::API_INCLUDE));
+    env.watch_file(install.include_dir.join(torch::API_INCLUDE));
     let is_zip = root.join("build-version").is_file();
     if is_zip || root.join("version.py").is_file() || (install.is_static && !root.starts_with("/usr")) {
         env.watch_file(&install.lib_dir);
@@ -184,18 +204,15 @@ fn second_libtorch(extra: &Path, install: &Install) -> Error {
         .help(format_args!("name an archive of the operators in {}, or link a shared libtorch", vars::EXTRA_LIBS))
 }
 
-fn check_abi(env: &Env, install: &Install) -> Result<()> {
-    match env.flag(vars::LIBTORCH_CXX11_ABI)? {
-        Some(claimed) if claimed != install.cxx11_abi && install.format == Format::Elf => {
-            Err(Error::new(format_args!(
-                "LIBTORCH_CXX11_ABI={} contradicts {}, which has the {} string ABI: unset it",
-                u8::from(claimed),
-                install.lib_dir.display(),
-                if install.cxx11_abi { "C++11" } else { "pre-C++11" },
-            )))
-        }
-        _ => Ok(()),
-    }
+fn check_abi(stated: Option<bool>, install: &Install) -> Result<()> {
+    let Some(stated) = stated.filter(|stated| *stated != install.cxx11_abi && install.format == Format::Elf) else {
+        return Ok(());
+    };
+    let (stated, dir) = (u8::from(stated), install.lib_dir.display());
+    let abi = if install.cxx11_abi { "C++11" } else { "pre-C++11" };
+    Err(Error::new(format_args!(
+        "LIBTORCH_CXX11_ABI={stated} contradicts {dir}, which has the {abi} string ABI: unset it"
+    )))
 }
 
 fn require(env: &Env, install: &Install, backend: Backend, wanted: bool) -> Result<()> {
@@ -208,6 +225,9 @@ fn require(env: &Env, install: &Install, backend: Backend, wanted: bool) -> Resu
     if install.backends.contains(&backend) {
         return Ok(());
     }
-    let others = locate::detected(env).unwrap_or_default();
-    Err(backend.lacking(env, install, &install.backends, others.iter().find(|other| other.backends.contains(&backend))))
+    let usual = search::all::<torch::Install>(env, &[])?.into_iter().filter(|found| found.origin == Origin::Usual);
+    let other =
+        usual.filter_map(|found| found.install.ok()).map(Install::from).find(|other| other.backends.contains(&backend));
+    let other = other.as_ref().map(|other| (other as _, other.root()));
+    Err(settings::lacking(env, PACKAGE, backend, (install, &install.backends), other))
 }

@@ -36,7 +36,7 @@ impl Drop for Redirect {
     }
 }
 
-/// Cannot be made: a build from source needs a Unix host.
+/// This type cannot be made, because a build from source needs a Unix host.
 #[cfg(not(unix))]
 pub(super) struct Redirect(#[allow(dead_code)] File);
 

@@ -2,14 +2,15 @@
 
 use super::redirect::Redirect;
 use crate::cache::{Cache, digest, lock};
-use crate::target::Target;
-use crate::{Env, Error, Result, files, vars};
+use crate::{Env, Error, Result, Target, files};
 use std::fs::{self, File};
 use std::io::Write;
 use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
+use tensorlink_locate::search::Findable;
+use tensorlink_locate::{torch::Install, vars};
 
-/// What a build of the libraries alone needs. NNPACK's CMake files download their own dependencies.
+/// The CMake options for a build of the libraries alone. NNPACK is off because it downloads its own dependencies.
 const DEFAULTS: [(&str, &str); 8] = [
     ("BUILD_SHARED_LIBS", "OFF"),
     ("BUILD_PYTHON", "OFF"),
@@ -21,8 +22,18 @@ const DEFAULTS: [(&str, &str); 8] = [
     ("FETCHCONTENT_FULLY_DISCONNECTED", "ON"),
 ];
 
-/// Builds the tree that `LIBTORCH_SOURCE` names, and gives the folder of the
-/// install; `None` if that is unset. An interrupted build goes on where it was.
+/// Builds and reads the install for `LIBTORCH_SOURCE`, if that is set. It outranks every other setting.
+pub(super) fn install(env: &Env) -> Result<Option<Install>> {
+    let Some(prefix) = build_source(env)? else { return Ok(None) };
+    let lib_dir = Install::lib_dir(&prefix, Target::from_env(env)?.arch).map_err(|reason| {
+        Error::new(format_args!("the build from source ended well, but {} {reason}", prefix.display()))
+            .help("check LIBTORCH_CMAKE_ARGS")
+    })?;
+    Install::read(env, &lib_dir, None, vars::LIBTORCH_SOURCE).map(Some)
+}
+
+/// Builds the tree that `LIBTORCH_SOURCE` names, and returns the folder of the install, or `None` if that is unset.
+/// Fails if the tree is not PyTorch's, or if CMake is missing or fails. An interrupted build goes on where it was.
 ///
 /// While CMake runs, all that this process prints goes to the build's log.
 pub fn build_source(env: &Env) -> Result<Option<PathBuf>> {

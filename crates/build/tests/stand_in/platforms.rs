@@ -43,8 +43,8 @@ fn the_dlls_that_a_program_needs_are_put_where_cargo_run_finds_them() {
     assert_eq!(recipe.backends, [Backend::Cpu]);
     // The second time finds the first one's links to the install.
     (0..2).for_each(|_| recipe.emit(&tree.env(&[WINDOWS]), &mut directives).unwrap());
-    let staged = tensorlink_build::internal::entries(&tree.path("out/torch-link"));
-    let staged: Vec<_> = staged.iter().map(|path| tensorlink_build::internal::name(path)).collect();
+    let staged = tensorlink_locate::files::entries(&tree.path("out/torch-link"));
+    let staged: Vec<_> = staged.iter().map(|path| tensorlink_locate::files::name(path)).collect();
     assert_eq!(staged, ["c10.dll", "c10.lib", "openmp.DLL", "torch_cpu.dll", "torch_cpu.lib"]);
     assert!(directives.to_string().contains(&format!("rustc-link-search=native={}\n", tree.text("out/torch-link"))));
 

@@ -1,52 +1,12 @@
 //! The libraries that are opened by name long after the start, and so are in no `DT_NEEDED`.
 
 use crate::finding::Finding;
-use crate::verify::program::{Program, folder, is_driver, stem_of};
+use crate::verify::program::{Program, folder, is_driver};
 use crate::{Error, Result};
 use std::path::{Path, PathBuf};
-use tensorlink_build::internal::{entries, name};
-use tensorlink_inspect::{Format, SharedObject};
-
-/// What TensorFlow's build for CUDA opens. It needs none of them at its start.
-const TENSORFLOW: &[&str] = &[
-    "libcudart.so",
-    "libcublas.so",
-    "libcublasLt.so",
-    "libcudnn.so",
-    "libcufft.so",
-    "libcusolver.so",
-    "libcusparse.so",
-    "libcurand.so",
-    "libnccl.so",
-    "libnvrtc.so",
-    "libnvJitLink.so",
-    "libcupti.so",
-];
-
-/// The starts of the names of the files that a library opens.
-fn opened_by(object: &SharedObject) -> &'static [&'static str] {
-    match stem_of(object) {
-        // Only torch_cuda.dll is sure to be imported, so it stands for the others.
-        "torch_cuda" if object.format() == Format::Pe => {
-            &["caffe2_nvrtc.dll", "cudnn", "cublasLt", "nvrtc", "nvJitLink", "zlibwapi"]
-        }
-        "torch_cuda" | "torch_cuda_cu" => &[
-            "libtorch_cuda_linalg.so",
-            "libcaffe2_nvrtc.so",
-            "libnvfuser_codegen.so",
-            "libnvrtc.so",
-            "libnvJitLink.so",
-        ],
-        "torch_hip" => &["libcaffe2_nvrtc.so"],
-        "cudnn" => &["libcudnn_", "libcublasLt.so", "libnvrtc.so"],
-        "nvrtc" => &["libnvrtc-builtins.so"],
-        "cupti" => &["libnvperf_host.so", "libnvperf_target.so"],
-        "nvshmem_host" => &["nvshmem_bootstrap_uid.so", "nvshmem_transport_ibrc.so"],
-        "mkl_rt" | "mkl_core" => &["libmkl_"],
-        "tensorflow" | "tensorflow_cc" if object.has_section(".nv_fatbin").unwrap_or(false) => TENSORFLOW,
-        _ => &[],
-    }
-}
+use tensorlink_inspect::SharedObject;
+use tensorlink_locate::files::{entries, name};
+use tensorlink_locate::opened_later;
 
 /// Adds them to the program's graph, with the user's `extra` ones, and with all that those need.
 pub fn add(program: &mut Program, extra: &[PathBuf], findings: &mut Vec<Finding>) -> Result<()> {
@@ -64,7 +24,7 @@ pub fn add(program: &mut Program, extra: &[PathBuf], findings: &mut Vec<Finding>
     }
     let mut index = 0;
     while let Some(object) = program.graph.loaded.get(index).map(|library| library.object.clone()) {
-        let starts = opened_by(&object);
+        let starts = opened_later(&object);
         let searched =
             if starts.is_empty() { Vec::new() } else { program.loader.search_dirs(&program.graph, Some(index)) };
         let dirs: Vec<_> =

@@ -2,21 +2,21 @@
 
 use super::licences;
 use crate::finding::Finding;
-use crate::library::Library;
+use crate::framework::Framework;
 use crate::verify::Linked;
 use crate::verify::program::{Program, is_driver};
 use crate::{Error, Result};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use tensorlink_build::Version;
-use tensorlink_build::internal::name;
 use tensorlink_inspect::Format;
+use tensorlink_locate::Version;
+use tensorlink_locate::files::name;
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Content {
     Program,
     /// By its index in the graph.
-    Library(usize),
+    Framework(usize),
     /// Another name of a library.
     Link(String),
     Copy(PathBuf),
@@ -75,7 +75,7 @@ impl Contents {
                 // Windows takes any spelling for the one file.
                 .take(if program.format() == Format::Pe { 1 } else { usize::MAX });
             let first = names.next().unwrap_or_default();
-            contents.add(program, first, Content::Library(index), index)?;
+            contents.add(program, first, Content::Framework(index), index)?;
             names
                 .filter(|other| *other != first)
                 .try_for_each(|other| contents.add(program, other, Content::Link(first.to_owned()), index))?;
@@ -92,7 +92,7 @@ impl Contents {
                 error.help("unless they are your own, add their licences before you ship the folder"),
             ));
         }
-        let torch = linked.iter().find(|one| one.library == Library::Torch);
+        let torch = linked.iter().find(|one| one.library == Framework::Torch);
         if torch.is_some_and(|torch| torch.is_static) {
             findings.push(Finding::warning(
                 "no-licence",

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use tensorlink_build::internal::{entries, name};
+use tensorlink_locate::files::{entries, name};
 
 /// A package: its name, and the folder that has its licence files.
 type Package = (String, PathBuf);

@@ -58,7 +58,7 @@ pub fn run(args: &Args) -> Result<Output> {
     }
     let (manifest, removed) = written?;
     let glibc = contents::glibc_needed(&program);
-    let libraries = contents.files.values().filter(|content| matches!(content, Content::Library(_))).count();
+    let libraries = contents.files.values().filter(|content| matches!(content, Content::Framework(_))).count();
     let assumed = program.graph.assumed.iter().filter(|_| program.format() == Format::Elf);
     let text = format!(
         "wrote {}, with {libraries} libraries, {} MB in all\nIt needs {}{} for {}.\n{}{}",
@@ -102,7 +102,7 @@ fn write(program: &Program, contents: &Contents, out: &Path) -> Result<(Manifest
 
     let source = |content: &Content| match content {
         Content::Program => Some(program.file().path().to_owned()),
-        Content::Library(index) => Some(program.object(*index).path().to_owned()),
+        Content::Framework(index) => Some(program.object(*index).path().to_owned()),
         Content::Copy(path) => Some(path.clone()),
         Content::Link(_) | Content::Text(_) => None,
     };
@@ -111,7 +111,7 @@ fn write(program: &Program, contents: &Contents, out: &Path) -> Result<(Manifest
     );
     for (name, content) in &contents.files {
         let path = staging.dir().join(name);
-        bar.set_message(tensorlink_build::internal::one_line(name));
+        bar.set_message(tensorlink_locate::one_line(name));
         let made = fs::create_dir_all(path.parent().unwrap_or(&path)).and_then(|()| match (content, source(content)) {
             (Content::Link(target), _) => files::symlink(target, &path),
             (Content::Text(text), _) => fs::write(&path, text),
@@ -125,7 +125,7 @@ fn write(program: &Program, contents: &Contents, out: &Path) -> Result<(Manifest
         made.map_err(|error| Error::io("write", &out.join(name))(error).with("folder", "is as it was"))?;
         match (content, &patchelf) {
             (Content::Program, Some(patchelf)) => patchelf.program(program.file(), &path)?,
-            (Content::Library(index), Some(patchelf)) => patchelf.library(program.object(*index), &path)?,
+            (Content::Framework(index), Some(patchelf)) => patchelf.library(program.object(*index), &path)?,
             _ => {}
         }
     }

@@ -3,8 +3,8 @@
 use crate::{Error, Result, process};
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use tensorlink_build::internal::name;
 use tensorlink_inspect::SharedObject;
+use tensorlink_locate::files::name;
 
 pub struct Patchelf(PathBuf);
 

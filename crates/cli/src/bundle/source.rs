@@ -1,13 +1,13 @@
 //! Finds the libraries to pack, also for a program that was built to run elsewhere.
 
 use crate::finding::Finding;
-use crate::library::Library;
+use crate::framework::Framework;
 use crate::verify::{self, Linked, Options, Program, Report};
 use crate::{Error, Result};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use tensorlink_build::Env;
-use tensorlink_build::internal::library_dirs;
+use tensorlink_locate::Env;
+use tensorlink_locate::torch::library_dirs;
 
 /// What the program loads here; or, if it cannot start here, what it would load from the installs that it was built with.
 pub fn resolve(file: &Path, library_path: Option<OsString>) -> Result<Report> {
@@ -45,7 +45,7 @@ pub fn resolve(file: &Path, library_path: Option<OsString>) -> Result<Report> {
 /// The install whose headers it was compiled with, or else the one that a build in this shell would take.
 fn install_dir(program: &Program, one: &Linked) -> Option<PathBuf> {
     let env = match &one.built_against {
-        Some((headers, _)) => Env::from_iter([(Library::Torch.setting(), headers.into()), program.target()]),
+        Some((headers, _)) => Env::from_iter([(Framework::Torch.setting(), headers.into()), program.target()]),
         None => Env::process().with(program.target()),
     };
     one.library.locate(&env).ok().filter(|_| !one.is_static).map(|install| install.lib_dir())

@@ -3,32 +3,15 @@
 use super::project::Project;
 use crate::Error;
 use crate::finding::Finding;
-use crate::library::Install;
-use tensorlink_build::torch::Backend;
-
-/// The newest CUDA that the driver runs. Asking starts no GPU.
-fn driver_cuda() -> Option<(u32, u32)> {
-    let mut version = 0;
-    // SAFETY: this is the driver's documented function, and its library may be opened by any program.
-    let status = unsafe {
-        // It is never closed: some drivers leave handlers behind.
-        let driver = Box::leak(Box::new(
-            libloading::Library::new(if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" }).ok()?,
-        ));
-        driver.get::<unsafe extern "C" fn(*mut u32) -> i32>(b"cuDriverGetVersion").ok()?(&mut version)
-    };
-    // The toolkit's stub library fails here.
-    (status == 0 && version > 0).then_some((version / 1000, version % 1000 / 10))
-}
+use crate::framework::Install;
+use tensorlink_locate::{Backend, Version, cuda};
 
 /// The release of CUDA that an install was built with: `cu132` is 13.2.
 fn built_cuda(install: &Install) -> Option<(u32, u32)> {
-    if let Ok(number) = install.variant().trim_start_matches("cu").parse::<u32>() {
-        return Some((number / 10, number % 10));
-    }
-    let info = std::fs::read_to_string(install.lib_dir().join("python/platform/build_info.py")).ok()?;
-    let (_, rest) = info.split_once("'cuda_version', '")?;
-    tensorlink_build::Version::parse(rest).map(|version| version.series())
+    cuda::release_of(install.variant()).or_else(|| {
+        let info = std::fs::read_to_string(install.lib_dir().join("python/platform/build_info.py")).ok()?;
+        Version::parse(info.split_once("'cuda_version', '")?.1).map(Version::series)
+    })
 }
 
 pub fn check(project: &Project, installs: &[&Install], findings: &mut Vec<Finding>) -> String {
@@ -39,7 +22,7 @@ pub fn check(project: &Project, installs: &[&Install], findings: &mut Vec<Findin
     let found = |error: Error, install: &Install| {
         error.with("library", format_args!("{} ({})", install.lib_dir().display(), install.label()))
     };
-    let Some((major, minor)) = driver_cuda() else {
+    let Some((major, minor)) = cuda::Driver::open(&project.env()).and_then(|driver| driver.newest_cuda()) else {
         findings.extend(with_cuda.take(1).map(|install| {
             let error =
                 found(Error::new("CUDA will be registered, but not usable: there is no NVIDIA driver"), install);

@@ -2,20 +2,22 @@
 
 use super::project::Project;
 use crate::finding::Finding;
-use crate::library::{Install, Library};
+use crate::framework::{Framework, Install};
 use crate::output::{BAD, GOOD, STRONG, paint, shown};
 use crate::{Error, Result};
 use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
-use tensorlink_build::internal::{Candidate, entries, one_line, tensorflow_candidates, torch_candidates};
-use tensorlink_build::torch::Backend;
 use tensorlink_inspect::Format;
+use tensorlink_locate::search::{self, Candidate, Findable, Origin};
+use tensorlink_locate::{Backend, Env, files::entries, one_line, torch};
 
 /// The source of an install that no build would find.
 const UNSEARCHED: &str = "a folder that builds do not search";
 
 pub struct Survey {
-    pub library: Library,
+    pub library: Framework,
+    /// Whether a setting says which install to take.
+    pub is_named: bool,
     candidates: Vec<Candidate<Install>>,
     /// The install that the search ends at.
     located: Option<Install>,
@@ -24,9 +26,9 @@ pub struct Survey {
 }
 
 impl Survey {
-    pub fn of(library: Library, project: &Project) -> Self {
+    pub fn of(library: Framework, project: &Project) -> Self {
         let env = project.env();
-        let source = env.path("LIBTORCH_SOURCE").ok().flatten().filter(|_| library == Library::Torch);
+        let source = env.path("LIBTORCH_SOURCE").ok().flatten().filter(|_| library == Framework::Torch);
         let (located, outcome) = match source {
             Some(tree) if !tree.join("CMakeLists.txt").is_file() => (
                 None,
@@ -47,31 +49,35 @@ impl Survey {
             },
         };
         let others: Vec<_> = usual_places(&project.dir).into_iter().map(|dir| (UNSEARCHED, dir)).collect();
-        fn widen<L>(found: Result<Vec<Candidate<L>>>, wrap: fn(L) -> Install) -> Vec<Candidate<Install>> {
-            let widen = |Candidate { source, lib_dir, install }| Candidate {
-                source,
-                lib_dir,
-                install: Result::map(install, wrap),
-            };
-            found.unwrap_or_default().into_iter().map(widen).collect()
+        fn widen<I: Findable>(
+            env: &Env,
+            others: &[(&str, PathBuf)],
+            wrap: fn(I) -> Install,
+        ) -> Vec<Candidate<Install>> {
+            search::all(env, others)
+                .unwrap_or_default()
+                .into_iter()
+                .map(|Candidate { origin, source, lib_dir, install }| Candidate {
+                    origin,
+                    source,
+                    lib_dir,
+                    install: install.map(wrap),
+                })
+                .collect()
         }
         let mut candidates = match library {
-            Library::Torch => widen(torch_candidates(&env, &others), Install::Torch),
-            Library::Tensorflow => widen(tensorflow_candidates(&env, &others), Install::Tensorflow),
+            Framework::Torch => widen(&env, &others, |found: torch::Install| Install::Torch(found.into())),
+            Framework::Tensorflow => widen(&env, &others, Install::Tensorflow),
         };
-        // The build may have read it with other headers, or by a setting that outranks its place.
+        let is_named = library.package().is_set(&env);
+        // The build may have read its install with other headers, or through a setting that outranks its place.
         if let Some(install) = &located {
             candidates.retain(|other| other.lib_dir.canonicalize().ok() != install.lib_dir().canonicalize().ok());
-            candidates.insert(
-                0,
-                Candidate {
-                    source: install.source().to_owned(),
-                    lib_dir: install.lib_dir(),
-                    install: Ok(install.clone()),
-                },
-            );
+            let (source, lib_dir) = (install.source().to_owned(), install.lib_dir());
+            let origin = if is_named { Origin::Setting } else { Origin::Usual };
+            candidates.insert(0, Candidate { origin, source, lib_dir, install: Ok(install.clone()) });
         }
-        Self { library, candidates, located, outcome }
+        Self { library, is_named, candidates, located, outcome }
     }
 
     /// The install that a build links.
@@ -84,14 +90,14 @@ impl Survey {
             Ok(warnings) => {
                 warnings.iter().map(|warning| Finding::warning("build-warns", Error::new(warning))).collect()
             }
-            Err(_) if !is_needed && self.candidates.iter().all(|candidate| candidate.source == UNSEARCHED) => {
+            Err(_) if !is_needed && self.candidates.iter().all(|candidate| candidate.origin == Origin::Caller) => {
                 Vec::new()
             }
             Err(error) => vec![Finding { is_error: is_needed, ..Finding::error("build-fails", error.clone()) }],
         };
         let has_gpu = |install: &&Install| install.backends().iter().any(|backend| *backend != Backend::Cpu);
         let better = self.candidates.iter().filter_map(|candidate| candidate.install.as_ref().ok()).find(has_gpu);
-        let taken = self.taken().filter(|taken| !has_gpu(taken) && !taken.source().starts_with(self.library.setting()));
+        let taken = self.taken().filter(|taken| !has_gpu(taken) && !self.is_named);
         if let (Some(taken), Some(better)) = (taken, better) {
             let error = Error::new(format_args!("a CPU-only {} comes before one for a GPU", self.library.title()))
                 .with("taken", format_args!("{} ({})", taken.lib_dir().display(), taken.label()))
@@ -111,13 +117,10 @@ impl Survey {
         let candidate = &self.candidates[index];
         let how = format!("set {} to it to use it", self.library.setting());
         Some(match (&candidate.install, &self.located) {
-            (Err(error), _) => {
-                let help = error.lines().filter(|(label, _)| *label == "help").map(|(_, help)| format!("; {help}"));
-                error.cause().to_owned() + &help.collect::<String>()
-            }
+            (Err(error), _) => error.advice().fold(error.cause().to_owned(), |line, help| format!("{line}; {help}")),
             (_, Some(_)) if index == 0 => self.outcome.as_ref().err()?.cause().to_owned(),
-            _ if candidate.source == UNSEARCHED => how,
-            (_, Some(first)) if candidate.source == self.library.setting() => format!("{} outranks it", first.source()),
+            _ if candidate.origin == Origin::Caller => how,
+            (_, Some(first)) if candidate.origin == Origin::Setting => format!("{} outranks it", first.source()),
             (_, Some(first)) => format!("the one from {} comes first; {how}", first.source()),
             (_, None) => self.outcome.as_ref().err().map_or("LIBTORCH_SOURCE outranks it".into(), |error| {
                 format!("the build stops first: {}", error.cause())

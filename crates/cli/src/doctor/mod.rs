@@ -8,13 +8,13 @@ mod tools;
 
 use crate::Result;
 use crate::finding::{self, Finding};
-use crate::library::Library;
+use crate::framework::Framework;
 use crate::output::{Output, STRONG, paint, shown};
 use installs::Survey;
 use project::Project;
 use serde_json::{Value, json};
 use std::path::PathBuf;
-use tensorlink_build::internal::{one_line, require_linux};
+use tensorlink_locate::{Target, one_line};
 
 /// List every libtorch and TensorFlow, and say which one a build in this folder would take
 ///
@@ -24,7 +24,7 @@ use tensorlink_build::internal::{one_line, require_linux};
 pub struct Args {
     /// The libraries that must be usable [default: those that this project links, or else any one]
     #[arg(value_name = "LIBRARY", ignore_case = true)]
-    libraries: Vec<Library>,
+    libraries: Vec<Framework>,
     /// The target to build for [default: as cargo's configuration says]
     #[arg(long, value_name = "TRIPLE")]
     target: Option<String>,
@@ -40,10 +40,11 @@ pub unsafe fn run(args: &Args) -> Result<Output> {
     // SAFETY: the caller's promise.
     let project = unsafe { Project::enter(args.target.as_deref()) }?;
     if args.write_pc.is_some() {
-        require_linux(&project.env(), "--write-pc", "link C and C++ with the torch-link.rsp that a build writes")?;
+        Target::from_env(&project.env())?
+            .require_linux("--write-pc", "link C and C++ with the torch-link.rsp that a build writes")?;
     }
     let wanted = if args.libraries.is_empty() { project.libraries.clone() } else { args.libraries.clone() };
-    let libraries = if args.libraries.is_empty() { Library::ALL.to_vec() } else { args.libraries.clone() };
+    let libraries = if args.libraries.is_empty() { Framework::ALL.to_vec() } else { args.libraries.clone() };
     let surveys: Vec<_> = std::thread::scope(|scope| {
         let threads: Vec<_> = libraries.iter().map(|library| scope.spawn(|| Survey::of(*library, &project))).collect();
         threads
@@ -55,11 +56,7 @@ pub unsafe fn run(args: &Args) -> Result<Output> {
     let has_any = surveys.iter().any(|survey| survey.outcome.is_ok());
     let mut findings = Vec::new();
     for survey in &surveys {
-        let is_needed = if wanted.is_empty() {
-            !has_any || project.names(survey.library)
-        } else {
-            wanted.contains(&survey.library)
-        };
+        let is_needed = if wanted.is_empty() { !has_any || survey.is_named } else { wanted.contains(&survey.library) };
         findings.extend(survey.findings(is_needed));
     }
     let taken: Vec<_> = surveys.iter().filter_map(Survey::taken).collect();

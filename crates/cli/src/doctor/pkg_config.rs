@@ -1,10 +1,10 @@
 //! pkg-config files for installs that have none, such as wheels.
 
-use crate::library::Install;
+use crate::framework::Install;
 use crate::{Error, Result};
 use std::path::{Path, PathBuf};
-use tensorlink_build::internal::{link_name, name};
-use tensorlink_build::torch::Backend;
+use tensorlink_locate::Backend;
+use tensorlink_locate::files::{link_name, name};
 
 /// The first line, by which a later run knows the file as its own.
 const MARK: &str = "# Written by cargo tensorlink doctor, format 1.\n";

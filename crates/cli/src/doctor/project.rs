@@ -1,6 +1,6 @@
 //! The environment that cargo would give the build script of `tensorlink-sys`, if it were started here.
 
-use crate::library::Library;
+use crate::framework::Framework;
 use crate::{Error, Result, process};
 use cargo_config2::Config;
 use std::ffi::OsString;
@@ -14,7 +14,7 @@ pub struct Project {
     pub linker: Option<PathBuf>,
     pub rustflags: Vec<String>,
     /// Those that its features of `tensorlink-sys` link; none outside such a project.
-    pub libraries: Vec<Library>,
+    pub libraries: Vec<Framework>,
     /// The variables of `[env]` that took effect.
     pub applied: Vec<String>,
     vars: Vec<(OsString, OsString)>,
@@ -93,12 +93,6 @@ impl Project {
         self.vars.iter().filter(|(other, _)| !other.to_string_lossy().ends_with(name)).cloned().collect()
     }
 
-    /// Whether a setting names an install of this library.
-    pub fn names(&self, library: Library) -> bool {
-        let others: &[&str] = if library == Library::Torch { &["LIBTORCH_LIB", "LIBTORCH_USE_PYTORCH"] } else { &[] };
-        others.iter().chain([&library.setting()]).any(|name| !matches!(self.env().text(name), Ok(None)))
-    }
-
     /// What the build checks of a program with both libraries.
     pub fn check_pair(&self) -> Result<()> {
         let env = self.env_without("LIBTORCH_SOURCE");
@@ -112,7 +106,7 @@ impl Project {
 }
 
 /// It neither writes a lock file nor uses the network, so a project that was never built has none.
-fn linked_libraries(target: &str) -> Vec<Library> {
+fn linked_libraries(target: &str) -> Vec<Framework> {
     let mut tree = process::cargo();
     tree.args([
         "tree",
@@ -125,7 +119,7 @@ fn linked_libraries(target: &str) -> Vec<Library> {
         target,
     ]);
     let features = process::stdout(&mut tree).unwrap_or_default();
-    Library::ALL
+    Framework::ALL
         .into_iter()
         .filter(|library| features.split([',', '\n']).any(|feature| feature == library.word()))
         .collect()

@@ -2,7 +2,7 @@
 
 use super::project::Project;
 use crate::finding::Finding;
-use crate::library::Install;
+use crate::framework::Install;
 use crate::{Error, Result, process};
 use std::path::Path;
 use std::process::Command;

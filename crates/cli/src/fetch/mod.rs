@@ -4,7 +4,7 @@ mod archive;
 mod package;
 
 use crate::fingerprint::fingerprint;
-use crate::library::{Install, Library};
+use crate::framework::{Framework, Install};
 use crate::output::{Output, shown};
 use crate::staging::Staging;
 use crate::{Error, Result, interrupt};
@@ -12,8 +12,8 @@ use serde_json::{Value, json};
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
-use tensorlink_build::Env;
-use tensorlink_build::internal::{Fetched, entries, one_line};
+use tensorlink_locate::Env;
+use tensorlink_locate::{files::entries, one_line, search::Fetched};
 
 /// Install libtorch or TensorFlow into a cache of yours, where builds find it
 ///
@@ -27,7 +27,7 @@ use tensorlink_build::internal::{Fetched, entries, one_line};
 pub struct Args {
     /// The library to install
     #[arg(required_unless_present_any = ["list", "remove"], ignore_case = true)]
-    library: Option<Library>,
+    library: Option<Framework>,
     /// The release, such as 2.15.0 or 2.15 [default: one that is cached, or else the newest]
     #[arg(long, value_parser = release, requires = "library")]
     version: Option<String>,
@@ -66,7 +66,7 @@ pub enum Source {
 
 #[derive(Debug, Clone)]
 pub struct Request {
-    pub library: Library,
+    pub library: Framework,
     pub version: Option<String>,
     pub variant: Option<String>,
     pub source: Source,
@@ -204,7 +204,7 @@ fn mark_origin(archive: &Path, dir: &Path, place: &Path) -> Result<()> {
 }
 
 fn removal(place: &Path) -> String {
-    format!("run `cargo tensorlink fetch --remove {}`, and then this again", tensorlink_build::internal::name(place))
+    format!("run `cargo tensorlink fetch --remove {}`, and then this again", tensorlink_locate::files::name(place))
 }
 
 pub fn run(args: &Args) -> Result<Output> {

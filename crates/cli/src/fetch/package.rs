@@ -1,7 +1,7 @@
 //! Installs through the user's own pip or conda.
 
 use super::{Request, Via};
-use crate::library::Library;
+use crate::framework::Framework;
 use crate::output::status;
 use crate::{Error, Result, process};
 use std::ffi::OsString;
@@ -24,7 +24,7 @@ pub fn install(
     scratch: &Path,
 ) -> Result<&'static str> {
     let conda = first_on_path(&["micromamba", "mamba", "conda"]);
-    let suits_conda = request.library == Library::Torch
+    let suits_conda = request.library == Framework::Torch
         && request.variant.as_deref() == Some("cpu")
         && arguments.is_empty()
         && cfg!(target_os = "linux");
@@ -81,14 +81,14 @@ pub fn install(
 fn pip_package(request: &Request) -> String {
     let variant = request.variant.as_deref();
     let package = match (request.library, variant) {
-        (Library::Torch, _) => "torch",
+        (Framework::Torch, _) => "torch",
         // Elsewhere the plain package is the one for the CPU.
-        (Library::Tensorflow, Some("cpu")) if cfg!(target_arch = "x86_64") => "tensorflow-cpu",
-        (Library::Tensorflow, Some("cuda")) => "tensorflow[and-cuda]",
-        (Library::Tensorflow, _) => "tensorflow",
+        (Framework::Tensorflow, Some("cpu")) if cfg!(target_arch = "x86_64") => "tensorflow-cpu",
+        (Framework::Tensorflow, Some("cuda")) => "tensorflow[and-cuda]",
+        (Framework::Tensorflow, _) => "tensorflow",
     };
     // Asking for the very build fails at once where the index lacks it, and not after gigabytes.
-    let local = variant.filter(|variant| request.library == Library::Torch && *variant != "cuda" && IS_X86_LINUX);
+    let local = variant.filter(|variant| request.library == Framework::Torch && *variant != "cuda" && IS_X86_LINUX);
     match (&request.version, local) {
         (None, _) => package.into(),
         (Some(series), _) if series.split('.').count() == 2 => format!("{package}=={series}.*"),
@@ -99,7 +99,7 @@ fn pip_package(request: &Request) -> String {
 
 fn conda_package(request: &Request) -> String {
     let (package, cpu) =
-        if request.library == Library::Torch { ("libtorch", "cpu_generic") } else { ("libtensorflow", "cpu") };
+        if request.library == Framework::Torch { ("libtorch", "cpu_generic") } else { ("libtensorflow", "cpu") };
     let build = match request.variant.as_deref() {
         None => String::new(),
         Some("cpu") => cpu.into(),

@@ -1,13 +1,13 @@
 //! What a program has of one tensor library. `None` is what its files cannot tell.
 
 use crate::finding::Finding;
-use crate::library::Library;
+use crate::framework::Framework;
 use std::path::PathBuf;
-use tensorlink_build::torch::Backend;
+use tensorlink_locate::Backend;
 
 #[derive(Debug, Clone)]
 pub struct Linked {
-    pub library: Library,
+    pub library: Framework,
     /// The file that has it, unless that is missing.
     pub path: Option<PathBuf>,
     pub version: Option<String>,

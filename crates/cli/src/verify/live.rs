@@ -3,7 +3,7 @@
 use super::facts::Linked;
 use super::program::{Program, is_glibc};
 use crate::finding::Finding;
-use crate::library::Library;
+use crate::framework::Framework;
 use crate::{Error, Result, process};
 use std::fs::File;
 use std::io::Write;
@@ -11,7 +11,7 @@ use std::os::fd::{AsRawFd, FromRawFd};
 use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 use std::time::Duration;
-use tensorlink_build::torch::Backend;
+use tensorlink_locate::Backend;
 
 const PROBE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/probe.so"));
 const TIME_LIMIT: Duration = Duration::from_secs(120);
@@ -97,7 +97,7 @@ fn command(program: &Program, linked: &[Linked]) -> Result<Command> {
     // AddressSanitizer otherwise insists on being the first library.
     command.env("ASAN_OPTIONS", "verify_asan_link_order=0");
     // A static libtorch exports nothing, so the probe is told the addresses.
-    let torch = linked.iter().find(|one| one.library == Library::Torch && one.is_static);
+    let torch = linked.iter().find(|one| one.library == Framework::Torch && one.is_static);
     if let Some(host) =
         program.objects().find(|object| torch.is_some_and(|torch| torch.path.as_deref() == Some(object.path())))
     {

@@ -1,11 +1,12 @@
 //! What keeps any program from starting, whatever its libraries are for.
 
-use super::program::{Program, is_driver, is_glibc, stem, stem_of};
+use super::program::{Program, is_driver, is_glibc};
 use crate::finding::Finding;
 use crate::{Error, Result};
 use std::path::Path;
 use tensorlink_inspect::loader::{Missing, MissingSymbols, is_redistributable};
 use tensorlink_inspect::{Format, Import};
+use tensorlink_locate::files::{stem, stem_of};
 
 /// The most findings of one kind.
 const MAX_SHOWN: usize = 12;

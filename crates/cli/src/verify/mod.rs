@@ -15,8 +15,7 @@ pub use program::Program;
 pub use report::Report;
 pub use require::Requirement;
 
-use crate::finding::message_json;
-use crate::output::{BAD, Output, paint};
+use crate::output::{BAD, Output, message_json, paint};
 use crate::{Error, Result};
 use serde_json::json;
 use std::path::{Path, PathBuf};

@@ -4,9 +4,9 @@ use super::Options;
 use crate::{Error, Result};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
-use tensorlink_build::internal::{link_name, name};
 use tensorlink_inspect::loader::{Graph, Loader, Root, Rule};
 use tensorlink_inspect::{Format, SharedObject};
+use tensorlink_locate::files::{name, stem};
 
 pub struct Program {
     /// As the user named it.
@@ -118,19 +118,6 @@ impl Program {
 
 pub fn folder(path: &Path) -> PathBuf {
     path.parent().unwrap_or(path).to_owned()
-}
-
-/// `c10` for `/opt/libc10.so.1.13`, and for `libc10-1a2b3c4d.so`, as a wheel's repair names its copies.
-pub fn stem(needed: &str) -> &str {
-    let stem = link_name(Path::new(needed));
-    stem.rsplit_once('-')
-        .filter(|(_, hash)| hash.len() == 8 && hash.bytes().all(|byte| byte.is_ascii_hexdigit()))
-        .map_or(stem, |(stem, _)| stem)
-}
-
-/// The same for a library, by its SONAME.
-pub fn stem_of(object: &SharedObject) -> &str {
-    stem(object.soname().unwrap_or_else(|| name(object.path())))
 }
 
 /// Whether it is a part of a GPU's driver, which must be the machine's own.

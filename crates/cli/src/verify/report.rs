@@ -3,14 +3,14 @@
 use super::facts::{BackendFacts, Linked};
 use super::program::{Program, folder};
 use crate::finding::{self, Finding};
-use crate::library::Library;
+use crate::framework::Framework;
 use crate::output::{BAD, FAINT, GOOD, STRONG, WARN, paint, shown};
 use serde_json::{Value, json};
 use std::path::PathBuf;
-use tensorlink_build::internal::{name, one_line};
-use tensorlink_build::torch::Backend;
 use tensorlink_inspect::Format;
 use tensorlink_inspect::loader::Rule;
+use tensorlink_locate::Backend;
+use tensorlink_locate::{files::name, one_line};
 
 pub struct Report {
     pub program: Program,
@@ -42,7 +42,7 @@ impl Report {
         finding::passes(&self.findings)
     }
 
-    pub fn library(&self, library: Library) -> Option<&Linked> {
+    pub fn library(&self, library: Framework) -> Option<&Linked> {
         self.linked.iter().find(|one| one.library == library)
     }
 

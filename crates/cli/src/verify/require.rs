@@ -3,14 +3,14 @@
 use super::facts::Linked;
 use crate::Error;
 use crate::finding::Finding;
-use crate::library::Library;
+use crate::framework::Framework;
 use clap::ValueEnum;
-use tensorlink_build::torch::Backend;
+use tensorlink_locate::Backend;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Requirement {
     /// `None` for each library that the program has.
-    pub library: Option<Library>,
+    pub library: Option<Framework>,
     pub backend: Backend,
 }
 
@@ -27,7 +27,7 @@ impl Requirement {
     fn parse(word: &str) -> Option<Self> {
         Some(match word.split_once(':') {
             Some((library, backend)) => {
-                Self { library: Some(Library::from_str(library, true).ok()?), backend: Backend::named(backend)? }
+                Self { library: Some(Framework::from_str(library, true).ok()?), backend: Backend::named(backend)? }
             }
             None => Self { library: None, backend: Backend::named(word)? },
         })
@@ -51,7 +51,7 @@ pub fn check(required: &[Requirement], linked: &[Linked], findings: &mut Vec<Fin
     for (index, wish) in required.iter().enumerate().filter(|(index, wish)| !required[..*index].contains(wish)) {
         let subjects: Vec<_> = linked.iter().filter(|one| applies(&required[index], one)).collect();
         if subjects.is_empty() {
-            let library = wish.library.map_or("libtorch or TensorFlow", Library::title);
+            let library = wish.library.map_or("libtorch or TensorFlow", Framework::title);
             let error =
                 Error::new(format_args!("{} is required, but the file shows no link to {library}", wish.backend))
                     .help("if a crate should link it, name that crate in the source, as in `use tensorlink_sys as _;`")

@@ -1,13 +1,14 @@
 //! Which TensorFlow a program gets. One library has all its kernels, so no link can drop a backend alone.
 
 use super::facts::{BackendFacts, Linked};
-use super::program::{Program, folder, stem, stem_of};
+use super::program::{Program, folder};
 use crate::finding::Finding;
-use crate::library::Library;
+use crate::framework::Framework;
 use crate::{Error, Result};
-use tensorlink_build::Env;
 use tensorlink_build::tensorflow::{Backend, Install, locate};
 use tensorlink_inspect::{Format, SharedObject};
+use tensorlink_locate::Env;
+use tensorlink_locate::files::{stem, stem_of};
 
 fn is_own(stem: &str) -> bool {
     matches!(stem, "tensorflow" | "tensorflow_cc" | "tensorflow_framework")
@@ -58,7 +59,7 @@ pub fn read(program: &mut Program, findings: &mut Vec<Finding>) -> Result<Option
         backends.push(facts);
     }
     Ok(Some(Linked {
-        library: Library::Tensorflow,
+        library: Framework::Tensorflow,
         path: main.or(framework).map(|object| object.path().to_owned()),
         version: install.map(|install| install.label()),
         is_static: main.is_some_and(|main| !is_own(stem_of(main))),

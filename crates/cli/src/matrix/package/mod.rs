@@ -15,9 +15,9 @@ use std::process::Command;
 use std::sync::Mutex;
 use std::time::Duration;
 use target::{Choice, Target};
-use tensorlink_build::internal::one_line;
-use tensorlink_build::torch::Backend;
 use tensorlink_inspect::Format;
+use tensorlink_locate::Backend;
+use tensorlink_locate::one_line;
 
 /// Build your package at every opt-level, LTO mode and linker, and check that each build keeps its backends
 ///

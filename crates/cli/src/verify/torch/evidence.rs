@@ -1,12 +1,13 @@
 //! The traces that libtorch's registrars leave in linked code.
 
 use crate::Result;
-use crate::verify::program::{Program, stem_of};
+use crate::verify::program::Program;
 use std::path::{Path, PathBuf};
-use tensorlink_build::Version;
-use tensorlink_build::internal::header_version;
-use tensorlink_build::torch::Backend;
 use tensorlink_inspect::{Format, SharedObject};
+use tensorlink_locate::Backend;
+use tensorlink_locate::Version;
+use tensorlink_locate::files::stem_of;
+use tensorlink_locate::torch::header_version;
 
 /// A guard, the hooks or the kernels of a backend.
 pub struct Part {

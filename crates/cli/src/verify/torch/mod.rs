@@ -3,16 +3,17 @@
 mod evidence;
 
 use super::facts::{BackendFacts, Linked};
-use super::program::{Program, folder, stem, stem_of};
+use super::program::{Program, folder};
 use crate::finding::Finding;
-use crate::library::Library;
+use crate::framework::Framework;
 use crate::{Error, Result};
 use evidence::{Part, backends, is_own};
 use std::path::{Path, PathBuf};
-use tensorlink_build::Version;
-use tensorlink_build::internal::stated_label;
-use tensorlink_build::torch::Backend;
 use tensorlink_inspect::{Format, SharedObject};
+use tensorlink_locate::Backend;
+use tensorlink_locate::Version;
+use tensorlink_locate::files::{stem, stem_of};
+use tensorlink_locate::torch::stated_label;
 
 /// The libtorch of one program.
 struct Survey<'a> {
@@ -64,7 +65,7 @@ pub fn read(program: &mut Program, findings: &mut Vec<Finding>) -> Result<Option
         findings.extend(other_version(program, main, loaded, headers));
     }
     Ok(Some(Linked {
-        library: Library::Torch,
+        library: Framework::Torch,
         path: main.or(survey.static_hosts.first().copied()).map(|object| object.path().to_owned()),
         version,
         is_static: main.is_none() && !survey.static_hosts.is_empty(),

@@ -1,0 +1,98 @@
+//! Builds command lines for a C++ compiler, with the options of gcc and clang or with those of MSVC.
+
+use crate::{Error, Result};
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+
+/// The options with which C++ code must be compiled to fit an install.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct CxxSettings {
+    /// The install's header folders.
+    pub include_dirs: Vec<PathBuf>,
+    /// Macros, each as `NAME` or `NAME=value`.
+    pub defines: Vec<String>,
+    /// The language standard: 17 or 20.
+    pub standard: u32,
+    /// Whether the target is Windows, where the compiler takes the options of MSVC.
+    pub is_msvc: bool,
+}
+
+impl CxxSettings {
+    /// Sets up `build` for C++ that includes the install's headers.
+    pub fn configure<'a>(&self, build: &'a mut cc::Build) -> &'a mut cc::Build {
+        // Marked as system headers, the install's headers raise no warnings in the caller's build.
+        if self.is_msvc {
+            return self.configure_with("-external:I", build.flag("-external:W0"));
+        }
+        self.configure_with("-isystem", build)
+    }
+
+    pub(super) fn configure_with<'a>(&self, include_flag: &str, build: &'a mut cc::Build) -> &'a mut cc::Build {
+        build.cpp(true).std(&format!("c++{}", self.standard));
+        if self.is_msvc {
+            // Large C++ libraries are built with these options. Without -EHsc, exceptions do not run destructors.
+            build.flags(["-EHsc", "-bigobj", "-permissive-", "-utf-8", "-Zc:__cplusplus"]);
+        }
+        // Naming /usr/include would move it ahead of the C++ library's own headers.
+        for dir in self.include_dirs.iter().filter(|dir| *dir != Path::new("/usr/include")) {
+            build.flag(include_flag).flag(dir);
+        }
+        for define in &self.defines {
+            build.flag(format!("-D{define}"));
+        }
+        build
+    }
+}
+
+/// Returns the arguments that make a compiler read these files as one translation unit.
+pub(super) fn sources(tool: &cc::Tool, files: &[PathBuf]) -> Vec<OsString> {
+    let Some((last, others)) = files.split_last() else { return Vec::new() };
+    // To MSVC and clang-cl, a path that starts with a slash would be an option.
+    let (include, source) = if tool.is_like_msvc() { ("-FI", "-Tp") } else { ("-include", "") };
+    others.iter().flat_map(|file| [include.into(), file.into()]).chain([joined(source, last)]).collect()
+}
+
+/// Returns the arguments that make a compiler write an object file.
+pub(super) fn object(tool: &cc::Tool, file: &Path) -> [OsString; 2] {
+    ["-c".into(), joined(if tool.is_like_msvc() { "-Fo" } else { "-o" }, file)]
+}
+
+/// Returns the line that states a compiler's version. MSVC has no option for it, but prints it first on standard error.
+pub(super) fn version(tool: &cc::Tool) -> Result<String> {
+    let output = run(Command::new(tool.path()).arg("--version"))?;
+    let is_cl = tool.is_like_msvc() && !output.status.success();
+    Ok(String::from_utf8_lossy(if is_cl { &output.stderr } else { &output.stdout })
+        .lines()
+        .next()
+        .unwrap_or_default()
+        .to_owned())
+}
+
+fn joined(option: &str, path: &Path) -> OsString {
+    OsString::from_iter([option.as_ref(), path.as_os_str()])
+}
+
+/// Returns a command as text without its environment, which changes from build to build and may hold secrets.
+pub(super) fn command_line(command: &Command) -> String {
+    let words = [command.get_program()].into_iter().chain(command.get_args());
+    words.map(|word| format!("{word:?}")).collect::<Vec<_>>().join(" ")
+}
+
+pub(super) fn run(command: &mut Command) -> Result<Output> {
+    command.output().map_err(|error| no_compiler(&format_args!("{}: {error}", command.get_program().display())))
+}
+
+pub(super) fn no_compiler(reason: &dyn std::fmt::Display) -> Error {
+    Error::new("no C++ compiler could be started")
+        .with("reason", reason)
+        .help("install one (g++, Xcode's command-line tools or Visual Studio's C++ tools), or name it in CXX")
+}
+
+pub(super) fn first_error(output: &Output) -> String {
+    // MSVC writes its errors to standard output.
+    let text = String::from_utf8_lossy(&output.stderr) + String::from_utf8_lossy(&output.stdout);
+    let line = text.lines().find(|line| line.contains("error")).or(text.lines().next());
+    line.map_or_else(|| format!("nothing ({})", output.status), |line| line.chars().take(300).collect())
+}

@@ -1,0 +1,232 @@
+//! Compiles a crate's own C++ against an install.
+
+use super::compiler::{self, CxxSettings, command_line, first_error, no_compiler, run};
+use super::jobs::in_parallel;
+use crate::cache::{Cache, digest};
+use crate::{Directives, Env, Error, Result, Target, files};
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+/// A crate's own C++ code, as a static library. It is optimised in every profile, so that one cached build serves all.
+#[derive(Debug, Clone)]
+pub struct Shim {
+    name: String,
+    source_dir: PathBuf,
+    settings: CxxSettings,
+    subject: String,
+    stamp: String,
+    units: Vec<Unit>,
+    generated: Vec<String>,
+}
+
+/// Files that are compiled to one object.
+#[derive(Debug, Clone)]
+struct Unit {
+    files: Vec<PathBuf>,
+    is_cold: bool,
+}
+
+impl Shim {
+    /// Makes a shim with no files yet. `subject` names the install in messages, and `stamp` must change when the install
+    /// does, since it is part of the key of each cached object.
+    pub(crate) fn new(name: &str, source_dir: &Path, settings: CxxSettings, subject: String, stamp: String) -> Self {
+        let (name, source_dir) = (name.to_owned(), source_dir.to_owned());
+        Self { name, source_dir, settings, subject, stamp, units: Vec::new(), generated: Vec::new() }
+    }
+
+    /// Adds a file of the source folder as a translation unit, whose object is cached.
+    pub fn unit(self, file: impl AsRef<Path>) -> Self {
+        self.joined_unit([file])
+    }
+
+    /// Adds a file whose own speed matters little. It is optimised less, and so compiles in a third less time.
+    pub fn cold_unit(self, path: impl AsRef<Path>) -> Self {
+        self.joined_cold_unit([path])
+    }
+
+    /// Adds files as one translation unit, so that headers are read once. A link then takes all of them or none.
+    pub fn joined_unit(self, files: impl IntoIterator<Item: AsRef<Path>>) -> Self {
+        self.add(files, false)
+    }
+
+    /// Adds files whose own speed matters little as one translation unit, which is optimised less.
+    pub fn joined_cold_unit(self, files: impl IntoIterator<Item: AsRef<Path>>) -> Self {
+        self.add(files, true)
+    }
+
+    fn add(mut self, files: impl IntoIterator<Item: AsRef<Path>>, is_cold: bool) -> Self {
+        self.units.push(Unit { files: files.into_iter().map(|file| file.as_ref().to_owned()).collect(), is_cold });
+        self
+    }
+
+    /// Adds source text that the build script made. Its object is cached.
+    pub fn generated(mut self, source: String) -> Self {
+        self.generated.push(source);
+        self
+    }
+
+    /// Makes the archive in `OUT_DIR` and puts its folder on the search path. Fails if the compiler or archiver does.
+    /// The crate links it with `#[link(name = "<name>", kind = "static")]`, which also exports it from a Rust dylib.
+    pub fn compile(&self, env: &Env, directives: &mut Directives) -> Result<()> {
+        let dir = env.out_dir()?.join(&self.name);
+        let (mut build, objects) = self.objects(env, &dir)?;
+        build.objects(objects).try_compile(&self.name).map_err(|error| {
+            Error::new("cannot make the shim's archive").with("reason", error).help("install binutils, or set AR")
+        })?;
+        directives.link_search(&dir)
+    }
+
+    /// Returns the shim as a shared library for Linux, with the install's symbols undefined and `needed` as a
+    /// `DT_NEEDED` entry. Fails if the compiler or the linker does.
+    pub fn link_shared(&self, env: &Env, needed: &str) -> Result<Vec<u8>> {
+        let dir = env.out_dir()?.join(&self.name);
+        let (build, objects) = self.objects(env, &dir)?;
+        let tool = build.try_get_compiler().map_err(|error| no_compiler(&error))?;
+        let [source, stub, shim] = ["needed.cpp", "needed.so", "shim.so"].map(|name| dir.join(name));
+        files::write(&source, "")?;
+        let (mut first, mut second) = (tool.to_command(), tool.to_command());
+        first
+            .args(["-shared", "-nostdlib", "-Xlinker", "-soname", "-Xlinker", needed])
+            .arg(source)
+            .arg("-o")
+            .arg(&stub);
+        second
+            .args(["-shared", "-s", "-Wl,--gc-sections,--no-as-needed"])
+            .args(objects)
+            .arg(stub)
+            .args(["-ldl", "-o"])
+            .arg(&shim);
+        for mut command in [first, second] {
+            let output = run(&mut command)?;
+            if !output.status.success() {
+                return Err(Error::new("cannot link the shim")
+                    .with("it said", first_error(&output))
+                    .help("install binutils, and check CXX and CXXFLAGS"));
+            }
+        }
+        fs::read(&shim).map_err(Error::io("read", &shim))
+    }
+
+    /// Compiles each unit into `dir`.
+    fn objects(&self, env: &Env, dir: &Path) -> Result<(cc::Build, Vec<PathBuf>)> {
+        files::reset_dir(dir)?;
+        let build = self.build(env, dir)?;
+        let tool = build.try_get_compiler().map_err(|error| no_compiler(&error))?;
+        let version = self.check_compiler(&tool, dir)?;
+
+        // The build script also runs again for changes, such as one to Cargo.lock, that leave the objects as they are.
+        let (cache, key) = (Cache::from_env(env)?.or_in(dir.with_extension("cache"))?, self.key(env, &tool, &version)?);
+        let mut jobs = Vec::new();
+        for (index, text) in self.generated.iter().enumerate() {
+            let source = dir.join(format!("generated{index}.cpp"));
+            files::write(&source, text)?;
+            jobs.push((format!("{key}{text}"), compiler::sources(&tool, &[source])));
+        }
+        // On a large machine g++ collects garbage late. This option saves a seventh of the memory, for a tenth more time.
+        let frugal = tool.is_like_gnu().then_some("--param=ggc-min-expand=20");
+        for unit in self.units.iter().filter(|unit| !unit.files.is_empty()) {
+            let flag = if unit.is_cold { Some("-O1") } else { frugal };
+            let files: Vec<_> = unit.files.iter().map(|file| self.source_dir.join(file)).collect();
+            let arguments = flag.map(OsString::from).into_iter().chain(compiler::sources(&tool, &files));
+            jobs.push((format!("{key}{unit:?}"), arguments.collect()));
+        }
+        let object = |index| dir.join(format!("unit{index}.o"));
+        in_parallel(env, jobs.len(), |index| {
+            let (key, arguments) = &jobs[index];
+            cache.provide(key, &object(index), |object| self.compile_one(&tool, &version, arguments, object, dir))
+        })?;
+        Ok((build, (0..jobs.len()).map(object).collect()))
+    }
+
+    /// Returns the compiler's name and version, after a small test in `scratch_dir`. Fails if it is missing or too old.
+    pub fn compiler(&self, env: &Env, scratch_dir: &Path) -> Result<String> {
+        let tool = self.build(env, scratch_dir)?.try_get_compiler().map_err(|error| no_compiler(&error))?;
+        self.check_compiler(&tool, scratch_dir)
+    }
+
+    fn build(&self, env: &Env, dir: &Path) -> Result<cc::Build> {
+        let triple = Target::from_env(env)?.triple;
+        for name in ["CXX", "CXXFLAGS", "AR"] {
+            let forms = [name.to_owned(), format!("{name}_{triple}"), format!("{name}_{}", triple.replace('-', "_"))];
+            forms
+                .into_iter()
+                .chain([format!("HOST_{name}"), format!("TARGET_{name}")])
+                .for_each(|form| env.watch_var(&form));
+        }
+        let mut build = cc::Build::new();
+        build.target(&triple).host(env.given("HOST").unwrap_or(&triple)).out_dir(dir);
+        build.opt_level(2).debug(false).pic(true).inherit_rustflags(false).define("NDEBUG", None);
+        // Nobody would see warnings, and looking for them in large headers takes a tenth of the time.
+        build.cargo_metadata(false).cargo_warnings(false).warnings(false);
+        // With -I, the install's headers come before those of another install in CPATH or CXXFLAGS.
+        self.settings.configure_with("-I", &mut build);
+        Ok(build)
+    }
+
+    /// Returns the compiler's name and version. Fails if the compiler is too old for the headers.
+    fn check_compiler(&self, tool: &cc::Tool, dir: &Path) -> Result<String> {
+        let version = compiler::version(tool)?;
+        let (standard, probe) = (self.settings.standard, dir.join("probe.cpp"));
+        let (date, header, oldest) = if standard >= 20 {
+            (202002, "concepts", "g++ 11 or clang++ 14")
+        } else {
+            (201703, "optional", "g++ 9 or clang++ 9")
+        };
+        let oldest = if self.settings.is_msvc { "Visual Studio 2022" } else { oldest };
+        files::write(
+            &probe,
+            format!("#if __cplusplus < {date}L\n#error the standard is too old\n#endif\n#include <{header}>\n"),
+        )?;
+        // Zig's compiler fails with -fsyntax-only.
+        let object = compiler::object(tool, &probe.with_extension("o"));
+        let output = run(tool.to_command().args(object).args(compiler::sources(tool, &[probe])))?;
+        if output.status.success() {
+            return Ok(version);
+        }
+        Err(Error::new(format_args!("this compiler cannot compile C++{standard}, which the library's headers need"))
+            .with("compiler", format_args!("{} ({version})", tool.path().display()))
+            .with("it said", first_error(&output))
+            .with("library", &self.subject)
+            .help(format_args!("set CXX to {oldest} or later, and check CXXFLAGS")))
+    }
+
+    /// Returns the cache key: everything that an object depends on, apart from the name of its source file.
+    fn key(&self, env: &Env, tool: &cc::Tool, version: &str) -> Result<String> {
+        let mut key = format!("shim\n{version}\n{}\n{}", command_line(&tool.to_command()), self.stamp);
+        env.watch_file(&self.source_dir);
+        let mut pending = vec![self.source_dir.clone()];
+        while let Some(path) = pending.pop() {
+            if path.is_dir() {
+                pending.extend(files::entries(&path));
+            } else {
+                let content = fs::read(&path).map_err(Error::io("read", &path))?;
+                key += &format!("{:?} {}\n", path.strip_prefix(&self.source_dir), digest(&content));
+            }
+        }
+        Ok(key)
+    }
+
+    fn compile_one(
+        &self,
+        tool: &cc::Tool,
+        version: &str,
+        arguments: &[OsString],
+        object: &Path,
+        dir: &Path,
+    ) -> Result<()> {
+        let mut command = tool.to_command();
+        let output = run(command.arg("-I").arg(&self.source_dir).args(compiler::object(tool, object)).args(arguments))?;
+        if output.status.success() {
+            return Ok(());
+        }
+        let log = dir.join("compile.log");
+        files::write(&log, [(command_line(&command) + "\n").as_bytes(), &output.stdout, &output.stderr].concat())?;
+        Err(Error::new("the C++ shim does not compile against this install")
+            .with("library", &self.subject)
+            .with("compiler", format_args!("{} ({version})", tool.path().display()))
+            .with("it said", first_error(&output))
+            .with("log", log.display())
+            .help("use a supported release with all its headers, or another compiler through CXX"))
+    }
+}

@@ -1,0 +1,106 @@
+//! The members of a link's archives, and which of them defines each name.
+
+use crate::Result;
+use tensorlink_inspect::archive::{Archive, Definition, Member, ObjectFile, Symbols};
+
+/// One archive member, with its symbols.
+pub(super) struct Unit<'a> {
+    pub member: Member<'a>,
+    pub object: Option<ObjectFile<'a>>,
+    pub symbols: Symbols<'a>,
+}
+
+impl Unit<'_> {
+    /// Returns whether the member has only LTO bitcode, so that its initializers cannot be read.
+    pub fn is_opaque(&self) -> bool {
+        self.member.is_bitcode() || self.symbols.is_gcc_lto
+    }
+
+    /// Returns the member's name for messages, such as `/opt/lib/libfoo.a(bar.o)`.
+    pub fn describe(&self) -> String {
+        format!("{}({})", self.member.archive.display(), self.member.name)
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Pool<'a> {
+    pub units: Vec<Unit<'a>>,
+    /// The strong definitions with their units, sorted by name and then by unit. Build scripts are unoptimised, and
+    /// there a binary search is several times faster than hashing long names.
+    definitions: Vec<(Definition<'a>, usize)>,
+}
+
+impl<'a> Pool<'a> {
+    pub fn add(&mut self, archives: impl IntoIterator<Item = &'a Archive>) -> Result<()> {
+        for member in archives.into_iter().flat_map(Archive::members) {
+            let object = member.object()?;
+            let symbols = object.as_ref().map(ObjectFile::symbols).transpose()?.unwrap_or_default();
+            self.definitions.extend(symbols.defined.iter().map(|definition| (*definition, self.units.len())));
+            self.units.push(Unit { member, object, symbols });
+        }
+        self.definitions.sort_by(|a, b| a.0.name.cmp(b.0.name));
+        Ok(())
+    }
+
+    /// Returns the first unit with a strong definition of `name`.
+    pub fn definer(&self, name: &[u8]) -> Option<usize> {
+        let at = self.definitions.partition_point(|(definition, _)| definition.name < name);
+        self.definitions.get(at).filter(|(definition, _)| definition.name == name).map(|(_, unit)| *unit)
+    }
+
+    /// Returns the definitions of each name that more than one unit defines.
+    pub fn repeated(&self) -> impl Iterator<Item = &[(Definition<'a>, usize)]> {
+        self.definitions.chunk_by(|a, b| a.0.name == b.0.name).filter(|run| run.len() > 1)
+    }
+
+    /// Drops from sorted `names` those that a unit defines weakly, as explicit template instances are.
+    pub fn drop_defined(&self, names: &mut Vec<&[u8]>) {
+        let mut lengths = vec![false; names.iter().map(|name| name.len() + 1).max().unwrap_or(0)];
+        names.iter().for_each(|name| lengths[name.len()] = true);
+        let mut defined = vec![false; names.len()];
+        for object in self.units.iter().filter_map(|unit| unit.object.as_ref()).filter(|_| !names.is_empty()) {
+            object.each_defined_name(|name| {
+                if name.len() < lengths.len()
+                    && lengths[name.len()]
+                    && let Ok(at) = names.binary_search(&name)
+                {
+                    defined[at] = true;
+                }
+            });
+        }
+        let mut defined = defined.into_iter();
+        names.retain(|_| defined.next() == Some(false));
+    }
+}
+
+/// The units that a linker takes when it follows the references of some starting units.
+#[derive(Clone, Default)]
+pub(super) struct Closure<'a> {
+    linked: Vec<bool>,
+    /// Each reference that no strong definition meets, with the unit that makes it.
+    pub open: Vec<(&'a [u8], usize)>,
+}
+
+impl<'a> Closure<'a> {
+    pub fn has(&self, unit: usize) -> bool {
+        self.linked.get(unit) == Some(&true)
+    }
+
+    /// Takes in these units, and tries the open references again, since the pool may have grown.
+    pub fn extend(&mut self, pool: &Pool<'a>, units: impl IntoIterator<Item = usize>) {
+        self.linked.resize(pool.units.len(), false);
+        let mut pending: Vec<_> = units.into_iter().collect();
+        self.open.retain(|(name, _)| pool.definer(name).map(|unit| pending.push(unit)).is_none());
+        while let Some(unit) = pending.pop() {
+            if std::mem::replace(&mut self.linked[unit], true) {
+                continue;
+            }
+            for name in &pool.units[unit].symbols.undefined {
+                match pool.definer(name) {
+                    Some(definer) => pending.push(definer),
+                    None => self.open.push((name, unit)),
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,100 @@
+//! The two libraries, where a command treats them alike.
+
+use crate::Result;
+use std::path::PathBuf;
+use tensorlink_build::{Env, tensorflow, torch};
+use tensorlink_locate::{Backend, Package};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Framework {
+    #[value(alias = "libtorch", alias = "pytorch")]
+    Torch,
+    #[value(alias = "libtensorflow")]
+    Tensorflow,
+}
+
+impl Framework {
+    pub const ALL: [Self; 2] = [Self::Torch, Self::Tensorflow];
+
+    /// Returns the library's names in arguments, messages and settings.
+    pub fn package(self) -> &'static Package {
+        [&Package::TORCH, &Package::TENSORFLOW][self as usize]
+    }
+
+    pub fn word(self) -> &'static str {
+        self.package().name
+    }
+
+    pub fn title(self) -> &'static str {
+        self.package().title
+    }
+
+    pub fn setting(self) -> &'static str {
+        self.package().setting
+    }
+
+    /// What a build with this environment does: the install that it takes, and its warnings.
+    pub fn plan(self, env: &Env) -> Result<(Install, Vec<String>)> {
+        Ok(match self {
+            Self::Torch => {
+                let recipe = torch::Recipe::from_env(env)?;
+                (Install::Torch(recipe.install), [&recipe.warnings, recipe.plan.warnings()].concat())
+            }
+            Self::Tensorflow => {
+                let recipe = tensorflow::Recipe::from_env(env)?;
+                (Install::Tensorflow(recipe.install), [&recipe.warnings, recipe.plan.warnings()].concat())
+            }
+        })
+    }
+
+    /// The install that it takes, whether it can link that or not.
+    pub fn locate(self, env: &Env) -> Result<Install> {
+        match self {
+            Self::Torch => torch::locate(env).map(Install::Torch),
+            Self::Tensorflow => tensorflow::locate(env).map(Install::Tensorflow),
+        }
+    }
+}
+
+#[derive(Debug, Clone)]
+pub enum Install {
+    Torch(torch::Install),
+    Tensorflow(tensorflow::Install),
+}
+
+/// A field or method that both kinds have.
+macro_rules! either {
+    ($install:expr, $($part:tt)+) => {
+        match $install {
+            Install::Torch(install) => install.$($part)+,
+            Install::Tensorflow(install) => install.$($part)+,
+        }
+    };
+}
+
+impl Install {
+    /// Such as `2.15.0+cu132`.
+    pub fn label(&self) -> String {
+        either!(self, label())
+    }
+
+    pub fn version(&self) -> tensorlink_locate::Version {
+        either!(self, version)
+    }
+
+    pub fn variant(&self) -> &str {
+        either!(self, variant.as_str())
+    }
+
+    pub fn lib_dir(&self) -> PathBuf {
+        either!(self, lib_dir.clone())
+    }
+
+    pub fn source(&self) -> &str {
+        either!(self, source.as_str())
+    }
+
+    pub fn backends(&self) -> &[Backend] {
+        either!(self, backends.as_slice())
+    }
+}

@@ -1,0 +1,15 @@
+//! Finds libtorch, and describes an install from its files.
+
+mod headers;
+mod install;
+mod layout;
+mod libraries;
+mod metadata;
+mod settings;
+
+pub use headers::Headers;
+pub use install::Install;
+pub use layout::{API_INCLUDE, library_dirs, library_file};
+pub use libraries::{Libraries, library_names};
+pub use metadata::{cmake_dir, header_version, stated_label, uses_glog};
+pub use settings::choose;

@@ -1,0 +1,222 @@
+//! Chooses the install that a running program loads. This reads files, and loads nothing.
+
+use super::{ErrorKind, Library};
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use tensorlink_locate::files::{link_name, soname};
+use tensorlink_locate::inspect::SharedObject;
+use tensorlink_locate::inspect::loader::{Graph, Rule};
+use tensorlink_locate::search::{Candidate, Findable, Search};
+use tensorlink_locate::{Backend, Env, Error, Result, Target, cuda, needs, vars};
+
+/// What the program asks for, and what it has so far.
+pub struct Request<'a> {
+    pub env: &'a Env,
+    /// The folders that are searched first.
+    pub folders: &'a [PathBuf],
+    pub program_dir: Option<&'a Path>,
+    /// The shared libraries of this process.
+    pub loaded: &'a [PathBuf],
+    /// Whether CUDA must be there. Otherwise its libraries are not opened, where they can be left out.
+    pub needs_cuda: bool,
+    /// The newest major release of CUDA that the driver runs, if builds for a later one are to be passed over.
+    pub driver: Option<u32>,
+    pub trace: &'a dyn Fn(&str),
+}
+
+/// The files to load, and the library that they will make.
+pub struct Plan {
+    pub library: Library,
+    /// The SONAME of the file that has the API.
+    #[allow(dead_code)]
+    pub soname: String,
+    /// The backends that will be registered.
+    pub backends: Vec<Backend>,
+    /// The files to open, each after those that it needs.
+    pub files: Vec<PathBuf>,
+}
+
+/// The facts about an install that loading it takes.
+pub trait Loadable: Findable {
+    /// The `-l` names by which a copy in the process is recognised, with the main library first.
+    const CORE: &[&str];
+    /// Returns the library that has the API.
+    fn main(&self) -> PathBuf;
+    /// Returns the version and the variant.
+    fn release(&self) -> (String, &str);
+    fn backends(&self) -> &[Backend];
+    /// Returns the install's libraries, each before those that it needs.
+    fn files(&self, with_cuda: bool) -> Vec<PathBuf>;
+    /// Returns the folders in which the install may have other libraries.
+    fn dirs(&self) -> Vec<PathBuf>;
+    /// Returns the backends that these files of the install register.
+    fn registers(&self, files: &[PathBuf]) -> Vec<Backend>;
+}
+
+/// Fails if an install does not fit the program. It is called first without, and then with, all that would be loaded.
+pub type Check<'a, L> = &'a dyn Fn(&L, Option<&Graph>) -> Result<()>;
+
+impl Request<'_> {
+    pub fn choose<L: Loadable>(&self, check: Check<L>) -> std::result::Result<Plan, super::Error> {
+        if let Some(copy) = L::CORE.iter().find_map(|name| self.loaded.iter().find(|path| link_name(path) == *name)) {
+            return self.adopt(copy, check);
+        }
+        let (mut passed_over, mut empty) = (Vec::new(), Vec::new());
+        for visit in Search::<L>::for_program(self.env, self.folders, self.program_dir).map_err(super::Error::failed)? {
+            // A failure in one place does not end a program's search.
+            let notes = visit.notes.into_iter().chain(visit.failure.map(|error| error.cause().to_owned()));
+            empty.extend(notes.filter(|_| visit.found.is_empty()).inspect(|note| (self.trace)(note)));
+            for Candidate { source, lib_dir, install, .. } in visit.found {
+                match install.and_then(|install| self.plan(&install, &source, self.needs_cuda, check)) {
+                    Ok(plan) => {
+                        (self.trace)(&format!("{source}: taking {}", lib_dir.display()));
+                        return Ok(Plan { library: Library { passed_over, ..plan.library }, ..plan });
+                    }
+                    Err(error) => {
+                        let line = format!("{} ({source}): {}", lib_dir.display(), error.summary());
+                        (self.trace)(&format!("passed over {line}"));
+                        passed_over.push(line);
+                    }
+                }
+            }
+        }
+        let (kind, wanted) = match (passed_over.is_empty(), self.needs_cuda) {
+            (true, _) => (ErrorKind::NotFound, ""),
+            (false, true) => (ErrorKind::NoneFits, " that has CUDA and fits this program"),
+            (false, false) => (ErrorKind::NoneFits, " that fits this program"),
+        };
+        let error = Error::new(format_args!("no {}{wanted} was found", L::PACKAGE.title));
+        let error = passed_over.iter().fold(error, |error, line| error.with("unfit", line));
+        let error = empty.iter().fold(error, |error, line| error.with("tried", line));
+        let message = error.help(format_args!("install one, and set {} to its folder", L::PACKAGE.setting));
+        Err(super::Error { kind, message, passed_over })
+    }
+
+    /// Takes the copy that is in the process, with the backends that it has there. A second copy would abort the program.
+    fn adopt<L: Loadable>(&self, copy: &Path, check: Check<L>) -> std::result::Result<Plan, super::Error> {
+        const SOURCE: &str = "this process";
+        let dir = std::path::absolute(copy.with_file_name(""))
+            .map_err(Error::io("read", copy))
+            .map_err(super::Error::failed)?;
+        let (title, dir) = (L::PACKAGE.title, dir.components().collect::<PathBuf>());
+        (self.trace)(&format!("{title} is already loaded from {}", dir.display()));
+        let refusal = |error: Error| {
+            let cause =
+                format!("a {title} that does not fit is already loaded from {}, and a second cannot be", dir.display());
+            let error = Error::new(cause).with("reason", error.summary());
+            super::Error::new(
+                ErrorKind::AlreadyLoaded,
+                error.help("let the host load a fitting one, or call this loader first"),
+            )
+        };
+        let install = L::read(self.env, &dir, None, SOURCE).map_err(refusal)?;
+        let is_loaded = |file: &PathBuf| self.loaded.iter().any(|path| link_name(path) == link_name(file));
+        let present: Vec<_> = install.files(true).into_iter().filter(is_loaded).collect();
+        let mut plan = self.plan(&install, SOURCE, false, check).map_err(refusal)?;
+        plan.backends = install.registers(&[present, plan.files.clone()].concat());
+        if self.needs_cuda && !plan.backends.contains(&Backend::Cuda) {
+            return Err(plan.library.cuda_is_too_late());
+        }
+        // The folder may have copies of the loaded libraries under other names, and those must not be opened.
+        let main = self.loaded.iter().find(|path| link_name(path) == link_name(&plan.library.path));
+        plan.files.retain(|file| main.is_none() && !is_loaded(file));
+        plan.library.path = main.cloned().unwrap_or(plan.library.path);
+        Ok(plan)
+    }
+
+    fn plan<L: Loadable>(&self, install: &L, source: &str, with_cuda: bool, check: Check<L>) -> Result<Plan> {
+        let (version, variant) = install.release();
+        check(install, None)?;
+        if with_cuda && !install.backends().contains(&Backend::Cuda) {
+            return Err(Error::new(format_args!("{version}+{variant} has no CUDA")));
+        }
+        if let (true, Some((needed, _)), Some(driver)) = (with_cuda, cuda::release_of(variant), self.driver)
+            && needed > driver
+        {
+            return Err(Error::new(format_args!("it is for CUDA {needed}, and the driver runs only {driver}")));
+        }
+
+        let own = install.files(with_cuda);
+        let target = Target::from_env(self.env)?;
+        let mut loader = target.loader(self.env)?.library_path(target.library_path(self.env)?);
+        let open = |path: &PathBuf| Ok::<_, Error>(Rc::new(SharedObject::open(path)?));
+        let mut roots = own.iter().map(open).collect::<Result<Vec<_>>>()?;
+        // A library that the process has already, such as libstdc++, is the one that the install will get.
+        let alone = loader.resolve(&own.iter().map(|path| path.to_string_lossy().into_owned()).collect::<Vec<_>>());
+        let needed: HashSet<_> = alone
+            .loaded
+            .iter()
+            .flat_map(|library| library.object.needed())
+            .map(|name| link_name(name.as_ref()))
+            .collect();
+        let present = self.loaded.iter().filter(|path| {
+            needed.contains(link_name(path)) && own.iter().all(|file| link_name(file) != link_name(path))
+        });
+        roots.extend(present.filter_map(|path| open(path).ok()));
+        let chain = needs::complete(self.env, &mut loader, &roots, &install.dirs())?;
+        if let Some(driver) = chain.graph.missing.iter().find(|missing| missing.needed_by.is_some()) {
+            return Err(Error::new(format_args!("it needs the driver's {}", driver.name)));
+        }
+        check(install, Some(&chain.graph))?;
+        self.check_neighbours(&chain.graph)?;
+
+        roots.truncate(own.len());
+        let path = install.main();
+        let main = roots.iter().find(|object| object.path() == path).map(|object| soname(object).to_owned());
+        roots.extend(chain.extra);
+        // A relative or empty entry would make the system's loader look in the working folder. In that case every needed
+        // library is opened by its path, which leaves the loader nothing to search for.
+        let library_path = self.env.given(vars::LD_LIBRARY_PATH);
+        if library_path.is_some_and(|list| list.split([':', ';']).any(|dir| !dir.starts_with('/'))) {
+            // DT_RPATH outranks LD_LIBRARY_PATH, and some libraries found by it load only with the one that needs them.
+            let later = chain.graph.loaded.iter().filter(|library| library.rule != Rule::Rpath);
+            roots = later.map(|library| Rc::clone(&library.object)).collect();
+        }
+        let library = Library {
+            name: L::PACKAGE.title,
+            path,
+            version,
+            variant: variant.to_owned(),
+            backends: Vec::new(),
+            source: source.to_owned(),
+            passed_over: Vec::new(),
+            installed: install.backends().to_vec(),
+        };
+        let (backends, files) = (install.registers(&own), needs_first(&chain.graph, &roots));
+        Ok(Plan { library, soname: main.unwrap_or_default(), backends, files })
+    }
+
+    /// Refuses another release of a library that the process has, such as protobuf, if the two would share variables.
+    fn check_neighbours(&self, graph: &Graph) -> Result<()> {
+        for new in graph.loaded.iter().map(|library| &library.object) {
+            for old in self.loaded.iter().filter(|path| link_name(path) == link_name(new.path())) {
+                let Some(old) = SharedObject::open(old).ok().filter(|old| soname(old) != soname(new)) else { continue };
+                let symbols = old.symbols()?;
+                if new.find_export(|export| (export.unique && symbols.defines(export.name)).then_some(()))?.is_some() {
+                    return Err(Error::new(format_args!(
+                        "it needs {}, which would share its variables with another release",
+                        soname(new)
+                    ))
+                    .with("loaded", old.path().display()));
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Orders files so that each follows those that it needs. The loader then reuses them, and searches for nothing.
+fn needs_first(graph: &Graph, files: &[Rc<SharedObject>]) -> Vec<PathBuf> {
+    fn visit(graph: &Graph, index: usize, seen: &mut HashSet<usize>, order: &mut Vec<usize>) {
+        if seen.insert(index) {
+            let needs = graph.loaded[index].object.needed().iter().filter_map(|name| graph.position(name));
+            needs.for_each(|need| visit(graph, need, seen, order));
+            order.push(index);
+        }
+    }
+    let (mut seen, mut order) = (HashSet::new(), Vec::new());
+    (0..graph.loaded.len()).for_each(|index| visit(graph, index, &mut seen, &mut order));
+    let objects = order.into_iter().map(|index| &graph.loaded[index].object);
+    objects.filter(|object| files.iter().any(|file| file.is(object))).map(|object| object.path().to_owned()).collect()
+}

@@ -1,0 +1,101 @@
+//! Decides whether a shared libtorch fits the shim that this program carries.
+
+use super::choice::Loadable;
+use std::path::PathBuf;
+use tensorlink_locate::files::{self, link_name};
+use tensorlink_locate::inspect::loader::Graph;
+use tensorlink_locate::inspect::{self, Format, SharedObject};
+use tensorlink_locate::torch::{Libraries, library_dirs, library_file, library_names};
+use tensorlink_locate::{Backend, Error, Result, Version};
+
+/// What a shim needs of a libtorch.
+pub struct Fit<'a> {
+    /// The release whose headers the shim was compiled with.
+    pub version: Version,
+    pub cxx11_abi: bool,
+    pub shim: &'a SharedObject,
+}
+
+impl Loadable for Libraries {
+    const CORE: &[&str] = &["torch_cpu", "c10"];
+
+    fn main(&self) -> PathBuf {
+        library_file(&self.lib_dir, "torch_cpu", Format::Elf, false)
+    }
+
+    fn release(&self) -> (String, &str) {
+        (self.version.map_or_else(|| "?".to_owned(), |version| version.to_string()), &self.variant)
+    }
+
+    fn backends(&self) -> &[Backend] {
+        &self.backends
+    }
+
+    fn files(&self, with_cuda: bool) -> Vec<PathBuf> {
+        let names = with_cuda.then_some(Backend::Cuda).into_iter().chain([Backend::Cpu]).flat_map(library_names);
+        let files = names.map(|name| library_file(&self.lib_dir, name, Format::Elf, false));
+        files.filter(|file| file.symlink_metadata().is_ok()).collect()
+    }
+
+    fn dirs(&self) -> Vec<PathBuf> {
+        library_dirs(&self.lib_dir)
+    }
+
+    fn registers(&self, files: &[PathBuf]) -> Vec<Backend> {
+        let is_among =
+            |backend: &Backend| files.iter().any(|file| library_names(*backend).first() == Some(&link_name(file)));
+        self.backends.iter().copied().filter(is_among).collect()
+    }
+}
+
+impl Fit<'_> {
+    /// Checks the release and the string ABI. With `graph`, which is all that would be loaded, it checks every symbol.
+    pub fn check(&self, libraries: &Libraries, graph: Option<&Graph>) -> Result<()> {
+        let ((major, minor), built) = (self.version.series(), self.version);
+        let Some(graph) = graph else {
+            let abi = |is_cxx11| if is_cxx11 { "C++11" } else { "pre-C++11" };
+            let has_trace = |main: &SharedObject| main.has_constant(format!("{major}.{minor}.").as_bytes());
+            return match libraries.version {
+                Some(version) if version.series() != (major, minor) => Err(Error::new(format_args!(
+                    "it is {version}, and this program, built against {built}, fits only {major}.{minor}"
+                ))),
+                None if !libraries.main.as_ref().map_or(Ok(false), has_trace)? => Err(Error::new(format_args!(
+                    "it has no trace of {major}.{minor}, the only series that this program fits; a file build-version above its folder can state its release"
+                ))),
+                _ if libraries.cxx11_abi != self.cxx11_abi => Err(Error::new(format_args!(
+                    "it has the {} string ABI, and this program the {} one",
+                    abi(libraries.cxx11_abi),
+                    abi(self.cxx11_abi)
+                ))),
+                _ => Ok(()),
+            };
+        };
+        let tables =
+            graph.loaded.iter().map(|library| library.object.symbols()).collect::<inspect::Result<Vec<_>>>()?;
+        // A CUDA library of another release would fail to load only after the others, which cannot be unloaded.
+        for (library, table) in graph.loaded.iter().zip(&tables) {
+            if library_names(Backend::Cuda).contains(&link_name(library.object.path())) {
+                let mut own = table
+                    .imports()?
+                    .into_iter()
+                    .filter(|import| [&b"_ZN3c10"[..], b"_ZN2at"].iter().any(|start| import.name().starts_with(start)));
+                if let Some(import) = own.find(|import| !tables.iter().any(|table| table.satisfies(import))) {
+                    let name = String::from_utf8_lossy(import.name());
+                    return Err(Error::new(format_args!(
+                        "its {} is of another release: it needs {name}",
+                        files::name(library.object.path())
+                    )));
+                }
+            }
+        }
+        let imports = self.shim.symbols()?.imports()?;
+        match imports.iter().find(|import| !tables.iter().any(|table| table.satisfies(import))) {
+            Some(import) => Err(Error::new(format_args!(
+                "{} lacks {}, which the libtorch {built} that this program was built against has",
+                files::name(&libraries.main()),
+                String::from_utf8_lossy(import.name())
+            ))),
+            None => Ok(()),
+        }
+    }
+}
