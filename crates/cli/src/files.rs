@@ -1,4 +1,4 @@
-//! Links, locks and permissions, which differ from host to host.
+//! Hides how symbolic links, file locks and permissions differ between Unix and Windows.
 
 use std::fs::{File, Metadata, OpenOptions};
 #[cfg(unix)]
@@ -9,7 +9,7 @@ use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 pub use std::os::windows::fs::symlink_file as symlink;
 use std::path::Path;
 
-/// The file by which runs that write to a folder take turns.
+/// The file to lock so that only one process at a time writes to a folder.
 pub(crate) struct Lock {
     pub file: File,
     #[cfg(windows)]
@@ -23,7 +23,7 @@ impl Lock {
     }
 }
 
-/// Windows cannot lock a folder, so it is a file in that. Nobody may delete it while it is open, so the last run does.
+/// Windows cannot lock a folder, so this uses a file in it. Only the last process to close that file can delete it.
 #[cfg(windows)]
 impl Lock {
     pub fn of(dir: &Path) -> std::io::Result<Self> {
@@ -44,7 +44,7 @@ impl Drop for Removal {
     }
 }
 
-/// Its permission bits; on Windows, all.
+/// Returns a file's permission bits, or `0o777` on Windows.
 #[cfg_attr(windows, allow(unused_variables))]
 pub fn mode(metadata: &Metadata) -> u32 {
     #[cfg(unix)]
@@ -53,7 +53,7 @@ pub fn mode(metadata: &Metadata) -> u32 {
     0o777
 }
 
-/// Options to write a file that anyone may read, and that those may run whom `mode` allows to.
+/// Returns options for writing a world-readable file that has the execute bits of `mode`.
 #[cfg_attr(windows, allow(unused_variables))]
 pub fn writer(mode: u32) -> OpenOptions {
     let mut options = File::options();

@@ -1,4 +1,4 @@
-//! Something that a check found: cause, evidence and fix.
+//! A problem that a check found, with its cause, evidence and fix.
 
 use crate::Error;
 use crate::output::{BAD, WARN, message_json, paint};
@@ -7,9 +7,9 @@ use std::fmt;
 
 #[derive(Debug, Clone)]
 pub struct Finding {
-    /// Whether it fails the check.
+    /// Whether the finding fails the check.
     pub is_error: bool,
-    /// Its kind, for programs: such as `missing-library`.
+    /// The finding's machine-readable kind, such as `missing-library`.
     pub code: &'static str,
     pub message: Error,
 }
@@ -41,7 +41,7 @@ pub fn passes(findings: &[Finding]) -> bool {
     findings.iter().all(|finding| !finding.is_error)
 }
 
-/// Each as a paragraph, errors first.
+/// Formats each finding as a paragraph, errors first.
 pub fn text(findings: &[Finding]) -> String {
     let (errors, warnings): (Vec<_>, Vec<_>) = findings.iter().partition(|finding| finding.is_error);
     errors.into_iter().chain(warnings).map(|finding| format!("\n{finding}\n")).collect()

@@ -1,10 +1,10 @@
-//! Tells whether a file is as it was, against accidents and not against forgery.
+//! Detects accidental changes to a file. This is no defence against forgery.
 
 use std::fs::File;
 use std::io::{BufRead, BufReader, ErrorKind};
 use std::path::Path;
 
-/// Its size and CRC-32. A link counts as a file that holds its target's name.
+/// Returns a file's size and CRC-32. A symbolic link counts as a file that contains its target's path.
 pub fn fingerprint(path: &Path) -> std::io::Result<(u64, u32)> {
     let (mut hasher, metadata) = (crc32fast::Hasher::new(), path.symlink_metadata()?);
     if metadata.is_symlink() {

@@ -1,4 +1,4 @@
-//! The two libraries, where a command treats them alike.
+//! Lets commands treat libtorch and TensorFlow alike.
 
 use crate::Result;
 use std::path::PathBuf;
@@ -33,7 +33,7 @@ impl Framework {
         self.package().setting
     }
 
-    /// What a build with this environment does: the install that it takes, and its warnings.
+    /// Plans a build in this environment, and returns the install that it would use and its warnings.
     pub fn plan(self, env: &Env) -> Result<(Install, Vec<String>)> {
         Ok(match self {
             Self::Torch => {
@@ -47,7 +47,7 @@ impl Framework {
         })
     }
 
-    /// The install that it takes, whether it can link that or not.
+    /// Returns the install that a build would choose, even if the build could not link it.
     pub fn locate(self, env: &Env) -> Result<Install> {
         match self {
             Self::Torch => torch::locate(env).map(Install::Torch),
@@ -62,7 +62,7 @@ pub enum Install {
     Tensorflow(tensorflow::Install),
 }
 
-/// A field or method that both kinds have.
+/// Accesses a field or method that both kinds of install have.
 macro_rules! either {
     ($install:expr, $($part:tt)+) => {
         match $install {
@@ -73,7 +73,7 @@ macro_rules! either {
 }
 
 impl Install {
-    /// Such as `2.15.0+cu132`.
+    /// Returns the version and variant, such as `2.15.0+cu132`.
     pub fn label(&self) -> String {
         either!(self, label())
     }

@@ -1,4 +1,4 @@
-//! Lets long work end by its usual error path on Ctrl-C, so that its temporary files are removed.
+//! Turns Ctrl-C into an ordinary error, so that an interrupted command removes its temporary files.
 
 use crate::{Error, Result};
 use signal_hook::consts::{SIGINT, SIGTERM};
@@ -8,10 +8,10 @@ use std::sync::{Arc, LazyLock};
 
 static INTERRUPTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
 
-/// From now on the first signal is only noted. A second one ends the process.
+/// Installs handlers for SIGINT and SIGTERM. The first signal only sets a flag; a second one ends the process.
 pub fn catch() {
     for signal in [SIGINT, SIGTERM] {
-        // Without a handler the signal ends the process, and the next run clears what is left.
+        // If registering fails, the signal ends the process, and the next run removes the leftover files.
         let _ = signal_hook::flag::register_conditional_default(signal, Arc::clone(&INTERRUPTED));
         let _ = signal_hook::flag::register(signal, Arc::clone(&INTERRUPTED));
     }
@@ -21,7 +21,7 @@ pub fn check() -> Result<()> {
     if INTERRUPTED.load(Ordering::Relaxed) { Err(Error::new("interrupted")) } else { Ok(()) }
 }
 
-/// A reader that fails once a signal has come.
+/// A reader that fails once SIGINT or SIGTERM has been caught.
 pub struct Interruptible<R>(pub R);
 
 impl<R: Read> Read for Interruptible<R> {

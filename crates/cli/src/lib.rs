@@ -1,6 +1,6 @@
 //! The code of `cargo tensorlink`.
 //!
-//! Only the command line is a promise. This library is for the project's own tests, and may change in any release.
+//! Only the command line is stable. This library is for the project's own tests, and may change in any release.
 
 #![allow(missing_docs)]
 

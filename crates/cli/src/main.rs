@@ -1,4 +1,4 @@
-//! The command line.
+//! Parses the command line and runs the subcommand.
 
 use cargo_tensorlink::output::{self, Output};
 use cargo_tensorlink::{bundle, doctor, fetch, matrix, verify};

@@ -1,4 +1,4 @@
-//! What a command prints. Text always has colours, which are dropped on the way to anything but a terminal.
+//! Prints a command's results. Text always contains colour codes, which are stripped unless it goes to a terminal.
 
 use crate::{Error, Result};
 use anstyle::{AnsiColor, Style};
@@ -16,12 +16,12 @@ pub const BAD: Style = AnsiColor::Red.on_default().bold();
 pub const STRONG: Style = Style::new().bold();
 pub const FAINT: Style = Style::new().dimmed();
 
-/// The outcome of a command that could run.
+/// The result of a command that was able to run.
 pub struct Output {
     pub text: String,
-    /// An object.
+    /// The output for `--json`. It must be a JSON object.
     pub json: Value,
-    /// 0, 1 if a check failed, or 2 if a part of the command could not run.
+    /// The exit code: 0 for success, 1 if a check failed, or 2 if a part of the command could not run.
     pub code: u8,
 }
 
@@ -35,17 +35,17 @@ pub fn paint(style: Style, text: impl Display) -> String {
     format!("{style}{text}{style:#}")
 }
 
-/// A path that can neither start a line nor drive a terminal.
+/// Formats a path for display, so that it cannot start a new line or send control codes to the terminal.
 pub fn shown(path: &Path) -> String {
     one_line(&path.to_string_lossy())
 }
 
-/// Says on standard error what is going on.
+/// Prints a status line to standard error.
 pub fn status(text: impl Display) {
     let _ = writeln!(anstream::stderr(), "{text}");
 }
 
-/// A bar for work on so many bytes. It shows only on a terminal.
+/// Returns a progress bar that counts up to `bytes`. It is drawn only on a terminal.
 pub fn progress(bytes: u64) -> ProgressBar {
     let style = ProgressStyle::with_template("{bar:30} {decimal_bytes}/{decimal_total_bytes} {wide_msg}");
     ProgressBar::new(bytes)
@@ -53,7 +53,7 @@ pub fn progress(bytes: u64) -> ProgressBar {
         .with_finish(indicatif::ProgressFinish::AndClear)
 }
 
-/// Writes to standard output. A reader that has had enough is no failure.
+/// Writes to standard output. A broken pipe is not an error.
 pub fn print(text: &str) -> std::io::Result<()> {
     match anstream::stdout().write_all(text.as_bytes()) {
         Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
@@ -76,7 +76,7 @@ pub fn finish(outcome: Result<Output>, as_json: bool) -> ExitCode {
     });
     json["format"] = 1.into();
     json["ok"] = (code == 0).into();
-    // The colour filter would drop DEL, which JSON leaves bare.
+    // JSON does not escape the DEL character, and the filter that strips colour codes would drop it.
     if let Err(error) = print(&if as_json { format!("{json:#}\n").replace('\x7f', "\\u007f") } else { text }) {
         status(format_args!("{} cannot write the output: {error}", paint(BAD, "error:")));
         return ExitCode::from(2);

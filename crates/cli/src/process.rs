@@ -1,4 +1,4 @@
-//! Running commands, with failures that say what ran.
+//! Runs child processes, and names the program in each error.
 
 use crate::{Error, Result};
 use std::io::{Read, Seek, SeekFrom};
@@ -6,7 +6,7 @@ use std::process::{Command, ExitStatus, Output, Stdio};
 use std::time::Duration;
 use wait_timeout::ChildExt;
 
-/// The last lines of what a command printed.
+/// Returns the last lines of a command's output, with long lines truncated.
 pub fn tail(bytes: &[u8]) -> String {
     let text = String::from_utf8_lossy(bytes);
     let lines: Vec<String> = text.lines().map(|line| line.chars().take(400).collect()).collect();
@@ -17,18 +17,18 @@ fn not_started(command: &Command) -> impl FnOnce(std::io::Error) -> Error + use<
     Error::io("start", command.get_program().as_ref())
 }
 
-/// The error for a command that ended badly, and printed `stderr`.
+/// Returns the error for a command that failed, quoting the end of its `stderr`.
 pub fn failed(command: &Command, status: ExitStatus, stderr: &[u8]) -> Error {
     let error = Error::new(format_args!("{} failed ({status})", command.get_program().display()));
     tail(stderr).lines().filter(|line| !line.trim().is_empty()).fold(error, |error, line| error.with("it said", line))
 }
 
-/// Runs a command to its end, whatever its status.
+/// Runs a command and captures its output. A non-zero exit status is not an error.
 pub fn capture(command: &mut Command) -> Result<Output> {
     command.stdin(Stdio::null()).output().map_err(not_started(command))
 }
 
-/// The standard output of a command that succeeds.
+/// Runs a command and returns its standard output. Fails if the command does.
 pub fn stdout(command: &mut Command) -> Result<String> {
     let output = capture(command)?;
     if !output.status.success() {
@@ -37,7 +37,7 @@ pub fn stdout(command: &mut Command) -> Result<String> {
     Ok(String::from_utf8_lossy(&output.stdout).into_owned())
 }
 
-/// Runs a long command whose output the user watches, on standard error.
+/// Runs a long command, and forwards its output to standard error for the user to watch.
 pub fn show(command: &mut Command) -> Result<()> {
     match command.stdin(Stdio::null()).stdout(std::io::stderr()).status().map_err(not_started(command))? {
         status if status.success() => Ok(()),
@@ -45,7 +45,7 @@ pub fn show(command: &mut Command) -> Result<()> {
     }
 }
 
-/// Runs a program that must succeed in time. Its output is kept only for the error.
+/// Runs a command that must succeed within `limit`. Its output is used only in the error.
 pub fn within(limit: Duration, command: &mut Command) -> Result<()> {
     let mut run = || {
         let mut log = tempfile::tempfile()?;
@@ -68,7 +68,7 @@ pub fn within(limit: Duration, command: &mut Command) -> Result<()> {
     }
 }
 
-/// The cargo that started this command, or else the one on `PATH`.
+/// Returns a command for the cargo that started this process, or else for the cargo on `PATH`.
 pub fn cargo() -> Command {
     Command::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()))
 }

@@ -1,4 +1,4 @@
-//! A folder in which files are made before they get their real names.
+//! Provides a temporary folder in which files are prepared before they are renamed into place.
 
 use crate::files::Lock;
 use crate::output::status;
@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 const NAME: &str = ".tensorlink-staging";
 
-/// While it lives, no other process has one in the same parent. It is removed when dropped.
+/// A staging folder, which is removed on drop. Only one process at a time can have one in a given parent folder.
 pub struct Staging {
     area: PathBuf,
     dir: PathBuf,
@@ -16,7 +16,7 @@ pub struct Staging {
 }
 
 impl Staging {
-    /// Waits for its turn, and clears what a killed run has left.
+    /// Waits for the lock on `parent`, removes what a killed run left behind, and creates the staging folder.
     pub fn new(parent: &Path) -> Result<Self> {
         let lock = fs::create_dir_all(parent).and_then(|()| Lock::of(parent)).map_err(Error::io("write to", parent))?;
         if lock.file.try_lock().is_err() {
@@ -25,7 +25,7 @@ impl Staging {
         }
         let area = parent.join(NAME);
         let _ = fs::remove_dir_all(&area);
-        // The child of a killed run may still be writing to the folder that it was given, so each run has another.
+        // The child of a killed run may still be writing to that run's folder, so each run gets a new name.
         let dir = fs::create_dir_all(&area).and_then(|()| tempfile::Builder::new().prefix("run").tempdir_in(&area));
         Ok(Self { dir: dir.map_err(Error::io("write to", parent))?.keep(), area, _lock: lock })
     }

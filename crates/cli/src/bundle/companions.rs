@@ -1,4 +1,4 @@
-//! The libraries that are opened by name long after the start, and so are in no `DT_NEEDED`.
+//! Finds the libraries that are loaded later with `dlopen`, and so appear in no `DT_NEEDED` entry.
 
 use crate::finding::Finding;
 use crate::verify::program::{Program, folder, is_driver};
@@ -8,7 +8,7 @@ use tensorlink_inspect::SharedObject;
 use tensorlink_locate::files::{entries, name};
 use tensorlink_locate::opened_later;
 
-/// Adds them to the program's graph, with the user's `extra` ones, and with all that those need.
+/// Adds the libraries loaded with `dlopen`, the user's `extra` ones, and their dependencies to the program's graph.
 pub fn add(program: &mut Program, extra: &[PathBuf], findings: &mut Vec<Finding>) -> Result<()> {
     for path in extra {
         let absolute = std::path::absolute(path).map_err(Error::io("read", path))?;
@@ -30,7 +30,7 @@ pub fn add(program: &mut Program, extra: &[PathBuf], findings: &mut Vec<Finding>
         let dirs: Vec<_> =
             [folder(object.path())].into_iter().chain(searched.into_iter().map(|(_, dir)| dir)).collect();
         for start in starts {
-            // Only the first folder that has any: a later one may have the parts of another release.
+            // Use only the first folder with a match: a later folder may hold libraries of another release.
             let in_dir = |dir: &PathBuf| {
                 entries(dir)
                     .into_iter()
@@ -55,12 +55,12 @@ pub fn add(program: &mut Program, extra: &[PathBuf], findings: &mut Vec<Finding>
     Ok(())
 }
 
-/// Whether the file is a library under the name that others ask for it by, and not a link for linkers.
+/// Returns whether the file is a library named by its SONAME (if it has one), rather than a development symlink.
 fn is_called_so(path: &Path) -> bool {
     SharedObject::open_any(path).is_ok_and(|object| object.soname().is_none_or(|soname| soname == name(path)))
 }
 
-/// Leaves the graph as it was, and gives the missing name, unless the library loads on a machine with a driver.
+/// Simulates `dlopen`. If a library other than a GPU driver is missing, returns its name and leaves the graph alone.
 fn open(program: &mut Program, path: &Path, opener: usize) -> std::result::Result<(), String> {
     let mut graph = program.graph.clone();
     program.loader.dlopen(&mut graph, &path.to_string_lossy(), opener);

@@ -1,4 +1,4 @@
-//! Which files a bundle has, and where each comes from.
+//! Decides which files a bundle contains, and where each one comes from.
 
 use super::licences;
 use crate::finding::Finding;
@@ -15,22 +15,21 @@ use tensorlink_locate::files::name;
 #[derive(Debug, PartialEq, Eq)]
 pub enum Content {
     Program,
-    /// By its index in the graph.
+    /// A shared library, identified by its index in the program's graph.
     Framework(usize),
-    /// Another name of a library.
+    /// A symbolic link to the named library.
     Link(String),
     Copy(PathBuf),
     Text(String),
 }
 
 pub struct Contents {
-    /// The program's name.
     pub program: String,
-    /// By their paths in the bundle.
+    /// The bundle's files, keyed by their paths in the bundle.
     pub files: BTreeMap<String, Content>,
 }
 
-/// The libraries that go into the bundle: those that the program reaches other than through the system or a driver.
+/// Returns the libraries to bundle: those that the program reaches without going through a system library or a driver.
 pub fn shipped(program: &Program) -> Vec<usize> {
     let (mut shipped, mut pending) = (BTreeSet::new(), vec![0]);
     while let Some(user) = pending.pop() {
@@ -64,7 +63,7 @@ impl Contents {
         let libraries = shipped(program);
         for &index in &libraries {
             let library = &program.graph.loaded[index];
-            // Others may ask for it by its SONAME, which the loader then matches without a file.
+            // Another library may need this one by its SONAME, which the loader matches even with no such file.
             let soname = library.object.soname().filter(|soname| !soname.contains('/'));
             let mut names = library
                 .names
@@ -72,7 +71,7 @@ impl Contents {
                 .map(|needed| name(Path::new(needed)))
                 .chain(soname)
                 .filter(|name| !matches!(*name, "" | "." | ".."))
-                // Windows takes any spelling for the one file.
+                // Windows ignores case in file names, so one name is enough.
                 .take(if program.format() == Format::Pe { 1 } else { usize::MAX });
             let first = names.next().unwrap_or_default();
             contents.add(program, first, Content::Framework(index), index)?;
@@ -99,7 +98,7 @@ impl Contents {
                 Error::new("libtorch is linked statically: add its licence, and those of its parts, yourself"),
             ));
         }
-        // As in the official zip, so that `verify` can name the release.
+        // Write `build-version` as the official zip does, so that `verify` can name the release.
         let version = torch.filter(|torch| !torch.is_static).and_then(|torch| torch.version.as_ref());
         contents
             .files
@@ -121,7 +120,7 @@ impl Contents {
     }
 }
 
-/// The newest release of glibc that a file of the bundle asks for.
+/// Returns the newest glibc release that any file of the bundle requires.
 pub fn glibc_needed(program: &Program) -> Option<(u32, u32)> {
     let needs = shipped(program).into_iter().chain([0]).flat_map(|index| program.object(index).version_needs());
     let release = |version: &str| match version.strip_prefix("GLIBC_")? {

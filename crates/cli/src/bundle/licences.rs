@@ -1,4 +1,4 @@
-//! The licence files of libraries, from the records of the package managers that installed them.
+//! Finds the licence files of libraries, using the records of the package managers that installed them.
 
 use crate::process;
 use serde_json::Value;
@@ -8,13 +8,13 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use tensorlink_locate::files::{entries, name};
 
-/// A package: its name, and the folder that has its licence files.
+/// A package's name, and the folder that contains its licence files.
 type Package = (String, PathBuf);
 
-/// The packages of a folder that has records of them, by each of their shared libraries.
+/// A map from the path of a shared library to the package that installed it.
 type Owners = HashMap<PathBuf, Package>;
 
-/// The files, by `<package>/<name>`, and the libraries that have none.
+/// Returns the licence files, keyed by `<package>/<name>`, and the libraries for which none was found.
 pub fn find<'a>(libraries: &[&'a Path]) -> (BTreeMap<String, PathBuf>, Vec<&'a Path>) {
     let (mut found, mut unlicensed, mut records) = (BTreeMap::new(), Vec::new(), HashMap::new());
     for library in libraries {
@@ -22,14 +22,14 @@ pub fn find<'a>(libraries: &[&'a Path]) -> (BTreeMap<String, PathBuf>, Vec<&'a P
         let mut recorded =
             |dir: &Path| records.entry(dir.to_owned()).or_insert_with(|| owners(dir)).get(&real).cloned();
         let owner = real.ancestors().skip(1).take(6).find_map(&mut recorded).or_else(|| of_system(&real));
-        // An unpacked archive has them beside the library, or one folder up.
+        // An unpacked archive has its licence files beside the library, or one folder up.
         let nearby = real
             .ancestors()
             .skip(1)
             .take(2)
             .filter(|dir| dir.components().count() > 2)
             .map(|dir| (name(dir).to_owned(), dir.to_owned()));
-        // What lies near a package's library may be another package's.
+        // If a package owns the library, ignore nearby licence files: they may belong to another package.
         let nearby = nearby.take(if owner.is_some() { 0 } else { 2 });
         let mut packages =
             owner.into_iter().chain(nearby).map(|(package, dir)| (files_in(&dir, false, 0), package, dir));
@@ -40,7 +40,7 @@ pub fn find<'a>(libraries: &[&'a Path]) -> (BTreeMap<String, PathBuf>, Vec<&'a P
         for file in files {
             let below = file.strip_prefix(&dir).unwrap_or(&file);
             let below = below.strip_prefix("licenses").unwrap_or(below).to_string_lossy().into_owned();
-            // Two unpacked archives may have folders of one name.
+            // Two unpacked archives may have the same folder name, so add a number when names collide.
             let mut names =
                 (1..).map(
                     |count| {
@@ -54,7 +54,7 @@ pub fn find<'a>(libraries: &[&'a Path]) -> (BTreeMap<String, PathBuf>, Vec<&'a P
     (found, unlicensed)
 }
 
-/// By a name in lower case, such as `license-mit` or `third_party_notices.txt`; never `license.key`.
+/// Returns whether a lower-case name is a licence file's: `license-mit` is, but `license.key` is not.
 fn is_licence(name: &str) -> bool {
     let (stem, extension) = name.rsplit_once('.').unwrap_or((name, ""));
     let first = stem.split(['-', '.']).next().unwrap_or_default();
@@ -74,7 +74,7 @@ fn is_licence(name: &str) -> bool {
     words.contains(&first) && matches!(extension, "" | "txt" | "md" | "rst" | "lib" | "lesser" | "runtime")
 }
 
-/// The licence files in a folder, with all that is in its `licenses`.
+/// Returns the licence files in a folder, and every file under its `licenses` subfolder.
 fn files_in(dir: &Path, takes_all: bool, depth: usize) -> Vec<PathBuf> {
     let mut files = Vec::new();
     for path in entries(dir) {
@@ -88,7 +88,7 @@ fn files_in(dir: &Path, takes_all: bool, depth: usize) -> Vec<PathBuf> {
     files
 }
 
-/// Reads the records in a `site-packages` or a conda prefix.
+/// Reads the package records in a `site-packages` folder or a conda prefix.
 fn owners(dir: &Path) -> Owners {
     let mut owners = Owners::new();
     let mut own = |file: &str, package: &Package| {
@@ -105,7 +105,7 @@ fn owners(dir: &Path) -> Owners {
         let Some(record) = fs::read(&path).ok().and_then(|text| serde_json::from_slice::<Value>(&text).ok()) else {
             continue;
         };
-        // Conda keeps licences only in its cache of packages.
+        // Conda keeps licence files only in its package cache.
         let unpacked = Path::new(record["extracted_package_dir"].as_str().unwrap_or("/nonexistent")).join("info");
         let package = (name(&path).trim_end_matches(".json").to_owned(), unpacked);
         record["files"].as_array().into_iter().flatten().filter_map(Value::as_str).for_each(|file| own(file, &package));
@@ -113,13 +113,13 @@ fn owners(dir: &Path) -> Owners {
     owners
 }
 
-/// The package of dpkg or rpm that has a file.
+/// Returns the dpkg or rpm package that owns a file.
 fn of_system(real: &Path) -> Option<Package> {
     let below = real.strip_prefix("/usr").ok()?;
     let ask = |program, arguments: &[&str], path: &Path| {
         process::stdout(Command::new(program).args(arguments).arg(path)).ok()
     };
-    // dpkg may know a file of /usr/lib by its name in /lib.
+    // dpkg may have recorded a file in /usr/lib under its /lib path.
     let by_dpkg = ask("dpkg-query", &["--search"], real)
         .or_else(|| ask("dpkg-query", &["--search"], &Path::new("/").join(below)));
     let (said, dir) = by_dpkg

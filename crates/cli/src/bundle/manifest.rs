@@ -1,4 +1,4 @@
-//! The list of what a bundle was written with, by which a later run knows its own files from the user's.
+//! Records which files a bundle was written with, so that a later run can tell them from the user's files.
 
 use crate::fingerprint::fingerprint;
 use crate::{Error, Result};
@@ -14,11 +14,11 @@ const MAX_SIZE: u64 = 16 << 20;
 #[derive(Default)]
 pub struct Manifest {
     program: String,
-    /// Each file's path, size and CRC-32. While files are being replaced, a path stands here with both contents.
+    /// Each file's path, size and CRC-32. During a replacement, a path is listed with both its old and new contents.
     files: BTreeSet<(String, u64, u32)>,
 }
 
-/// The first folder on the way to a file of the bundle that is a link or a file. Nothing is written or removed through one.
+/// Returns a parent of `name` that is a symbolic link or a file. Nothing is written or removed through such a parent.
 fn obstacle<'a>(dir: &Path, name: &'a str) -> Option<&'a Path> {
     let mut parents = Path::new(name).ancestors().skip(1).filter(|parent| parent.file_name().is_some());
     parents.find(|parent| dir.join(parent).symlink_metadata().is_ok_and(|metadata| !metadata.is_dir()))
@@ -34,7 +34,7 @@ impl Manifest {
         Ok(Self { program: program.to_owned(), files: names.map(entry).collect::<Result<_>>()? })
     }
 
-    /// That of a folder; an empty one if it has none.
+    /// Reads the manifest in `dir`. Returns an empty manifest if there is none.
     pub fn read(dir: &Path) -> Result<Self> {
         let path = dir.join(FILE);
         let Ok(metadata) = path.symlink_metadata() else { return Ok(Self::default()) };
@@ -61,14 +61,14 @@ impl Manifest {
         self.files.iter().map(|(_, size, _)| size).sum()
     }
 
-    /// Whether the file is there, just as it was written.
+    /// Returns whether the manifest lists the file, and the file is unchanged since it was written.
     fn owns(&self, dir: &Path, name: &str) -> bool {
         self.files.iter().any(|(own, ..)| own == name)
             && obstacle(dir, name).is_none()
             && fingerprint(&dir.join(name)).is_ok_and(|(size, sum)| self.files.contains(&(name.to_owned(), size, sum)))
     }
 
-    /// Fails if it is the bundle of another program, which would lose its files.
+    /// Fails if the manifest is for another program, whose files would be lost.
     pub fn check_program(&self, dir: &Path, program: &str) -> Result<()> {
         if self.program.is_empty() || self.program == program {
             return Ok(());
@@ -77,7 +77,7 @@ impl Manifest {
             .help("give --out another folder"))
     }
 
-    /// Fails if writing these files would replace anything but its own.
+    /// Fails if writing `names` would replace anything other than the manifest's own unchanged files.
     pub fn check_room<'a>(&self, dir: &Path, mut names: impl Iterator<Item = &'a String>) -> Result<()> {
         let foreign = |name: &'a String| {
             obstacle(dir, name).or_else(|| {
@@ -94,10 +94,10 @@ impl Manifest {
         })
     }
 
-    /// Moves its files from `staging` to `dir`, and removes those of `old` that it does not have.
+    /// Moves the listed files from `staging` to `dir`. Removes the files that only `old` lists, and returns them.
     pub fn replace(&self, old: &Self, staging: &Path, dir: &Path) -> Result<Vec<String>> {
         let mut removed = Vec::new();
-        // If this is cut short, the next run knows the files of both.
+        // List both the old and the new files first, so that the next run recognizes them if this one is interrupted.
         Self { program: self.program.clone(), files: &self.files | &old.files }.write(staging, dir)?;
         for (name, ..) in &self.files {
             let path = dir.join(name);

@@ -1,4 +1,4 @@
-//! `bundle`: a folder in which a program runs on another machine.
+//! The `bundle` command, which makes a folder from which a program runs on another machine.
 
 mod companions;
 mod contents;
@@ -90,9 +90,9 @@ pub fn run(args: &Args) -> Result<Output> {
     Ok(Output::new(text, json, true))
 }
 
-/// Makes the whole bundle in a staging folder, checks it there, and only then moves it into place. Gives what that removed too.
+/// Builds and checks the bundle in a staging folder, then moves it into place. Also returns the old files it removed.
 fn write(program: &Program, contents: &Contents, out: &Path) -> Result<(Manifest, Vec<String>)> {
-    // A DLL is found beside the program as it is, and a changed Mach-O file would need signing again.
+    // Only ELF is patched: Windows finds DLLs beside the program, and a changed Mach-O file would need re-signing.
     let patchelf = (program.format() == Format::Elf).then(patch::Patchelf::find).transpose()?;
     let staging = Staging::new(out)?;
     let old = Manifest::read(out)?;
@@ -137,7 +137,7 @@ fn write(program: &Program, contents: &Contents, out: &Path) -> Result<(Manifest
     Ok((new, removed))
 }
 
-/// Fails unless the program takes everything but the system's libraries and the driver from its own folder.
+/// Fails unless the program loads everything from its own folder, except system libraries and the GPU driver.
 fn check_closed(file: &Path) -> Result<()> {
     let program =
         Program::resolve(file, &verify::Options { library_path: Some(OsString::new()), ..Default::default() })?;

@@ -1,4 +1,4 @@
-//! Makes copies look for their libraries in the bundle.
+//! Patches the copied ELF files so that they look for their libraries in the bundle.
 
 use crate::{Error, Result, process};
 use std::path::{Path, PathBuf};
@@ -16,21 +16,21 @@ impl Patchelf {
         })
     }
 
-    /// One change at a time: older releases damage a file when given several kinds.
+    /// Runs patchelf for one kind of change. Older releases corrupt the file when given several kinds at once.
     fn run(&self, arguments: &[&str], copy: &Path) -> Result<()> {
         process::stdout(Command::new(&self.0).args(arguments).arg(copy))
             .map(drop)
             .map_err(|error| error.with("file", name(copy)))
     }
 
-    /// Turns each pin, which is a path, into a bare name.
+    /// Replaces each pin (a `DT_NEEDED` entry that is a path) with its bare file name.
     fn unpin(&self, original: &SharedObject, copy: &Path) -> Result<()> {
         let pins = original.needed().iter().filter(|needed| needed.contains('/'));
         let arguments: Vec<_> = pins.flat_map(|pin| ["--replace-needed", pin, name(Path::new(pin))]).collect();
         if arguments.is_empty() { Ok(()) } else { self.run(&arguments, copy) }
     }
 
-    /// `DT_RPATH`, not `DT_RUNPATH`: it comes before `LD_LIBRARY_PATH`, and serves the libraries with no search path too.
+    /// Sets `DT_RPATH`, which unlike `DT_RUNPATH` outranks `LD_LIBRARY_PATH` and is inherited by dependencies.
     fn set_rpath(&self, copy: &Path, rpath: &str) -> Result<()> {
         self.run(&["--force-rpath", "--set-rpath", rpath], copy)
     }
@@ -43,7 +43,7 @@ impl Patchelf {
         self.set_rpath(copy, "$ORIGIN/lib")
     }
 
-    /// One whose own search path does no harm is left byte for byte as its maker shipped it.
+    /// Patches a library. One with no pins and a harmless search path stays byte for byte as it was shipped.
     pub fn library(&self, original: &SharedObject, copy: &Path) -> Result<()> {
         self.unpin(original, copy)?;
         let entries = original.rpath().into_iter().flat_map(|list| list.split(':'));

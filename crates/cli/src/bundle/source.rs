@@ -1,4 +1,4 @@
-//! Finds the libraries to pack, also for a program that was built to run elsewhere.
+//! Finds the libraries to bundle, even for a program that was built to run elsewhere.
 
 use crate::finding::Finding;
 use crate::framework::Framework;
@@ -9,12 +9,12 @@ use std::path::{Path, PathBuf};
 use tensorlink_locate::Env;
 use tensorlink_locate::torch::library_dirs;
 
-/// What the program loads here; or, if it cannot start here, what it would load from the installs that it was built with.
+/// Resolves the program's libraries. If it cannot start here, tries again with the installs that it was built with.
 pub fn resolve(file: &Path, library_path: Option<OsString>) -> Result<Report> {
     let verify = |library_path, is_unpinned| {
         let mut report =
             verify::file(file, &Options { library_path, is_unpinned, is_baseline: true, ..Options::default() })?;
-        // The machine that packs need not have a GPU.
+        // The machine that makes the bundle does not need a GPU.
         report.findings.retain(|finding| finding.code != "missing-driver");
         Ok::<_, Error>(report)
     };
@@ -42,7 +42,7 @@ pub fn resolve(file: &Path, library_path: Option<OsString>) -> Result<Report> {
     Ok(second)
 }
 
-/// The install whose headers it was compiled with, or else the one that a build in this shell would take.
+/// Returns the library folder of the install whose headers were compiled in, or else of the one a build would use.
 fn install_dir(program: &Program, one: &Linked) -> Option<PathBuf> {
     let env = match &one.built_against {
         Some((headers, _)) => Env::from_iter([(Framework::Torch.setting(), headers.into()), program.target()]),

@@ -1,4 +1,4 @@
-//! NVIDIA's driver, and whether it runs an install's release of CUDA.
+//! Checks whether the NVIDIA driver supports the CUDA release of each install.
 
 use super::project::Project;
 use crate::Error;
@@ -6,7 +6,7 @@ use crate::finding::Finding;
 use crate::framework::Install;
 use tensorlink_locate::{Backend, Version, cuda};
 
-/// The release of CUDA that an install was built with: `cu132` is 13.2.
+/// Returns the CUDA release that an install was built with, such as 13.2 for `cu132`.
 fn built_cuda(install: &Install) -> Option<(u32, u32)> {
     cuda::release_of(install.variant()).or_else(|| {
         let info = std::fs::read_to_string(install.lib_dir().join("python/platform/build_info.py")).ok()?;
@@ -36,7 +36,7 @@ pub fn check(project: &Project, installs: &[&Install], findings: &mut Vec<Findin
     let mut text = format!("NVIDIA, for CUDA up to {major}.{minor}");
     for install in with_cuda {
         text += &match built_cuda(install) {
-            // A driver also runs the later minor releases of its major one.
+            // A driver also supports later minor releases of the same major CUDA release.
             Some(needed) if needed.0 <= major => format!("; it fits {}", install.label()),
             Some(needed) => {
                 let error = Error::new(format_args!("the NVIDIA driver is too old for CUDA {}.{}", needed.0, needed.1))

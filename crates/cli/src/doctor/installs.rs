@@ -1,4 +1,4 @@
-//! Every install of one library, and why each wins or loses.
+//! Lists every install of one library, and explains why a build does or does not use each one.
 
 use super::project::Project;
 use crate::finding::Finding;
@@ -11,15 +11,15 @@ use tensorlink_inspect::Format;
 use tensorlink_locate::search::{self, Candidate, Findable, Origin};
 use tensorlink_locate::{Backend, Env, files::entries, one_line, torch};
 
-/// The source of an install that no build would find.
+/// The text shown as the source of an install that no build would find.
 const UNSEARCHED: &str = "a folder that builds do not search";
 
 pub struct Survey {
     pub library: Framework,
-    /// Whether a setting says which install to take.
+    /// Whether a setting names the install to use.
     pub is_named: bool,
     candidates: Vec<Candidate<Install>>,
-    /// The install that the search ends at.
+    /// The install that the search chooses, even if the build then fails.
     located: Option<Install>,
     /// The build's warnings, or its error.
     pub outcome: Result<Vec<String>>,
@@ -35,7 +35,7 @@ impl Survey {
                 Err(Error::new(format_args!("LIBTORCH_SOURCE names no tree of PyTorch: {}", tree.display()))
                     .help("name the folder of its CMakeLists.txt, or unset it")),
             ),
-            // Planning that link would start a build of hours.
+            // Do not plan this link: planning would start compiling PyTorch, which takes hours.
             Some(tree) => (
                 None,
                 Ok(vec![format!(
@@ -70,7 +70,7 @@ impl Survey {
             Framework::Tensorflow => widen(&env, &others, Install::Tensorflow),
         };
         let is_named = library.package().is_set(&env);
-        // The build may have read its install with other headers, or through a setting that outranks its place.
+        // List the build's own result first: it may have other headers, or come from a higher-ranking setting.
         if let Some(install) = &located {
             candidates.retain(|other| other.lib_dir.canonicalize().ok() != install.lib_dir().canonicalize().ok());
             let (source, lib_dir) = (install.source().to_owned(), install.lib_dir());
@@ -80,7 +80,7 @@ impl Survey {
         Self { library, is_named, candidates, located, outcome }
     }
 
-    /// The install that a build links.
+    /// Returns the install that a build links, or `None` if the build fails.
     pub fn taken(&self) -> Option<&Install> {
         self.located.as_ref().filter(|_| self.outcome.is_ok())
     }
@@ -112,7 +112,7 @@ impl Survey {
         findings
     }
 
-    /// Why a build does not take the candidate at this index; `None` if it does.
+    /// Returns why a build does not use the candidate at `index`, or `None` if it does use it.
     fn loss(&self, index: usize) -> Option<String> {
         let candidate = &self.candidates[index];
         let how = format!("set {} to it to use it", self.library.setting());
@@ -192,7 +192,7 @@ fn described(install: &Install) -> String {
     })
 }
 
-/// Where people keep installs and environments that are not active.
+/// Returns the folders where people commonly keep installs and inactive Python environments.
 fn usual_places(working_dir: &Path) -> Vec<PathBuf> {
     let home = std::env::home_dir();
     let bases = working_dir.ancestors().chain(home.as_deref());

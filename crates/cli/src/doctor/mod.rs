@@ -1,4 +1,4 @@
-//! `doctor`: what is installed, and what a build here would do.
+//! The `doctor` command, which reports what is installed and what a build in this folder would do.
 
 mod driver;
 mod installs;
@@ -35,9 +35,9 @@ pub struct Args {
 
 /// # Safety
 ///
-/// It changes the process's environment, so no other thread may run.
+/// This function changes the process's environment, so no other thread may be running.
 pub unsafe fn run(args: &Args) -> Result<Output> {
-    // SAFETY: the caller's promise.
+    // SAFETY: the caller guarantees that no other thread is running.
     let project = unsafe { Project::enter(args.target.as_deref()) }?;
     if args.write_pc.is_some() {
         Target::from_env(&project.env())?

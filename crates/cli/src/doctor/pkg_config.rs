@@ -1,4 +1,4 @@
-//! pkg-config files for installs that have none, such as wheels.
+//! Writes pkg-config files for installs that have none, such as wheels.
 
 use crate::framework::Install;
 use crate::{Error, Result};
@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use tensorlink_locate::Backend;
 use tensorlink_locate::files::{link_name, name};
 
-/// The first line, by which a later run knows the file as its own.
+/// The first line of each file. A later run overwrites only files that start with it.
 const MARK: &str = "# Written by cargo tensorlink doctor, format 1.\n";
 
-/// Writes a file for each install, and gives their paths.
+/// Writes a `.pc` file for each install, and returns their paths.
 pub fn write(dir: &Path, installs: &[&Install]) -> Result<Vec<PathBuf>> {
     let mut files = Vec::new();
     for install in installs {
@@ -35,7 +35,7 @@ pub fn write(dir: &Path, installs: &[&Install]) -> Result<Vec<PathBuf>> {
         .collect()
 }
 
-/// A path as one word of a pkg-config file.
+/// Escapes a path so that pkg-config reads it as one word.
 fn word(path: &Path) -> Result<String> {
     let text = path.to_str().filter(|text| !text.contains(|c: char| c.is_control() || c == '$')).ok_or_else(|| {
         Error::new("a pkg-config file cannot hold this path, with its $ or control character")
@@ -46,7 +46,7 @@ fn word(path: &Path) -> Result<String> {
 }
 
 fn search(lib_dir: &Path) -> Result<String> {
-    // -Wl, would split the path at a comma.
+    // `-Wl,` would split the path at a comma, so such a path needs `-Xlinker`.
     let dir = word(lib_dir)?;
     Ok(if dir.contains(',') { format!("-L{dir} -Xlinker -rpath={dir}") } else { format!("-L{dir} -Wl,-rpath,{dir}") })
 }

@@ -1,4 +1,4 @@
-//! The environment that cargo would give the build script of `tensorlink-sys`, if it were started here.
+//! Reconstructs the environment that cargo would give the build script of `tensorlink-sys` in the current folder.
 
 use crate::framework::Framework;
 use crate::{Error, Result, process};
@@ -13,7 +13,7 @@ pub struct Project {
     pub target: String,
     pub linker: Option<PathBuf>,
     pub rustflags: Vec<String>,
-    /// Those that its features of `tensorlink-sys` link; none outside such a project.
+    /// The libraries that the project enables as features of `tensorlink-sys`. Empty if it does not use that crate.
     pub libraries: Vec<Framework>,
     /// The variables of `[env]` that took effect.
     pub applied: Vec<String>,
@@ -25,7 +25,7 @@ impl Project {
     ///
     /// # Safety
     ///
-    /// No other thread may run.
+    /// No other thread may be running.
     pub unsafe fn enter(target: Option<&str>) -> Result<Self> {
         let unreadable = |error: cargo_config2::Error| {
             let reasons = std::iter::successors(std::error::Error::source(&error), |error| error.source());
@@ -47,7 +47,7 @@ impl Project {
             let is_valid =
                 !name.is_empty() && !name.contains(['=', '\0']) && !entry.value.as_encoded_bytes().contains(&0);
             if is_valid && (entry.force || std::env::var_os(name).is_none()) {
-                // SAFETY: the caller's promise.
+                // SAFETY: the caller guarantees that no other thread is running.
                 unsafe { std::env::set_var(name, &entry.value) };
                 applied.push(name.clone());
             }
@@ -74,12 +74,12 @@ impl Project {
         })
     }
 
-    /// The system of the target; `None` if no build supports it.
+    /// Returns the target's binary format, or `None` if the target is not supported.
     pub fn format(&self) -> Option<Format> {
         Format::from_triple(&self.target)
     }
 
-    /// Whether its programs run on this machine.
+    /// Returns whether programs built for the target run on the host.
     pub fn is_native(&self) -> bool {
         self.format() == Some(Format::HOST) && Arch::from_triple(&self.target).is_some_and(Arch::is_host)
     }
@@ -88,12 +88,12 @@ impl Project {
         self.vars.iter().cloned().collect()
     }
 
-    /// The same without a variable.
+    /// Returns the build's environment without the variable `name` and its target-prefixed forms.
     pub fn env_without(&self, name: &str) -> Env {
         self.vars.iter().filter(|(other, _)| !other.to_string_lossy().ends_with(name)).cloned().collect()
     }
 
-    /// What the build checks of a program with both libraries.
+    /// Runs the build's compatibility check for a program that links both libtorch and TensorFlow.
     pub fn check_pair(&self) -> Result<()> {
         let env = self.env_without("LIBTORCH_SOURCE");
         if self.libraries.len() > 1
@@ -105,7 +105,7 @@ impl Project {
     }
 }
 
-/// It neither writes a lock file nor uses the network, so a project that was never built has none.
+/// Asks `cargo tree` which libraries are enabled. `--frozen` makes it find none in a project that was never built.
 fn linked_libraries(target: &str) -> Vec<Framework> {
     let mut tree = process::cargo();
     tree.args([

@@ -1,4 +1,4 @@
-//! The C++ compiler and the linker.
+//! Checks the C++ compiler and the linker.
 
 use super::project::Project;
 use crate::finding::Finding;
@@ -9,7 +9,7 @@ use std::process::Command;
 use tensorlink_build::cc::windows_registry;
 use tensorlink_inspect::Format;
 
-/// Only libtorch needs one, for the shim.
+/// Checks and describes the C++ compiler. Only libtorch needs one, to compile the shim.
 pub fn compiler(project: &Project, installs: &[&Install], findings: &mut Vec<Finding>) -> String {
     let Some(Install::Torch(install)) = installs.iter().find(|install| matches!(install, Install::Torch(_))) else {
         return "none is needed without libtorch".into();
@@ -44,7 +44,7 @@ pub fn linker(project: &Project, findings: &mut Vec<Finding>) -> String {
     })
 }
 
-/// Only its place: link.exe needs the environment that rustc makes for it.
+/// Returns the Windows linker's path without running it: `link.exe` needs the environment that rustc sets up.
 fn of_windows(named: Option<&Path>, target: &str) -> Result<String> {
     let found = match named {
         Some(linker) => which::which(linker).ok(),
@@ -56,7 +56,7 @@ fn of_windows(named: Option<&Path>, target: &str) -> Result<String> {
     })
 }
 
-/// A C compiler, and the linker that it runs.
+/// Runs a C compiler driver, and describes it and the linker that it invokes.
 fn of_driver(driver: &Path, choice: Option<&str>, is_apple: bool) -> Result<String> {
     let mut command = Command::new(driver);
     // Apple's linker has no --version.

@@ -1,4 +1,4 @@
-//! Unpacks a zip or a tarball, and writes nothing outside its folder.
+//! Unpacks a zip or a tarball without writing anything outside the destination folder.
 
 use crate::files::{self, symlink};
 use crate::interrupt::Interruptible;
@@ -8,14 +8,14 @@ use std::fs::{self, File};
 use std::io::{self, BufReader, Read, Seek};
 use std::path::{Component, Path, PathBuf};
 
-/// The largest libtorch has about 15 GB in 10,000 files.
+/// The limit on the unpacked size. The largest libtorch has about 15 GB in 10,000 files.
 const MAX_BYTES: u64 = 32 << 30;
 const MAX_ENTRIES: usize = 200_000;
 const MAX_LINK: u64 = 4096;
-/// Between two files of a tarball. Its reader keeps a long name in memory, however long that claims to be.
+/// The limit on header bytes between two files of a tarball. The `tar` crate buffers a long name of any length.
 const MAX_HEADERS: u64 = 1 << 20;
 
-/// A reader that fails when it has given as many bytes as the cell allows.
+/// A reader that fails when it exceeds the byte budget in the `Cell`.
 struct Limited<'a, R>(R, &'a Cell<u64>);
 
 impl<R: Read> Read for Limited<'_, R> {
@@ -35,7 +35,7 @@ enum Kind {
     HardLink(PathBuf),
 }
 
-/// A folder that is being filled. It has no symbolic link until the end, so nothing can be written through one.
+/// The destination folder. Symbolic links are created last, so that no file can be written through one.
 struct Sink<'a> {
     dir: &'a Path,
     links: Vec<(PathBuf, PathBuf)>,
@@ -115,7 +115,7 @@ impl Sink<'_> {
             self.add(&name, kind, entry)?;
             budget.set(MAX_HEADERS);
         }
-        // The checksum of a .gz is at its very end.
+        // Read to the end, because that is where gzip keeps its checksum.
         budget.set(MAX_BYTES);
         io::copy(&mut archive.into_inner(), &mut io::sink()).map(drop)
     }
@@ -152,12 +152,12 @@ impl Sink<'_> {
         }
     }
 
-    /// Each link's parent is a real folder by now, so a link cannot take its place, and none is made through another.
+    /// Creates the symbolic links. Their parents are real folders by now, so no link is created through another.
     fn link(self) -> io::Result<()> {
         let top = self.dir.canonicalize()?;
         self.links.iter().try_for_each(|(path, target)| symlink(target, path))?;
         for (path, target) in &self.links {
-            // An absolute one would break when the folder gets its name.
+            // An absolute link would break when the staging folder is renamed.
             if target.is_absolute() || !path.canonicalize().is_ok_and(|real| real.starts_with(&top)) {
                 return Err(refusal(format!(
                     "its link {:?} leads to nothing inside it",

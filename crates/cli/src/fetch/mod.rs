@@ -1,4 +1,4 @@
-//! `fetch`: installs a library into the user's cache, where builds look last.
+//! The `fetch` command, which installs a library into the user's cache. Builds search that cache last.
 
 mod archive;
 mod package;
@@ -59,7 +59,7 @@ pub enum Via {
 
 #[derive(Debug, Clone)]
 pub enum Source {
-    /// A package manager, or the usual one; and more arguments for it.
+    /// A package manager (`None` for the default), and extra arguments for it.
     Package(Option<Via>, Vec<OsString>),
     Archive(PathBuf),
 }
@@ -72,7 +72,7 @@ pub struct Request {
     pub source: Source,
 }
 
-/// Two or three numbers.
+/// Parses a release of two or three numbers, such as `2.15` or `2.15.0`.
 pub fn release(text: &str) -> std::result::Result<String, String> {
     let text = text.trim().trim_start_matches(['v', '=']);
     let parts: Vec<_> =
@@ -117,7 +117,7 @@ impl Request {
                 .is_none_or(|wanted| wanted == variant || (wanted == "cuda" && variant.starts_with("cu")))
     }
 
-    /// The install in the store that answers it. An archive has to be unpacked to be known.
+    /// Returns a cached install that meets the request. An archive never matches: its release is not yet known.
     pub fn cached(&self, store: &Path) -> Option<Fetched> {
         let fits = |one: &Fetched| {
             one.library == self.library.word()
@@ -127,7 +127,7 @@ impl Request {
         Fetched::list(store).into_iter().find(fits).filter(|_| !matches!(self.source, Source::Archive(_)))
     }
 
-    /// Gives the install, and whether it is new. It gets its name in the store by one rename, once a build would accept it.
+    /// Returns the install, and whether it is new. A new one is checked as a build would, then renamed into `store`.
     pub fn provide(&self, store: &Path, on_start: impl FnOnce()) -> Result<(Fetched, bool)> {
         if let Some(cached) = self.cached(store) {
             return Ok((cached, false));
@@ -155,10 +155,10 @@ impl Request {
         Ok((Fetched::at(place).ok_or_else(|| Error::new("the install has no release"))?, is_new))
     }
 
-    /// Checks what was installed as a build would, and against the wish.
+    /// Checks that a build would accept the install in `dir`, and that it meets the request.
     fn read(&self, dir: PathBuf) -> Result<(PathBuf, Install)> {
         let plan = |dir: &Path| self.library.plan(&Env::from_iter([(self.library.setting(), dir)]));
-        // An archive may have everything in one folder of any name.
+        // An archive may wrap everything in one top-level folder of any name.
         let inner = <[PathBuf; 1]>::try_from(entries(&dir))
             .ok()
             .map(|[inner]| inner)
@@ -188,7 +188,8 @@ impl Request {
     }
 }
 
-/// Notes in `dir` which archive it is from. Two archives of one release and variant may still differ, as in their string ABI.
+/// Records the archive's fingerprint in `dir`, and fails if `place` came from another archive.
+/// Two archives of the same release and variant can still differ, for example in their string ABI.
 fn mark_origin(archive: &Path, dir: &Path, place: &Path) -> Result<()> {
     const FILE: &str = ".tensorlink-archive";
     let (size, sum) = archive.canonicalize().and_then(|real| fingerprint(&real)).map_err(Error::io("read", archive))?;
@@ -198,7 +199,7 @@ fn mark_origin(archive: &Path, dir: &Path, place: &Path) -> Result<()> {
             Error::new("the cache has that release and variant already, from another archive").help(removal(place))
         );
     }
-    // The archive may have had a link of that name.
+    // Remove the file first: the archive may have contained a symbolic link of that name.
     let _ = fs::remove_file(dir.join(FILE));
     fs::write(dir.join(FILE), mark).map_err(Error::io("write to", dir))
 }
@@ -281,7 +282,7 @@ fn remove(store: &Path, names: &[String]) -> Result<Output> {
             .help("give a name from `cargo tensorlink fetch --list`"));
     }
     all.retain(|one| names.iter().any(|name| is_named(one, name)));
-    // Builds must never see half of one, so it first loses its name.
+    // A build must never see a half-deleted install, so each one is first moved into the staging folder.
     let staging = Staging::new(store)?;
     for one in &all {
         fs::rename(&one.dir, staging.dir().join(one.name())).map_err(Error::io("remove", &one.dir))?;

@@ -1,4 +1,4 @@
-//! Installs through the user's own pip or conda.
+//! Installs a library with the user's own pip or conda.
 
 use super::{Request, Via};
 use crate::framework::Framework;
@@ -8,14 +8,14 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-/// There, each variant of a wheel of torch has its name in its version.
+/// On x86-64 Linux, the version of a torch wheel includes its variant, as in `2.15.0+cpu`.
 const IS_X86_LINUX: bool = cfg!(all(target_os = "linux", target_arch = "x86_64"));
 
 fn first_on_path(names: &[&str]) -> Option<PathBuf> {
     names.iter().find_map(|name| which::which(name).ok())
 }
 
-/// Fills `dir`, and gives the name of the package manager.
+/// Installs the package into `dir`, and returns the name of the package manager that was used.
 pub fn install(
     request: &Request,
     via: Option<Via>,
@@ -49,7 +49,7 @@ pub fn install(
                 "--target",
             ])
             .arg(dir);
-            // It unpacks gigabytes there first, and /tmp is often small.
+            // pip first unpacks gigabytes into TMPDIR, and /tmp is often small.
             pip.env("TMPDIR", scratch).env("PIP_REQUIRE_VIRTUALENV", "0").env_remove("PYTHONPATH");
             let help = "an old release may need `-- --python-version 3.11`; a variant of torch other than `cuda` needs PyTorch's index, with `-- --index-url URL`";
             (pip, pip_package(request), "pip", help)
@@ -72,7 +72,7 @@ pub fn install(
         }
     };
     status(format_args!("installing {package} with {name}; a build for a GPU takes several gigabytes"));
-    // Python would import a folder `pip` of the working folder.
+    // Without PYTHONSAFEPATH, Python would import a folder named `pip` from the working directory.
     process::show(command.env("PYTHONSAFEPATH", "1").arg(&package).args(arguments))
         .map_err(|error| error.with("package", &package).help(help))?;
     Ok(name)
@@ -82,12 +82,12 @@ fn pip_package(request: &Request) -> String {
     let variant = request.variant.as_deref();
     let package = match (request.library, variant) {
         (Framework::Torch, _) => "torch",
-        // Elsewhere the plain package is the one for the CPU.
+        // On other architectures, the plain `tensorflow` package is the CPU build.
         (Framework::Tensorflow, Some("cpu")) if cfg!(target_arch = "x86_64") => "tensorflow-cpu",
         (Framework::Tensorflow, Some("cuda")) => "tensorflow[and-cuda]",
         (Framework::Tensorflow, _) => "tensorflow",
     };
-    // Asking for the very build fails at once where the index lacks it, and not after gigabytes.
+    // Ask for the exact variant, so that pip fails before downloading gigabytes if the index lacks it.
     let local = variant.filter(|variant| request.library == Framework::Torch && *variant != "cuda" && IS_X86_LINUX);
     match (&request.version, local) {
         (None, _) => package.into(),

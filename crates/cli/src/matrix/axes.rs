@@ -1,6 +1,6 @@
-//! The ways in which the cells of every matrix differ.
+//! Defines the axes that every link matrix shares: opt-level, LTO mode and linker.
 
-/// Defines an axis: its values, each with the word that stands for it in a cell's name.
+/// Defines an axis as an enum. Each value has a word that represents it in a cell's name.
 #[macro_export]
 macro_rules! axis {
     ($(#[$doc:meta])* $axis:ident { $($(#[$value_doc:meta])* $value:ident = $word:literal),+ $(,)? }) => {

@@ -1,4 +1,4 @@
-//! The runner of link matrices: for a user's package, and for this project's own `link-tests`.
+//! Runs link matrices, both for a user's package and for this project's own `link-tests`.
 
 pub mod axes;
 mod outcome;

@@ -1,4 +1,4 @@
-//! Choosing cells, running them, and what comes of each.
+//! Selects cells, runs them, and records their outcomes.
 
 use super::axes::Linker;
 use crate::output::{BAD, GOOD, WARN, paint, status};
@@ -7,21 +7,20 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
-/// Where a cell stands in the tables.
+/// A cell's position in the report's tables.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Place {
-    /// Its table: `shared/product`.
+    /// The name of the table, such as `shared/product`.
     pub group: String,
-    /// `O3-fat`.
+    /// The name of the row, such as `O3-fat`.
     pub row: String,
-    /// Its column.
     pub linker: Linker,
-    /// Whether it is meant to lose a backend.
+    /// Whether the cell is a control: a build that is expected to lose a backend.
     pub is_control: bool,
 }
 
 impl Place {
-    /// `shared/product/O3-fat-mold`.
+    /// Returns the cell's full name, such as `shared/product/O3-fat-mold`.
     pub fn name(&self) -> String {
         format!("{}/{}-{}", self.group, self.row, self.linker.word())
     }
@@ -30,7 +29,7 @@ impl Place {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Verdict {
     Passed,
-    /// A control lost what it should: it says what.
+    /// A control lost a backend, as expected. The text says what was lost.
     Lost(String),
     /// A control kept its backends by accident, and so proves nothing.
     Survived(String),
@@ -39,7 +38,7 @@ pub enum Verdict {
 }
 
 impl Verdict {
-    /// The word for it in tables and JSON.
+    /// Returns the word for the verdict in tables and JSON.
     pub fn word(&self) -> &'static str {
         match self {
             Self::Passed => "ok",
@@ -50,7 +49,7 @@ impl Verdict {
         }
     }
 
-    /// Its word in its colour, as wide as a column of a table.
+    /// Returns the verdict's word, coloured and padded to the width of a table column.
     pub fn in_column(&self) -> String {
         let style = match self {
             Self::Passed | Self::Lost(_) => GOOD,
@@ -77,7 +76,7 @@ pub struct Outcome {
     pub repeat: String,
 }
 
-/// Keeps the cells whose name has one of the filters, or with `exact` is one; all of them for no filter.
+/// Keeps the cells whose name contains a filter, or equals one if `exact` is set. Keeps all if there are no filters.
 pub fn select<C>(mut cells: Vec<C>, name: impl Fn(&C) -> String, filters: &[String], exact: bool) -> Result<Vec<C>> {
     let matches = |cell: &C, filter: &String| if exact { name(cell) == *filter } else { name(cell).contains(filter) };
     if let Some(filter) = filters.iter().find(|filter| !cells.iter().any(|cell| matches(cell, filter))) {
@@ -87,7 +86,7 @@ pub fn select<C>(mut cells: Vec<C>, name: impl Fn(&C) -> String, filters: &[Stri
     Ok(cells)
 }
 
-/// Runs cells on `jobs` threads, and tells of each as it ends. `run` gives a cell's place, its verdict, and how to repeat it.
+/// Runs cells on `jobs` threads, reporting each as it ends. `run` returns a cell's place, verdict and repeat command.
 pub fn run_all<C: Sync>(cells: &[C], jobs: usize, run: impl Fn(&C) -> (Place, Verdict, String) + Sync) -> Vec<Outcome> {
     let (next, outcomes) = (AtomicUsize::new(0), Mutex::new(Vec::new()));
     let work = || {

@@ -1,4 +1,4 @@
-//! Outcomes as a table, as Markdown, as JSON and as JUnit XML.
+//! Formats the outcomes as a text table, Markdown, JSON or JUnit XML.
 
 use super::axes::Linker;
 use super::{Outcome, Verdict};
@@ -13,10 +13,10 @@ use std::path::{Path, PathBuf};
 #[derive(Default)]
 pub struct Report {
     pub title: String,
-    /// Each install that was linked: a line on it, and the same as JSON.
+    /// The installs that were linked, each described as a line of text and as JSON.
     pub installs: Vec<(String, Value)>,
     pub outcomes: Vec<Outcome>,
-    /// Why the run as a whole proves nothing. Each counts as a failure.
+    /// The reasons why the run as a whole proves nothing. Each counts as a failure.
     pub unproven: Vec<String>,
 }
 
@@ -32,7 +32,7 @@ pub struct Files {
 }
 
 impl Files {
-    /// Fails now for a bad path, so that it does not cost a whole run.
+    /// Checks that the report files can be written, so that a bad path does not waste a whole run.
     pub fn check(&self) -> Result<()> {
         let open =
             |path: &PathBuf| File::options().append(true).create(true).open(path).map_err(Error::io("write", path));
@@ -48,7 +48,7 @@ impl Files {
     }
 }
 
-/// The rows of a group, each with the verdict under every linker.
+/// Returns the rows of a group, each with one verdict per linker.
 fn rows(group: &[Outcome]) -> impl Iterator<Item = (&str, Vec<Option<&Verdict>>)> {
     group.chunk_by(|a, b| a.place.row == b.place.row).map(|row| {
         let under = |linker: &Linker| {
@@ -63,7 +63,7 @@ impl Report {
         self.outcomes.iter().filter(|outcome| test(&outcome.verdict)).count()
     }
 
-    /// Cells that held, and controls that failed as they should.
+    /// Counts the cells that passed, including the controls that lost a backend as expected.
     pub fn passed(&self) -> usize {
         self.count(|verdict| matches!(verdict, Verdict::Passed | Verdict::Lost(_)))
     }
@@ -80,7 +80,7 @@ impl Report {
         self.outcomes.chunk_by(|a, b| a.place.group == b.place.group)
     }
 
-    /// A grid for each group, then the failures and the totals.
+    /// Returns a table for each group, followed by the failures and the totals.
     pub fn table(&self) -> String {
         let word = |verdict: Option<&Verdict>| verdict.map_or_else(|| format!("{:<10}", "."), Verdict::in_column);
         let mut text: String = self.installs.iter().map(|(line, _)| format!("{line}\n")).collect();
@@ -100,7 +100,7 @@ impl Report {
         format!("{text}\n{}", self.summary())
     }
 
-    /// Why cells failed, were skipped or lost a backend, and the totals.
+    /// Returns the reasons why cells failed, were skipped or lost a backend, followed by the totals.
     pub fn summary(&self) -> String {
         format!("{}{}\n", self.notes(), self.totals())
     }
@@ -109,7 +109,7 @@ impl Report {
         format!("{} passed, {} failed, {} skipped", self.passed(), self.failed(), self.skipped())
     }
 
-    /// Cells that ended alike share one note.
+    /// Returns a note for each distinct outcome other than a pass. Cells with the same outcome share a note.
     fn notes(&self) -> String {
         let mut alike: BTreeMap<_, Vec<&Outcome>> = BTreeMap::new();
         for outcome in self.outcomes.iter().filter(|outcome| outcome.verdict != Verdict::Passed) {
@@ -133,7 +133,7 @@ impl Report {
     }
 
     pub fn markdown(&self) -> String {
-        // In an indented block nothing is markup.
+        // Markdown interprets nothing in an indented block, so the text needs no escaping.
         let block = |text: &str| text.lines().map(|line| format!("    {line}\n")).collect::<String>();
         let installs: Vec<_> = self.installs.iter().map(|(line, _)| line.as_str()).collect();
         let mut text = format!(

@@ -1,4 +1,4 @@
-//! How cargo and the C compiler are told a cell's settings.
+//! Passes a cell's settings to cargo and the C compiler.
 
 use super::axes::{Linker, Lto, Opt};
 use crate::{Result, process};
@@ -6,10 +6,10 @@ use std::path::PathBuf;
 use std::process::Command;
 use tensorlink_inspect::SharedObject;
 
-/// What rustc says of itself.
+/// The Rust toolchain, as `rustc --print` describes it.
 pub struct Toolchain {
     pub host: String,
-    /// The folder of the standard library's files.
+    /// The folder that contains the compiled standard library.
     pub lib_dir: PathBuf,
 }
 
@@ -20,18 +20,18 @@ impl Toolchain {
         Ok(Self { host: print("host-tuple")?, lib_dir: print("target-libdir")?.into() })
     }
 
-    /// The folder in which a C compiler finds rust-lld.
+    /// Returns the folder in which a C compiler finds rust-lld.
     fn lld_dir(&self) -> PathBuf {
         self.lib_dir.with_file_name("bin").join("gcc-ld")
     }
 
-    /// The arguments with which a C compiler runs this linker.
+    /// Returns the arguments that make a C compiler use `linker`.
     pub fn linker_args(&self, linker: Linker) -> Vec<String> {
         let own_lld = (linker == Linker::RustLld).then(|| format!("-B{}", self.lld_dir().display()));
         own_lld.into_iter().chain([format!("-fuse-ld={}", linker.word())]).collect()
     }
 
-    /// Why this linker cannot be used here.
+    /// Returns why `linker` cannot be used, or `None` if it is available.
     pub fn obstacle(&self, linker: Linker) -> Option<String> {
         let program = format!("ld.{}", linker.word());
         match linker {
@@ -41,12 +41,12 @@ impl Toolchain {
     }
 }
 
-/// Gives cargo's release profile these settings.
+/// Sets the opt-level and LTO mode of cargo's release profile.
 pub fn set_profile(cargo: &mut Command, opt: Opt, lto: Lto) {
     cargo.env("CARGO_PROFILE_RELEASE_OPT_LEVEL", &opt.word()[1..]).env("CARGO_PROFILE_RELEASE_LTO", lto.word());
 }
 
-/// The linker that made a file, by the note that each but bfd leaves.
+/// Identifies the linker that produced a file. Every linker except bfd leaves a comment or note section.
 pub fn linker_of(file: &SharedObject) -> Result<Linker> {
     Ok(match String::from_utf8_lossy(file.section(".comment")?.unwrap_or_default()) {
         comment if comment.contains("Linker: LLD") => Linker::RustLld,

@@ -1,4 +1,4 @@
-//! What a program has of one tensor library. `None` is what its files cannot tell.
+//! Describes how a program links libtorch or TensorFlow. `None` means that its files do not tell.
 
 use crate::finding::Finding;
 use crate::framework::Framework;
@@ -8,7 +8,7 @@ use tensorlink_locate::Backend;
 #[derive(Debug, Clone)]
 pub struct Linked {
     pub library: Framework,
-    /// The file that has it, unless that is missing.
+    /// The file that contains the library, or `None` if that file is missing.
     pub path: Option<PathBuf>,
     pub version: Option<String>,
     pub is_static: bool,
@@ -20,11 +20,11 @@ pub struct Linked {
 #[derive(Debug, Clone)]
 pub struct BackendFacts {
     pub backend: Backend,
-    /// `guard`, `hooks` and `kernels`, as far as this backend has them.
+    /// Whether each of the backend's parts is registered. A part is `guard`, `hooks` or `kernels`.
     pub parts: Vec<(&'static str, Option<bool>)>,
-    /// Why it is not registered, though an install has it. Each is an error if the backend is required.
+    /// Why the backend is not registered although it is installed. Each is an error if the backend is required.
     pub reasons: Vec<Finding>,
-    /// Whether a running process confirmed it.
+    /// Whether `--run` read the backend's state from a running process.
     pub is_live: bool,
 }
 
@@ -43,7 +43,7 @@ impl BackendFacts {
         self.parts.iter().find(|(part, _)| *part == name)?.1
     }
 
-    /// The names of the parts that are in this state.
+    /// Returns the names of the parts that are in `state`.
     pub fn parts_that_are(&self, state: Option<bool>) -> Vec<&'static str> {
         self.parts.iter().filter(|part| part.1 == state).map(|part| part.0).collect()
     }

@@ -1,4 +1,4 @@
-//! `--run`: starts the file with `probe.c` preloaded, which reads the registries in place of `main`.
+//! Implements `--run`: starts the file with `probe.c` preloaded, which reads the registries instead of running `main`.
 
 use super::facts::Linked;
 use super::program::{Program, is_glibc};
@@ -47,7 +47,7 @@ pub fn check(program: &Program, linked: &mut [Linked], findings: &mut Vec<Findin
     Ok(())
 }
 
-/// Why the loader would ignore the probe, and so run the whole program.
+/// Returns why the probe cannot be preloaded, if so. Without the probe, the whole program would run.
 fn obstacle(program: &Program) -> Result<Option<&'static str>> {
     let file = program.file();
     let is_library = file.interpreter().is_none() && !file.needed().is_empty();
@@ -67,11 +67,11 @@ fn obstacle(program: &Program) -> Result<Option<&'static str>> {
 
 fn has_capabilities(path: &std::path::Path) -> bool {
     let path = std::ffi::CString::new(path.as_os_str().as_encoded_bytes()).unwrap_or_default();
-    // SAFETY: both are C strings, and with no buffer it only gives the size.
+    // SAFETY: the path and the name are C strings. With a size of 0, `getxattr` writes nothing to the buffer.
     unsafe { libc::getxattr(path.as_ptr(), c"security.capability".as_ptr(), std::ptr::null_mut(), 0) > 0 }
 }
 
-/// The probe as a file in memory, and its path while that is open. A path on disk might have a space, at which `LD_PRELOAD` splits.
+/// Returns the probe as a memfd, and a path valid while that is open. `LD_PRELOAD` would split a disk path at a space.
 fn probe() -> std::result::Result<(File, String), Box<dyn std::error::Error>> {
     // SAFETY: the name is a C string.
     let descriptor = unsafe { libc::memfd_create(c"tensorlink-probe".as_ptr(), libc::MFD_CLOEXEC) };
@@ -82,8 +82,8 @@ fn probe() -> std::result::Result<(File, String), Box<dyn std::error::Error>> {
     let mut file = unsafe { File::from_raw_fd(descriptor) };
     file.write_all(PROBE)?;
     let path = format!("/proc/{}/fd/{}", std::process::id(), file.as_raw_fd());
-    // The loader only warns of a preload that fails, and goes on. So it is tried here first.
-    // SAFETY: the probe has no initializer, and none of its symbols becomes visible.
+    // If a preload fails, the loader only warns and runs the program. So check first that the probe loads.
+    // SAFETY: the probe has no static initializer, and `RTLD_LOCAL` keeps its symbols out of the global scope.
     unsafe { libloading::Library::new(&path) }?;
     Ok((file, path))
 }
@@ -94,9 +94,9 @@ fn command(program: &Program, linked: &[Linked]) -> Result<Command> {
     let mut command = Command::new(if file.interpreter().is_some() { file.path() } else { &own });
     command.envs(file.interpreter().is_none().then(|| ("TENSORLINK_PROBE_OPEN", file.path())));
     command.env("LD_LIBRARY_PATH", &program.library_path);
-    // AddressSanitizer otherwise insists on being the first library.
+    // Without this option, AddressSanitizer aborts unless it is the first library loaded.
     command.env("ASAN_OPTIONS", "verify_asan_link_order=0");
-    // A static libtorch exports nothing, so the probe is told the addresses.
+    // A static libtorch exports no symbols, so pass their addresses to the probe.
     let torch = linked.iter().find(|one| one.library == Framework::Torch && one.is_static);
     if let Some(host) =
         program.objects().find(|object| torch.is_some_and(|torch| torch.path.as_deref() == Some(object.path())))
@@ -114,7 +114,7 @@ fn command(program: &Program, linked: &[Linked]) -> Result<Command> {
     Ok(command)
 }
 
-/// Replaces what the files told by what the probe said, in lines such as `torch cuda guard 1`.
+/// Overrides the facts read from the files with the probe's output, which has lines such as `torch cuda guard 1`.
 fn correct(one: &mut Linked, said: &str) -> Vec<Finding> {
     let mut findings = Vec::new();
     let is_rocm = one.backend(Backend::Rocm).is_some_and(|facts| !facts.parts_that_are(Some(true)).is_empty());

@@ -1,4 +1,4 @@
-//! What keeps any program from starting, whatever its libraries are for.
+//! Finds the problems that would stop any program from starting, such as missing libraries and symbols.
 
 use super::program::{Program, is_driver, is_glibc};
 use crate::finding::Finding;
@@ -8,13 +8,13 @@ use tensorlink_inspect::loader::{Missing, MissingSymbols, is_redistributable};
 use tensorlink_inspect::{Format, Import};
 use tensorlink_locate::files::{stem, stem_of};
 
-/// The most findings of one kind.
+/// The maximum number of findings of one kind.
 const MAX_SHOWN: usize = 12;
 
 pub fn check(program: &Program) -> Result<Vec<Finding>> {
     let mut findings: Vec<_> = missing_libraries(program).take(MAX_SHOWN).collect();
     findings.extend(missing_versions(program).take(MAX_SHOWN));
-    // What is missing may define any symbol.
+    // A missing library might define any symbol, so check symbols only if nothing else is missing.
     if findings.is_empty() && program.objects().all(|object| object.has_sections()) {
         let missing = program.graph.missing_symbols()?;
         findings.extend(missing.iter().take(MAX_SHOWN).map(|missing| missing_symbols(program, missing)));
@@ -28,12 +28,12 @@ fn user(program: &Program, index: Option<usize>) -> String {
     format!("by {}", program.object(index.unwrap_or(0)).path().display())
 }
 
-/// Whether a needed name says where the library is.
+/// Returns whether a needed name is a pin: a path to the library, rather than a name to search for.
 fn is_pin(needed: &str) -> bool {
     needed.contains('/') && !needed.starts_with("@rpath/")
 }
 
-/// One finding for the bare names that one file needs in vain, and one for each other kind of absence.
+/// Reports missing libraries. Plain names that one file needs share a finding; any other library gets its own.
 fn missing_libraries(program: &Program) -> impl Iterator<Item = Finding> {
     let is_plain = |missing: &Missing| {
         missing.damaged.is_none()
@@ -146,7 +146,7 @@ fn two_openmp_runtimes(program: &Program) -> Option<Finding> {
     Some(Finding::warning("two-openmp", error))
 }
 
-/// Where the answer may be wrong.
+/// Returns findings for whatever makes the analysis incomplete or uncertain.
 fn doubts(program: &Program) -> Vec<Finding> {
     let mut doubts = Vec::new();
     if program.graph.is_cut_short {

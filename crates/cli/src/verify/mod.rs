@@ -1,4 +1,4 @@
-//! `verify`: what a linked file will load and register.
+//! The `verify` command, which reports what a linked file will load and which backends it will register.
 
 mod facts;
 #[cfg(target_os = "linux")]
@@ -60,7 +60,6 @@ pub struct Options {
     pub is_baseline: bool,
 }
 
-/// Verifies one file.
 pub fn file(path: &Path, options: &Options) -> Result<Report> {
     let mut program = Program::resolve(path, options)?;
     if options.run && (program.format() != Format::Elf || !cfg!(target_os = "linux")) {
@@ -88,7 +87,7 @@ pub fn run(args: &Args) -> Result<Output> {
                 texts.push(report.text(args.all));
                 files.push(report.json());
             }
-            // One unreadable file is no reason to keep quiet about the others.
+            // Report an unreadable file, and go on to the other files.
             Err(error) => {
                 code = 2;
                 crate::output::status(format_args!("{} {error}", paint(BAD, "error:")));

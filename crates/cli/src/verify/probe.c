@@ -1,4 +1,4 @@
-// Preloaded by `verify --run`. When main would start, it writes what is registered to a file, and ends the process.
+// `verify --run` preloads this library. Instead of running main, it writes the registered backends to a file and exits.
 
 #define _GNU_SOURCE
 #include <dlfcn.h>
@@ -12,7 +12,7 @@
 typedef int main_function(int, char **, char **);
 typedef int start_function(main_function *, int, char **, void *, void *, void *, void *);
 
-// A symbol that is exported, or else lies at the address that a variable gives in the file with a static libtorch.
+// Returns a symbol's address. For a static libtorch, `variable` holds its offset in the file; otherwise dlsym finds it.
 static void *find(const char *symbol, const char *variable) {
   const char *address = getenv(variable), *host = getenv("TENSORLINK_PROBE_HOST");
   if (address == NULL) {
@@ -29,11 +29,11 @@ static void *find(const char *symbol, const char *variable) {
 static void report_torch(FILE *out) {
   void *const *guards = find("_ZN3c104impl26device_guard_impl_registryE", "TENSORLINK_PROBE_GUARDS");
   if (guards != NULL) {
-    // The numbers of c10::DeviceType. ROCm goes by CUDA's.
+    // The indices are values of c10::DeviceType. ROCm uses CUDA's.
     fprintf(out, "torch cpu guard %d\ntorch cuda guard %d\ntorch xpu guard %d\n", !!guards[0], !!guards[1],
             !!guards[12]);
   }
-  // The object's class, by its virtual table's type information. Without real hooks it is their interface.
+  // Read the object's class name from its vtable's type_info. Without real hooks, the class is CUDAHooksInterface.
   const char ****(*hooks)(void) = find("_ZN2at6detail12getCUDAHooksEv", "TENSORLINK_PROBE_HOOKS");
   if (hooks != NULL) {
     fprintf(out, "torch cuda hooks %d\n", strstr(hooks()[0][-1][1], "Interface") == NULL);
@@ -48,7 +48,7 @@ static void report_tensorflow(FILE *out) {
   void *(*new_status)(void) = dlsym(RTLD_DEFAULT, "TF_NewStatus");
   void *(*list)(const char *, void *) = dlsym(RTLD_DEFAULT, "TF_GetRegisteredKernelsForOp");
   if (new_status != NULL && list != NULL && (kernels = list("AddV2", new_status())) != NULL) {
-    // The field `device_type` of a KernelDef.
+    // Search the serialized KernelDef messages for their `device_type` field.
     fprintf(out, "tensorflow cpu kernels %d\n", !!memmem(kernels->data, kernels->length, "\022\003CPU", 5));
     fprintf(out, "tensorflow cuda kernels %d\n", !!memmem(kernels->data, kernels->length, "\022\003GPU", 5));
   }
@@ -74,7 +74,7 @@ static int probe(int argc, char **argv, char **envp) {
 int __libc_start_main(main_function *program, int argc, char **argv, void *init, void *fini, void *loader_fini,
                       void *stack) {
   start_function *start = (start_function *)dlsym(RTLD_NEXT, "__libc_start_main");
-  // An initializer may start another program, which must run as usual.
+  // A static initializer may start another program, which must run without the probe.
   unsetenv("LD_PRELOAD");
   (void)program;
   return start(probe, argc, argv, init, fini, loader_fini, stack);

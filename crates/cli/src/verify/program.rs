@@ -1,4 +1,4 @@
-//! A file with everything that the loader would give it.
+//! Resolves a program or library, and every library that the dynamic loader would load for it.
 
 use super::Options;
 use crate::{Error, Result};
@@ -9,13 +9,13 @@ use tensorlink_inspect::{Format, SharedObject};
 use tensorlink_locate::files::{name, stem};
 
 pub struct Program {
-    /// As the user named it.
+    /// The file's path, as the user wrote it.
     pub path: PathBuf,
     pub root: Root,
-    /// Its `LD_LIBRARY_PATH`, or the like.
+    /// The program's `LD_LIBRARY_PATH`, or its platform's equivalent.
     pub library_path: std::ffi::OsString,
     pub loader: Loader,
-    /// The file itself is first.
+    /// The dependency graph, in which the file itself has index 0.
     pub graph: Graph,
 }
 
@@ -37,10 +37,10 @@ impl Program {
                 .with("reason", error.problem())
                 .help("name a whole 64-bit program or shared library, such as target/release/<name>")
         })?;
-        // The kernel resolves the links to a program, but the loader not those to a library.
+        // The kernel resolves symbolic links to a program, but the loader does not resolve links to a library.
         let file = if file.is_program() && file.format() != Format::Pe { file } else { file.named(&given) };
 
-        // The PATH of another system is not that of Windows.
+        // The host's search path applies neither to an image nor, outside Windows, to a Windows program.
         let is_own = !root.is_image() && (file.format() != Format::Pe || cfg!(windows));
         let own = std::env::var_os(file.format().path_variable()).filter(|_| is_own);
         let library_path = options.library_path.clone().or(own).unwrap_or_default();
@@ -60,12 +60,12 @@ impl Program {
         self.file().format()
     }
 
-    /// The variable `TARGET` of a build for its platform.
+    /// Returns the `TARGET` variable that a build for the file's platform would have.
     pub fn target(&self) -> (&'static str, std::ffi::OsString) {
         ("TARGET", self.format().triple(self.file().arch()).into())
     }
 
-    /// How to make it take the libraries of another folder.
+    /// Returns advice on how to make the program load its libraries from `folder`.
     pub fn advice_to_take(&self, folder: &str) -> String {
         let other_way = match self.format() {
             Format::Pe => "put the DLLs beside the program, as `cargo tensorlink bundle` does",
@@ -74,7 +74,7 @@ impl Program {
         format!("put {folder} on {}; or {other_way}", self.format().path_variable())
     }
 
-    /// Whether the library at `index` is a part of the system: of glibc, or in the folders of Windows.
+    /// Returns whether the library at `index` is a system library: part of glibc, or in a Windows system folder.
     pub fn is_system(&self, index: usize) -> bool {
         is_of_glibc(self.object(index))
             || (self.format() == Format::Pe && self.graph.loaded[index].rule == Rule::DefaultDir)
@@ -88,7 +88,7 @@ impl Program {
         self.graph.loaded.iter().map(|library| &*library.object)
     }
 
-    /// Which libraries are these, or are needed by them at any depth.
+    /// Returns a flag for each library: whether it matches `is_start`, or is a transitive dependency of a match.
     pub fn reached_from(&self, is_start: impl Fn(&SharedObject) -> bool) -> Vec<bool> {
         let mut reached = vec![false; self.graph.loaded.len()];
         let mut pending: Vec<_> = (0..reached.len()).filter(|index| is_start(self.object(*index))).collect();
@@ -100,7 +100,7 @@ impl Program {
         reached
     }
 
-    /// The folders in which the loader looks for the library at `index`; none if that is needed by its path.
+    /// Returns the folders that the loader searches for the library at `index`. Empty if it is needed by its path.
     pub fn dirs_searched_for(&mut self, index: usize) -> Vec<PathBuf> {
         let library = &self.graph.loaded[index];
         let Some(name) = library.names.first().filter(|name| !name.contains('/') || name.starts_with("@rpath/")) else {
@@ -110,7 +110,7 @@ impl Program {
         self.loader.search_dirs(&self.graph, library.needed_by).into_iter().map(|(_, dir)| dir).chain(cached).collect()
     }
 
-    /// Whether two paths lead to one file or folder.
+    /// Returns whether two paths resolve to the same file or folder.
     pub fn is_same(&self, a: &Path, b: &Path) -> bool {
         self.root.real(a).is_some_and(|a| Some(a) == self.root.real(b))
     }
@@ -120,18 +120,18 @@ pub fn folder(path: &Path) -> PathBuf {
     path.parent().unwrap_or(path).to_owned()
 }
 
-/// Whether it is a part of a GPU's driver, which must be the machine's own.
+/// Returns whether a library is part of a GPU driver, which must come from the machine that runs the program.
 pub fn is_driver(needed: &str) -> bool {
     let stem = stem(needed);
     matches!(stem, "cuda" | "nvcuda" | "nvml" | "cudadebugger" | "nvcuvid" | "nvoptix") || stem.starts_with("nvidia-")
 }
 
-/// Whether it is a part of glibc, which works only with the machine's own loader. A user's `libutil.so` is none.
+/// Returns whether a library is part of glibc, and so tied to the system's loader. A user's own `libutil.so` is not.
 fn is_of_glibc(object: &SharedObject) -> bool {
     is_glibc(&object.path().to_string_lossy()) && object.versions().iter().any(|version| version.starts_with("GLIBC_"))
 }
 
-/// Whether a part of glibc has such a name.
+/// Returns whether `needed` is the name of one of glibc's libraries.
 pub fn is_glibc(needed: &str) -> bool {
     const PARTS: [&str; 12] = [
         "c",

@@ -1,4 +1,4 @@
-//! The verdict on one file, as text and as JSON.
+//! Formats the result of verifying one file as text or JSON.
 
 use super::facts::{BackendFacts, Linked};
 use super::program::{Program, folder};
@@ -46,7 +46,7 @@ impl Report {
         self.linked.iter().find(|one| one.library == library)
     }
 
-    /// With `all`, the tree has the system's parts too.
+    /// Returns the report as text. With `all`, the dependency tree includes system libraries.
     pub fn text(&self, all: bool) -> String {
         let mut text = paint(STRONG, shown(&self.program.path)) + "\n";
         self.branches(0, "", all, &mut text);
@@ -61,7 +61,7 @@ impl Report {
         text + &finding::text(&self.findings)
     }
 
-    /// The libraries that the one at `parent` is the first to need.
+    /// Appends the subtree of libraries that were first needed by the library at `parent`.
     fn branches(&self, parent: usize, indent: &str, all: bool, text: &mut String) {
         /// Deeper branches are not indented further.
         const MAX_INDENT: usize = 200;
@@ -91,7 +91,7 @@ impl Report {
         }
     }
 
-    /// A folder without the `..` of a search path.
+    /// Returns a folder's path without the `..` components that a search path can leave in it.
     fn plain(&self, dir: PathBuf) -> PathBuf {
         let has_dots = dir.components().any(|part| part == std::path::Component::ParentDir);
         self.program.root.real(&dir).filter(|_| has_dots).unwrap_or_else(|| dir.components().collect())

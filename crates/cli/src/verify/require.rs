@@ -1,4 +1,4 @@
-//! The backends that the user asks for, against those that the program has.
+//! Compares the backends that the user requires with the backends that the program has.
 
 use super::facts::Linked;
 use crate::Error;
@@ -9,17 +9,17 @@ use tensorlink_locate::Backend;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Requirement {
-    /// `None` for each library that the program has.
+    /// The library that must have the backend. `None` means every library that the program links.
     pub library: Option<Framework>,
     pub backend: Backend,
 }
 
 impl Requirement {
-    /// Reads a list as `TENSORLINK_REQUIRE` has it.
+    /// Parses a list in the syntax of `TENSORLINK_REQUIRE`.
     pub fn list(text: &str) -> Result<Vec<Self>, String> {
         let words = text.split([',', ';', ' ', '"', '\'']).map(str::trim).filter(|word| !word.is_empty());
         let list: Option<Vec<_>> = words.map(|word| Self::parse(&word.to_lowercase())).collect();
-        // An empty variable in a CI script must not turn the gate off.
+        // Reject an empty list, so that an unset variable in a CI script cannot turn the check off.
         list.filter(|list| !list.is_empty())
             .ok_or_else(|| "use any of cpu, cuda, rocm, xpu and mps; for one library alone, as in torch:cuda".into())
     }
@@ -34,7 +34,7 @@ impl Requirement {
     }
 }
 
-/// Adds why each backend is absent: as an error where it is required.
+/// Adds findings that explain why backends are absent. The finding is an error if the backend is required.
 pub fn check(required: &[Requirement], linked: &[Linked], findings: &mut Vec<Finding>) {
     let applies = |wish: &Requirement, one: &Linked| wish.library.is_none_or(|library| library == one.library);
     for one in linked {

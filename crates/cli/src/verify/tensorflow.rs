@@ -1,4 +1,4 @@
-//! Which TensorFlow a program gets. One library has all its kernels, so no link can drop a backend alone.
+//! Finds which TensorFlow a program loads. All kernels are in one library, so a linker cannot drop just one backend.
 
 use super::facts::{BackendFacts, Linked};
 use super::program::{Program, folder};
@@ -14,7 +14,7 @@ fn is_own(stem: &str) -> bool {
     matches!(stem, "tensorflow" | "tensorflow_cc" | "tensorflow_framework")
 }
 
-/// The install of a main library, as a build would read it.
+/// Returns the install that contains the library `main`, as a build would see it.
 fn install_of(program: &Program, main: &std::path::Path) -> Option<Install> {
     locate(&Env::from_iter([("TENSORFLOW_DIR", program.root.real(&folder(main))?.into_os_string()), program.target()]))
         .ok()

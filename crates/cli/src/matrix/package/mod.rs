@@ -1,4 +1,4 @@
-//! `matrix`: the link matrix on the user's own package.
+//! The `matrix` command, which runs the link matrix on the user's own package.
 
 mod target;
 
@@ -60,7 +60,7 @@ struct Run<'a> {
     args: &'a Args,
     target: Target,
     toolchain: Toolchain,
-    /// A target folder of its own, so that the user's builds stay as they are.
+    /// A separate target folder, so that the user's own builds are left alone.
     dir: PathBuf,
     /// The profile that was built last.
     profile: Mutex<Option<(Opt, Lto)>>,
@@ -78,7 +78,7 @@ pub fn run(args: &Args) -> Result<Output> {
     let target = args.choice.resolve()?;
     let profiles = Opt::ALL.iter().flat_map(|opt| Lto::ALL.iter().map(move |lto| (*opt, *lto)));
     let cells = profiles.flat_map(|(opt, lto)| Linker::ALL.iter().map(move |linker| (opt, lto, *linker))).collect();
-    // With the program's name in it, a filter such as "fat" could match every cell.
+    // Filter without the program's name, or a filter such as "fat" could match every cell.
     let cells = select(cells, |cell| place("", cell).name(), &args.filters, false)?;
     if args.list {
         let names: Vec<_> = cells.iter().map(short_name).collect();
@@ -97,7 +97,7 @@ pub fn run(args: &Args) -> Result<Output> {
         run.target.name,
         cells.len()
     ));
-    // Cargo uses every core, and the cells of one profile share all but their link.
+    // Run one cell at a time: cargo uses every core, and cells of one profile differ only in the link step.
     let outcomes = run_all(&cells, 1, |cell| {
         let verdict = match run.toolchain.obstacle(cell.2) {
             Some(reason) => Verdict::Skipped(reason),
@@ -140,7 +140,7 @@ fn lock(dir: &Path) -> Result<File> {
 
 impl Run<'_> {
     fn build(&self, &(opt, lto, linker): &Cell) -> Result<PathBuf> {
-        // Cargo would keep every profile's files. With --target, the build scripts lie apart from those, and stay.
+        // Delete the last profile's files, which cargo would keep. With --target, build scripts are stored elsewhere.
         if self.profile.lock().is_ok_and(|mut last| last.replace((opt, lto)).is_some_and(|last| last != (opt, lto))) {
             let _ = fs::remove_dir_all(self.dir.join(&self.toolchain.host));
         }
@@ -199,7 +199,7 @@ impl Run<'_> {
         Ok(Verdict::Passed)
     }
 
-    /// Remembers the installs that a cell loads.
+    /// Records the installs that a cell loads, for the report.
     fn note(&self, report: &verify::Report) {
         let Ok(mut installs) = self.installs.lock() else { return };
         for one in &report.linked {

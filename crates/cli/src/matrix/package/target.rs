@@ -1,4 +1,4 @@
-//! The program or library of the user's package that the cells build.
+//! Chooses which program or library of the user's package the cells build.
 
 use crate::{Error, Result, process};
 use serde_json::Value;
@@ -43,7 +43,7 @@ pub struct Choice {
 pub struct Target {
     pub name: String,
     pub is_library: bool,
-    /// The arguments that choose it, which cargo and this command take alike.
+    /// The arguments that select this target. Both cargo and `cargo tensorlink matrix` accept them.
     pub arguments: Vec<String>,
     /// The workspace's target folder.
     pub target_dir: PathBuf,
@@ -116,7 +116,7 @@ impl Choice {
 }
 
 impl Target {
-    /// Runs a cargo command that builds it with JSON messages, and gives the linked file.
+    /// Runs a cargo command that builds the target with JSON messages, and returns the path of the linked file.
     pub fn build(&self, cargo: &mut Command) -> Result<PathBuf> {
         let said = process::stdout(cargo)?;
         let messages = said.lines().rev().filter_map(|line| serde_json::from_str::<Value>(line).ok());

@@ -1,4 +1,4 @@
-//! The traces that libtorch's registrars leave in linked code.
+//! Detects libtorch's registrars (the static initializers that register a backend) in linked code.
 
 use crate::Result;
 use crate::verify::program::Program;
@@ -9,23 +9,23 @@ use tensorlink_locate::Version;
 use tensorlink_locate::files::stem_of;
 use tensorlink_locate::torch::header_version;
 
-/// A guard, the hooks or the kernels of a backend.
+/// One part of a backend: its device guard, its hooks or its kernels.
 pub struct Part {
     pub name: &'static str,
-    /// What the name of the shared library that registers it starts with, after `lib`.
+    /// The start of the name, after `lib`, of the shared library that registers this part.
     pub library: &'static str,
-    /// Functions of which that library exports one, and which lie beside the registrar. MSVC's names start with `?`.
+    /// Functions defined beside the registrar. The library must export one of them. MSVC's names start with `?`.
     pub exports: &'static [&'static str],
     pub in_static: Trace,
 }
 
-/// How a registrar shows in a static link, stripped or not.
+/// The evidence that a registrar was linked statically. It survives stripping.
 pub enum Trace {
-    /// An initializer constructs this class. Its name alone proves nothing: any user of the guard's header has it.
+    /// A static initializer constructs this class. The name alone proves nothing: any user of its header has it.
     Constructed(&'static str),
     /// The end of the name of a class that only the registrar's own object file defines.
     Class(&'static str),
-    /// The name of its source file, which it hands to the dispatcher: `<this>.cpp`, or `<this>_0.cpp`.
+    /// The registrar's source file name, which it passes to the dispatcher: `<name>.cpp` or `<name>_0.cpp`.
     Source(&'static str),
 }
 
@@ -40,7 +40,7 @@ const fn part(name: &'static str, library: &'static str, exports: &'static [&'st
     Part { name, library, exports, in_static }
 }
 
-/// The kernels come last.
+/// The parts of each backend. The kernels must be the last part.
 const BACKENDS: [(Backend, &[Part]); 4] = [
     (
         Backend::Cpu,
@@ -98,7 +98,7 @@ const BACKENDS: [(Backend, &[Part]); 4] = [
     ),
 ];
 
-/// What a library for macOS can have.
+/// The backends that libtorch can have on macOS.
 const ON_MACOS: [(Backend, &[Part]); 2] = [
     BACKENDS[0],
     (
@@ -114,34 +114,34 @@ pub fn backends(format: Format) -> &'static [(Backend, &'static [Part])] {
     if format == Format::MachO { &ON_MACOS } else { &BACKENDS }
 }
 
-/// Whether a library's name, without `lib`, is that of a part of libtorch that has or brings a backend.
+/// Returns whether `stem` (a name without `lib`) is a libtorch library that contains or depends on a backend.
 pub fn is_own(stem: &str) -> bool {
     let mut parts = BACKENDS.iter().flat_map(|(_, parts)| *parts);
     matches!(stem, "torch" | "c10") || parts.any(|part| part.is_library(stem))
 }
 
-/// The needle is made here, so that this program does not hold it, and look like libtorch to itself.
+/// Searches for a string that ends in `end`. The NUL is added at run time, so this tool does not match itself.
 fn has_string(object: &SharedObject, end: &str) -> Result<bool> {
     Ok(object.has_constant(&[end.as_bytes(), b"\0"].concat())?)
 }
 
-/// Whether libtorch's core is linked into this file.
+/// Returns whether libtorch's core is statically linked into `object`.
 pub fn has_static_core(object: &SharedObject) -> Result<bool> {
     has_string(object, "N3c1019UndefinedTensorImplE")
 }
 
 impl Part {
-    /// Before 2.0, a CUDA library could be split in two.
+    /// Returns whether `stem` names this part's library. Before 2.0, CUDA's could be split into `_cu` and `_cpp`.
     pub fn is_library(&self, stem: &str) -> bool {
         matches!(stem.strip_prefix(self.library), Some("" | "_cu" | "_cpp"))
     }
 
-    /// Whether the program's shared libraries, or the files with a static libtorch, register it.
+    /// Returns whether the program's shared libraries or `static_hosts` register this part, or `None` if unknown.
     pub fn is_in(&self, program: &Program, static_hosts: &[&SharedObject]) -> Result<Option<bool>> {
         let mut answers = Vec::new();
         for object in program.objects().filter(|object| self.is_library(stem_of(object))) {
             let symbols = object.symbols()?;
-            // A library of the right name and other contents is no proof either way.
+            // A library with the right name but none of the expected exports proves nothing either way.
             answers.push(self.exports.iter().any(|name| symbols.defines(name.as_bytes())).then_some(true));
         }
         for host in static_hosts {
@@ -158,7 +158,8 @@ impl Part {
     }
 }
 
-/// The headers that a file was compiled with, if they are still there. Their assertions hold their own paths.
+/// Returns the folder and version of the headers that a file was compiled with, if they still exist.
+/// Assertions in the headers embed their own paths in the file.
 pub fn headers_of(program: &Program, object: &SharedObject) -> Result<Option<(PathBuf, Version)>> {
     const MAX_TRIED: usize = 64;
     let mut dirs = Vec::new();

@@ -1,4 +1,4 @@
-//! Which libtorch a program gets, and what it registers of it.
+//! Finds which libtorch a program loads, and which of its backends get registered.
 
 mod evidence;
 
@@ -15,18 +15,17 @@ use tensorlink_locate::Version;
 use tensorlink_locate::files::{stem, stem_of};
 use tensorlink_locate::torch::stated_label;
 
-/// The libtorch of one program.
 struct Survey<'a> {
     program: &'a Program,
-    /// The files that may be the user's own: no part of a tensor library, and nothing that one needs.
+    /// The files that may be the user's own: all but libtorch, TensorFlow and their dependencies.
     users: Vec<&'a SharedObject>,
-    /// Those that have libtorch linked into them.
+    /// The user's files that have libtorch statically linked into them.
     static_hosts: Vec<&'a SharedObject>,
-    /// The folder of the shared libraries that load.
+    /// The folder from which libtorch's shared libraries are loaded.
     loaded_dir: Option<PathBuf>,
-    /// The library folder of the install whose headers it was compiled with.
+    /// The library folder of the install whose headers the program was compiled with.
     built_dir: Option<PathBuf>,
-    /// Where else the loader would have looked.
+    /// The folders in which the loader searches for libtorch.
     searched: Vec<PathBuf>,
 }
 
@@ -103,7 +102,7 @@ fn other_version(
         .with("headers", headers.display())
         .with("loads", main.path().display())
         .help(program.advice_to_take("the right one first"));
-    // A series keeps its ABI.
+    // Patch releases keep the ABI, so only a different major or minor version is an error.
     (loaded != *built)
         .then(|| Finding { is_error: loaded.series() != built.series(), ..Finding::error("other-version", error) })
 }
@@ -154,7 +153,7 @@ impl Survey<'_> {
         };
         let own = self.loaded_dir.as_ref().and_then(file_in);
         let elsewhere = self.built_dir.iter().chain(&self.searched).find_map(file_in);
-        // libtorch.so brings the backends of its install, but torch.dll none.
+        // libtorch.so depends on every backend of its install, but torch.dll depends on none.
         let mut needs = self.users.iter().flat_map(|user| user.needed()).map(|name| stem(name));
         let is_asked = needs.any(|stem| (stem == "torch" && format != Format::Pe) || kernels.is_library(stem));
 
@@ -170,7 +169,7 @@ impl Survey<'_> {
                 facts.registered() == Some(false)
                     && (backend == Backend::Cpu || !facts.parts_that_are(Some(true)).is_empty() || elsewhere.is_some())
             }
-            // MPS has no library of its own to lose.
+            // MPS is part of libtorch_cpu, so it has no library of its own that a linker could drop.
             false => {
                 backend != Backend::Mps
                     && facts.registered() != Some(true)
@@ -233,6 +232,6 @@ fn dropped(facts: &BackendFacts, installed: Option<&Path>, kernels: &Part, forma
     let error = error
         .help("depend on tensorlink-sys, write `use tensorlink_sys as _;`, and leave TENSORLINK_BACKENDS unset")
         .help(format_args!("or, outside Rust, link with {by_hand}{}", kernels.library));
-    // A program may well do without a GPU.
+    // A dropped GPU backend is only a warning, because the program may not need a GPU.
     Finding { is_error: facts.backend == Backend::Cpu, ..Finding::error("dropped", error) }
 }
