@@ -1,4 +1,4 @@
-//! Chooses a libtorch while it runs, and adds two tensors with it.
+//! Chooses a libtorch at run time, and adds two tensors with it.
 //!
 //! ```sh
 //! cargo run --example load_at_run_time --no-default-features --features torch-api,runtime-load -- auto

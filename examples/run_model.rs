@@ -71,9 +71,9 @@ fn run(model: &OsString, output: &Path, inputs: &[OsString]) -> Result<()> {
 
 /// # Safety
 ///
-/// `value` is a live result.
+/// `value` must be a result that has not been freed.
 unsafe fn first_tensor(value: &tl_value) -> Option<*mut tl_tensor> {
-    // SAFETY: the tag says which field counts, and what the span holds.
+    // SAFETY: the tag says which union field is valid, and what type the span's elements have.
     unsafe {
         match value.tag {
             TL_VALUE_TENSOR => Some(value.payload.tensor),
@@ -97,7 +97,7 @@ fn read(path: &Path) -> Result<*mut tl_tensor> {
     Ok(tensor)
 }
 
-/// A dtype that NumPy lacks, such as bfloat16, is written as float32.
+/// Writes a tensor to a `.npy` file. A dtype that NumPy lacks, such as bfloat16, is written as float32.
 ///
 /// # Safety
 ///

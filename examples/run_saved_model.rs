@@ -1,5 +1,6 @@
 //! `run_saved_model [--tag TAG] [--signature NAME] MODEL OUT.npy [NAME=]IN.npy...` runs a SavedModel, such as one of
-//! Keras's `model.export`, and writes the output whose name comes first. Inputs without names go by the order of theirs.
+//! Keras's `model.export`, and writes the output whose name sorts first. Files given without `NAME=` are matched to the
+//! model's inputs in the sorted order of the inputs' names.
 
 #[path = "common/npy.rs"]
 mod npy;
@@ -78,7 +79,7 @@ fn named<'a, T>(all: &'a BTreeMap<String, T>, what: &str, name: &str) -> Result<
     Ok(all.get(name).ok_or_else(|| format!("there is no {what} {name:?}; the model has {:?}", all.keys()))?)
 }
 
-/// The process ends after one run, so nothing is freed.
+/// A loaded SavedModel. The process ends after one run, so nothing is freed.
 struct Model {
     session: *mut TF_Session,
     graph: *mut TF_Graph,
@@ -102,7 +103,7 @@ impl Model {
         }
     }
 
-    /// TensorFlow does not check an operation for null.
+    /// Looks up a tensor in the graph. Fails if its operation is missing, since TensorFlow does not check for null.
     fn port(&self, info: &TensorInfo) -> Result<TF_Output> {
         let (name, index) = info.name.split_once(':').unwrap_or((&info.name, "0"));
         // SAFETY: the graph is live, and the name ends in a NUL.

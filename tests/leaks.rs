@@ -55,7 +55,7 @@ fn a_million_calls_leak_nothing() {
     let before = heap_bytes();
     (0..rounds).for_each(round);
     let growth = heap_bytes().saturating_sub(before);
-    // The smallest block, lost in each twentieth round, would come to 80,000 bytes.
+    // Leaking the smallest heap block once every 20 rounds would add up to 80,000 bytes.
     assert!(growth < 40_000, "the heap grew by {growth} bytes");
 
     let before = heap_bytes();

@@ -1,18 +1,18 @@
-//! `.npy` files, on a little-endian machine.
+//! Reads and writes `.npy` files. Assumes a little-endian machine.
 
 use crate::Result;
 use npyz::{DType, NpyHeader, Order};
 use std::path::Path;
 
 pub struct Array {
-    /// NumPy's name for it, such as `<f4`.
+    /// NumPy's name for the element type, such as `<f4`.
     pub dtype: String,
     pub sizes: Vec<i64>,
-    /// In row-major order.
+    /// The elements, in row-major order.
     pub data: Vec<u8>,
 }
 
-/// The array, and what `dtypes` has for its dtype.
+/// Reads an array, and returns it with the value that `dtypes` maps its dtype to.
 pub fn read<T: Copy>(path: &Path, dtypes: &[(&str, T)]) -> Result<(Array, T)> {
     let array = std::fs::read(path).map_err(Into::into).and_then(|bytes| parse(&bytes, dtypes));
     array.map_err(|error| format!("cannot read {path:?}: {error}").into())
@@ -44,7 +44,7 @@ fn parse<T: Copy>(mut bytes: &[u8], dtypes: &[(&str, T)]) -> Result<(Array, T)> 
     Ok((Array { dtype, sizes, data }, *code))
 }
 
-/// npyz writes only elements of a type that is known when the program is compiled.
+/// Writes an array by hand, because npyz can write only element types that are known at compile time.
 pub fn write(path: &Path, array: &Array) -> Result<()> {
     let shape: String = array.sizes.iter().map(|size| format!("{size},")).collect();
     let header = format!("{{'descr': '{}', 'fortran_order': False, 'shape': ({shape})}}", array.dtype);

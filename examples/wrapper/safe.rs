@@ -8,18 +8,18 @@ use tensorlink_sys::torch::*;
 
 pub type Result<T> = std::result::Result<T, Error>;
 
-/// What a call stores in its out-parameter.
+/// Runs `call`, and returns the value that it stores in its out-parameter.
 ///
 /// # Safety
 ///
-/// `call` returns an owned error, or else has filled the parameter.
+/// `call` must either return an owned error, or return null and fill the out-parameter.
 unsafe fn get<T>(call: impl FnOnce(*mut T) -> *mut tl_error) -> Result<T> {
     let mut out = MaybeUninit::uninit();
-    // SAFETY: the caller's promise.
+    // SAFETY: the caller guarantees that `call` returns an owned error or fills `out`.
     unsafe { check(call(out.as_mut_ptr())).map(|()| out.assume_init()) }
 }
 
-/// One reference to a tensor. It stays on its thread, since operators write through shared references.
+/// An owned reference to a tensor. It is not `Send` or `Sync`, because operators write through shared references.
 pub struct Tensor(*mut tl_tensor);
 
 impl Tensor {
@@ -30,7 +30,7 @@ impl Tensor {
             .map(Self)
     }
 
-    /// A copy, since an operator may resize the tensor.
+    /// Returns a copy of the sizes, because an operator may resize the tensor.
     pub fn sizes(&self) -> Result<Vec<i64>> {
         let mut sizes = ptr::null();
         // SAFETY: the handle is live, and the sizes are copied before anything can change them.
@@ -53,7 +53,7 @@ impl Tensor {
         unsafe { check(tl_tensor_set_requires_grad(self.0, true)) }.map(|()| self)
     }
 
-    /// The gradient of this tensor, which has one element, by each of `inputs`.
+    /// Returns the gradient of this one-element tensor with respect to each of `inputs`.
     pub fn gradients<const N: usize>(&self, inputs: &[Tensor; N]) -> Result<[Tensor; N]> {
         let inputs = inputs.each_ref().map(|input| input.0);
         // SAFETY: the handles are live, and each input gets one gradient, which is never null without a flag.
@@ -104,12 +104,12 @@ argument!(items: &'a [i64] => tl_value::int_list(items));
 argument!(number: i64 => tl_value::int(number));
 argument!(number: f64 => tl_value::double(number));
 
-/// An operator that gives one tensor. Finding it is slow and calling it is quick, so keep it.
+/// An operator that returns one tensor. Looking it up is slow and calling it is fast, so reuse it.
 pub struct Operator(*mut tl_op);
 
-// SAFETY: threads may share an operator.
+// SAFETY: an operator handle is not tied to the thread that looked it up.
 unsafe impl Send for Operator {}
-// SAFETY: as above.
+// SAFETY: several threads may use one operator handle at the same time.
 unsafe impl Sync for Operator {}
 
 impl Operator {
@@ -120,7 +120,7 @@ impl Operator {
 
     pub fn call(&self, arguments: &[Argument]) -> Result<Tensor> {
         let mut result = tl_value::NONE;
-        // SAFETY: an `Argument` is a `tl_value` whose content is live, and the tag says which field counts.
+        // SAFETY: an `Argument` is a `tl_value` whose content is live, and the tag says which union field is valid.
         unsafe {
             check(tl_op_call(self.0, arguments.as_ptr().cast(), arguments.len(), &mut result, 1))?;
             if result.tag == TL_VALUE_TENSOR {
@@ -153,7 +153,7 @@ pub fn no_grad<T>(body: impl FnOnce() -> Result<T>) -> Result<T> {
     body()
 }
 
-/// Calls an operator, which is looked up once for each place in the source.
+/// Calls an operator, which is looked up once per call site.
 macro_rules! op {
     ($name:literal $(, $argument:expr)*) => {{
         static FOUND: std::sync::OnceLock<$crate::safe::Operator> = std::sync::OnceLock::new();

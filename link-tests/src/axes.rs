@@ -53,13 +53,13 @@ axis!(
 );
 
 axis!(
-    /// A longer job than the sum, for the static libtorch cells.
+    /// Work for a static libtorch cell, beyond the usual addition of two tensors.
     Task {
         /// A convolution, a matrix product and a softmax, with only the group `inference`.
         Inference = "inference",
         /// A TorchScript file, with `inference,jit`.
         TorchScript = "torchscript",
-        /// A computation that needs just this group, while those of the other two fail.
+        /// A computation that needs only this group. The computations for the other two groups must fail.
         Autograd = "autograd",
         Quantized = "quantized",
         Sparse = "sparse",
@@ -69,17 +69,17 @@ axis!(
 );
 
 axis!(
-    /// More than the sum, for the TensorFlow cells.
+    /// Work for a TensorFlow cell, beyond the usual addition of two tensors.
     Job {
         /// Under `cargo test` and alone, with another TensorFlow first on `LD_LIBRARY_PATH`.
         Shadowed = "shadowed",
         /// An operation and its kernel from a shared library.
         CustomOp = "custom-op",
-        /// The same from an archive.
+        /// An operation and its kernel from a static archive.
         Archive = "archive",
-        /// With libtorch in the program too, which is loaded and called first, and hands a tensor over.
+        /// The program also links libtorch, which is loaded and called first, and passes a tensor to TensorFlow.
         FromTorch = "from-torch",
-        /// The other way round.
+        /// The program also links libtorch. TensorFlow is loaded and called first, and passes a tensor to libtorch.
         ToTorch = "to-torch",
     }
 );
@@ -87,11 +87,11 @@ axis!(
 axis!(
     /// A link without tensorlink-sys.
     Control {
-        /// The same program, linked the usual way.
+        /// The cell's program, linked the usual way.
         Plain = "plain",
         /// A program that calls only c10.
         C10 = "c10",
-        /// The same program, with every archive linked whole. A reference, not meant to fail.
+        /// The cell's program, linked with `--whole-archive`. This is a reference, and is not meant to fail.
         Whole = "whole",
     }
 );
@@ -101,7 +101,7 @@ axis!(
     Twist {
         /// The linker drops each dylib that nothing refers to.
         DeadStrip = "deadstrip",
-        /// That too, and the anchors are only those of the shim's object, as when C links a staticlib.
+        /// The linker drops unused dylibs, and the only anchors are in the shim's object, as when C links a staticlib.
         ShimAnchors = "shim",
     }
 );
@@ -114,7 +114,7 @@ impl Compiler {
 }
 
 impl Library {
-    /// Its target, unless that is this machine.
+    /// Returns the library's target triple, or `None` for the host.
     pub fn target(self) -> Option<&'static str> {
         match self {
             Self::Arm | Self::ArmCuda => Some("aarch64-unknown-linux-gnu"),
@@ -128,7 +128,7 @@ impl Library {
         matches!(self, Self::Arm | Self::ArmCuda)
     }
 
-    /// Whether there is no SDK for it here, so that its programs are `no_std`, and are read but not run.
+    /// Returns whether the target has no SDK here. Its programs are then `no_std`, and are inspected but not run.
     pub fn is_bare(self) -> bool {
         self.target().is_some() && !self.is_arm()
     }
@@ -158,7 +158,7 @@ impl Task {
         }
     }
 
-    /// The probe's feature that has its code.
+    /// Returns the feature of the probe crate that contains the task's code.
     pub fn feature(self) -> &'static str {
         if matches!(self, Self::Autograd | Self::Quantized | Self::Sparse) { "groups" } else { self.word() }
     }

@@ -51,7 +51,7 @@ impl Cell {
         self.library == Library::Slice || self.is_fully_static()
     }
 
-    /// Whether it links the full static build, which a probe then asks for operators and the JIT.
+    /// Returns whether the cell links the full static build, which the probe then checks for operators and the JIT.
     pub fn is_fully_static(&self) -> bool {
         matches!(self.library, Library::Static | Library::StandIn)
     }
@@ -72,7 +72,7 @@ impl Cell {
         Place { group, row: self.row(), linker: self.linker, is_control: self.control.is_some() }
     }
 
-    /// Its name within its group, but for the linker: `O3-fat`.
+    /// Returns the cell's name within its group, without the linker, such as `O3-fat`.
     fn row(&self) -> String {
         let words = [
             self.control.map(Control::word),
@@ -92,7 +92,7 @@ impl Cell {
         words.into_iter().flatten().collect::<Vec<_>>().join("-")
     }
 
-    /// `shared/product/O3-fat-mold`.
+    /// Returns the cell's full name, such as `shared/product/O3-fat-mold`.
     pub fn name(&self) -> String {
         self.place().name()
     }

@@ -41,10 +41,10 @@ fn target<'a>(cell: &Cell, toolchain: &'a Toolchain) -> &'a str {
     cell.library.target().unwrap_or(&toolchain.host)
 }
 
-/// The cargo command of a cell, with more `features` of its fixture. More arguments for the last rustc can be appended.
+/// Returns a cell's cargo command, with extra `features`. Arguments for the final rustc can be appended to it.
 pub fn cargo(cell: &Cell, features: &str, install: &Install, slot: &Slot, toolchain: &Toolchain) -> Result<Command> {
     let mut cargo = platform::cargo(cell.library, slot, "rustc")?;
-    // With --target, flags do not reach build scripts, whose dependencies so stay compiled.
+    // With --target, flags do not apply to build scripts, so their dependencies are not recompiled.
     cargo
         .args(["--release", "--message-format", "json-render-diagnostics", "--target", target(cell, toolchain), "-p"])
         .args(package(cell))
@@ -67,7 +67,7 @@ pub fn cargo(cell: &Cell, features: &str, install: &Install, slot: &Slot, toolch
             flags.extend(["-Cprefer-dynamic".into(), "-Clink-arg=-Wl,-rpath,$ORIGIN".into()]);
             cargo.args(cell.no_pie.then_some("-Crelocation-model=static"));
         }
-        // For these two, the C program is what has no PIE.
+        // For these two consumers, it is the C host program that is linked without PIE.
         Consumer::Cdylib | Consumer::Staticlib => {}
         _ => flags.extend(cell.no_pie.then(|| "-Crelocation-model=static".into())),
     }
@@ -166,7 +166,7 @@ fn link_origin_folder(cell: &Cell, install: &Install, built: &Built, folder: &Pa
     if !cell.is_static() {
         return Ok(crate::symlink(&install.lib_dir, folder)?);
     }
-    // What a static libtorch still needs shared comes from the system as well as from the install.
+    // A static libtorch still needs some shared libraries, from the system as well as from the install.
     fs::create_dir(folder)?;
     let loader = tensorlink_inspect::loader::Loader::new(install.arch);
     let linked = tensorlink_inspect::SharedObject::open(&built.linked)?;
@@ -185,7 +185,7 @@ fn link_args(cell: &Cell, messages: &[Value]) -> Result<String> {
         .find(|file| file.exists())
         .ok_or("no torch-link.rsp was written")?;
     if !cell.is_static() {
-        // That flag alone would keep the libraries. Without it, the cell tests the shim's anchors.
+        // --no-as-needed alone would keep the libraries. Remove it, so that the cell tests the shim's anchors.
         fs::write(&file, fs::read_to_string(&file)?.replace("--no-as-needed", "--as-needed"))?;
     }
     Ok(format!("@{}", file.display()))

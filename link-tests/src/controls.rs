@@ -1,4 +1,4 @@
-//! Which control stands for which cell, and where a run has none that lost its backend.
+//! Pairs each cell with its control, and finds the cells for which no control lost a backend.
 
 use crate::axes::*;
 use crate::cell::{Cell, Verdict};
@@ -18,7 +18,7 @@ pub fn of(cell: &Cell) -> Cell {
             let own_job = cell.job.filter(|job| matches!(job, Job::Shadowed | Job::Archive));
             Cell { job: own_job.or(Some(Job::CustomOp)), ..plain }
         }
-        // Without that option no dylib is dropped.
+        // Without dead-stripping, Apple's linker drops no dylib.
         Library::MacOs => Cell { twist: Some(Twist::DeadStrip), ..c10 },
         Library::Shared if cell.section == Section::Product => Cell { compiler: cell.compiler, ..c10 },
         Library::Shared | Library::Arm | Library::ArmCuda | Library::Windows | Library::WindowsStandIn => c10,
@@ -41,7 +41,7 @@ pub fn added_to(mut cells: Vec<Cell>) -> Vec<Cell> {
     cells
 }
 
-/// The cells that are `ok`, though their control did not run or lost nothing.
+/// Returns the cells that passed although their control did not run or lost nothing.
 pub fn lacking<'a>(run: &[(&'a Cell, &Verdict)]) -> Vec<&'a Cell> {
     let is_lost =
         |control: Cell| run.iter().any(|(cell, verdict)| **cell == control && matches!(verdict, Verdict::Lost(_)));
@@ -51,8 +51,8 @@ pub fn lacking<'a>(run: &[(&'a Cell, &Verdict)]) -> Vec<&'a Cell> {
         .collect()
 }
 
-/// Why a run proves nothing: controls that all survived at some opt-level and linker, and if
-/// controls are required, each cell that lacks its own.
+/// Returns the reasons why a run proves nothing: each opt-level and linker at which every control survived and,
+/// if controls are required, each passing cell whose own control lost nothing.
 pub fn unproven(run: &[(&Cell, &Verdict)], are_required: bool) -> Vec<String> {
     let place = |cell: &Cell| (cell.library, cell.opt, cell.linker);
     let is_proven =

@@ -11,7 +11,7 @@ use std::path::Path;
 use tensorlink_build::torch::{Backend, Install};
 use tensorlink_inspect::SharedObject;
 
-/// Each guard's initializer, and for stripped files the name of its class, to which only the initializer leads.
+/// Each guard's static initializer, and for stripped files its class name, which only that initializer references.
 const GUARDS: [(&str, &str); 2] = [
     ("_GLOBAL__sub_I_CPUGuardImpl.cpp", "N3c104impl19NoOpDeviceGuardImplILNS_10DeviceTypeE0EEE"),
     ("_GLOBAL__sub_I_CUDAGuardImpl.cpp", "N3c104cuda4impl13CUDAGuardImplE"),

@@ -1,4 +1,4 @@
-//! Runs a built cell outside cargo, and judges what it finds in itself.
+//! Runs a built cell outside cargo, and checks the facts that it prints.
 
 use crate::axes::*;
 use crate::cell::{Cell, Verdict};
@@ -13,12 +13,12 @@ use tensorlink_build::torch::{Backend, Install};
 pub struct Observation(String);
 
 impl Observation {
-    /// Runs a command that must end well.
+    /// Runs a command that must succeed.
     pub fn of(command: &mut Command) -> Result<Self> {
         Ok(Self(process::stdout(command)?))
     }
 
-    /// Its `fact key=value` lines. The test harness may print ahead of the first on its line.
+    /// Returns the `fact key=value` lines. The test harness may print other text at the start of the first one.
     pub fn facts(&self) -> BTreeMap<&str, &str> {
         self.0.lines().filter_map(|line| line.split_once("fact ")?.1.split_once('=')).collect()
     }
@@ -52,7 +52,7 @@ pub fn library_path<'a>(cell: &Cell, install: &'a Install) -> Option<&'a Path> {
     (cell.mode == Mode::System || cell.control.is_some()).then_some(&install.lib_dir)
 }
 
-/// Starts the cell with an empty environment, but for what its kind must have.
+/// Starts the cell with an empty environment, except for the variables that its kind needs.
 pub fn observe(cell: &Cell, install: &Install, built: &Built) -> Result<Observation> {
     let mut command = match cell.library.is_arm() {
         true => platform::qemu(&platform::provision::arm_root()?, &built.program)?,
@@ -74,7 +74,7 @@ pub fn observe(cell: &Cell, install: &Install, built: &Built) -> Result<Observat
     Observation::of(&mut command)
 }
 
-/// The facts that show a backend or an operator to be there, all of which this cell's library has.
+/// Returns the facts that the cell must report: one for each backend or operator that its library has.
 fn promised(cell: &Cell, install: &Install) -> Vec<&'static str> {
     let mut keys = vec!["guard.cpu", "kernels.cpu"];
     if install.backends.contains(&Backend::Cuda) {

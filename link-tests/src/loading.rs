@@ -8,7 +8,8 @@ use std::process::Command;
 use tensorlink_build::torch::Install;
 use tensorlink_inspect::SharedObject;
 
-/// A CPU copy of the same release comes first on `LD_LIBRARY_PATH`. The control opens libtorch by its name, and so gets that.
+/// Runs the cell with a CPU copy of the same release first on `LD_LIBRARY_PATH`.
+/// The control calls `dlopen` with a bare name, and so loads that copy.
 pub fn judge(cell: &Cell, install: &Install, built: &Built) -> Result<Verdict> {
     let file = SharedObject::open(&built.program)?;
     inspect::check_linker(cell, &file)?;

@@ -105,7 +105,7 @@ fn chosen_cells(args: &Args, is_first_run: bool) -> Result<Vec<Cell>> {
     if is_first_run {
         return Ok(first);
     }
-    // With another compiler than g++ the first run has cells of its own, and a failed one must be found by its name.
+    // With a compiler other than g++, the first run has extra cells. A filter must be able to select those too.
     let mut known = matrix::cells();
     let own: Vec<_> =
         first.into_iter().filter(|cell| args.filters.contains(&cell.name()) && !known.contains(cell)).collect();

@@ -48,7 +48,7 @@ fn bare(library: Library) -> Vec<Cell> {
     let (mut cells, task) = (product(library, Lto::ALL, &[Linker::RustLld]), Cell::new(library, Section::Task));
     let mut controls = cells.clone();
     if library == Library::MacOs {
-        // Without that option no dylib is dropped, so there is no control.
+        // Without dead-stripping, Apple's linker drops no dylib, so a control would lose nothing.
         controls.iter_mut().for_each(|cell| cell.twist = Some(Twist::DeadStrip));
         cells.extend(&controls);
         cells.extend([Mode::Origin, Mode::System].map(|mode| Cell { mode, twist: Some(Twist::DeadStrip), ..task }));
@@ -63,7 +63,7 @@ fn bare(library: Library) -> Vec<Cell> {
     cells
 }
 
-/// Each takes seconds to start, and the linkers are those that the shared cells try in full.
+/// Returns a few cells for Arm. Each takes seconds to start, and the shared cells already cover every linker.
 fn arm(library: Library) -> Vec<Cell> {
     let task = Cell::new(library, Section::Task);
     if library == Library::ArmCuda {
@@ -87,7 +87,7 @@ fn product(library: Library, ltos: &[Lto], linkers: &[Linker]) -> Vec<Cell> {
 }
 
 fn pairwise(library: Library) -> Vec<Cell> {
-    // Static links are slow, and their product has every opt-level: here those only take turns.
+    // Static links are slow, and the product section covers every opt-level, so here the opt-levels only rotate.
     let opts = if library == Library::Shared { Opt::ALL.len() } else { 1 };
     let sizes = [
         Consumer::ALL.len(),

@@ -20,7 +20,7 @@ fn all_rows(sizes: &[usize]) -> Vec<Vec<usize>> {
 ///
 /// It is greedy and has no randomness, so cells keep their names from run to run.
 pub fn cover(sizes: &[usize], possible: impl Fn(&[usize]) -> bool) -> Vec<Vec<usize>> {
-    // A pair is possible if it is with every other axis at its first value, which is each one's default.
+    // A pair counts as possible if it is possible with every other axis at its first value, which is the default.
     let minimal = |pair: &Pair| {
         let mut row = vec![0; sizes.len()];
         pair.iter().for_each(|&(axis, value)| row[axis] = value);
@@ -36,7 +36,7 @@ pub fn cover(sizes: &[usize], possible: impl Fn(&[usize]) -> bool) -> Vec<Vec<us
         let mut row = minimal(&seed);
         let free = (0..sizes.len()).filter(|axis| seed.iter().all(|(fixed, _)| fixed != axis));
         for axis in free.clone().chain(free) {
-            // Ties go to a value that moves on with each row, so that no default is overused.
+            // Ties are broken by a value that rotates with each row, so that no default is overused.
             let values = (0..sizes[axis]).map(|value| (value + rows.len()) % sizes[axis]);
             let choices =
                 values.map(|value| [&row[..axis], &[value], &row[axis + 1..]].concat()).filter(|row| possible(row));

@@ -21,7 +21,7 @@ pub fn read(dir: &Path) -> Result<Install> {
     Ok(torch::locate(&Env::from_iter([("LIBTORCH", std::path::absolute(dir)?)]))?)
 }
 
-/// The folder `name` of the cache, which `fill` makes unless an earlier run finished it.
+/// Returns the cache's folder `name`, and calls `fill` to create it unless an earlier run finished doing so.
 pub fn cached(name: &str, fill: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
     let dir = cache()?.join(name);
     fs::create_dir_all(dir.parent().unwrap_or(&dir))?;
@@ -47,7 +47,7 @@ pub fn fetched(library: Framework, version: &str, variant: &str, via: Via, argum
     Ok(request.provide(&cache()?.join("fetched/v1"), || {})?.0.dir)
 }
 
-/// For a wheel that is never imported. Every release has one for this Python.
+/// pip arguments for a wheel that is never imported. Every release has a wheel for this Python version.
 pub const ANY_PYTHON: [&str; 2] = ["--python-version", "3.11"];
 
 /// A CUDA wheel of torch from pip's index, with the packages that it needs.
@@ -126,7 +126,7 @@ pub fn stand_in(real: &Path) -> Result<PathBuf> {
     })
 }
 
-/// A CPU-only install of a CUDA one's release, since PyPI has none: links to just what its CPU part loads.
+/// Makes a CPU-only install from symbolic links to the CPU libraries of a CUDA install, since PyPI has no CPU wheel.
 pub fn without_cuda(install: &Install) -> Result<PathBuf> {
     cached(&format!("work/without-cuda-{}", fingerprint(&(&install.lib_dir, install.label()))), |dir| {
         fs::create_dir(dir.join("lib"))?;

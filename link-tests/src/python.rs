@@ -9,7 +9,7 @@ use std::process::Command;
 
 const PACKAGES: [&str; 6] =
     ["expecttest==0.3.0", "maturin==1.16.0", "numpy==2.4.6", "pillow==13.0.0", "pyyaml==6.0.5", "transformers==5.27.1"];
-/// These name torch as a dependency, and pip would fetch it again.
+/// Packages that depend on torch. Installing their dependencies would download torch again.
 const PACKAGES_ON_TORCH: [&str; 2] = ["timm==1.0.32", "torchvision==0.29.2"];
 
 /// The folder with the packages that the scripts need besides torch.
@@ -40,7 +40,7 @@ pub fn script(name: &str) -> Result<Command> {
     Ok(python)
 }
 
-/// The folder that a script fills, once for each version of it.
+/// Returns the folder of a script's output. The script runs once for each version of its source.
 pub fn written_by(name: &str, arguments: &[&str]) -> Result<PathBuf> {
     let key = fingerprint(&(fs::read(source(name))?, arguments, packages()?));
     cached(&format!("work/written-{key}"), |dir| Ok(process::stdout(script(name)?.arg(dir).args(arguments)).map(drop)?))

@@ -1,4 +1,4 @@
-//! Takes cells from their library to their outcome.
+//! Provides each cell's library, then builds, runs and judges the cell.
 
 use crate::axes::*;
 use crate::cell::{Cell, Verdict};
@@ -192,7 +192,7 @@ impl Runner {
         siblings: &Siblings,
     ) -> Result<(Verdict, Observation)> {
         let built = compile::build(cell, install, slot, &self.toolchain, siblings)?;
-        // Both are done whatever the other finds, so that a failure shows all its evidence.
+        // Run both checks even if one fails, so that a failure shows all its evidence.
         let as_file = inspect::check(cell, install, &built);
         let running = judge::observe(cell, install, &built).and_then(|seen| {
             let verdict = judge::judge(cell, install, &built, &seen)?;

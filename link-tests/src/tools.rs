@@ -9,7 +9,7 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-/// Runs a cargo command that builds one program, and gives that.
+/// Runs a cargo command that builds one program, and returns the program's path.
 fn built_by(cargo: &mut Command) -> Result<PathBuf> {
     let said = process::stdout(cargo)?;
     let mut messages = said.lines().rev().filter_map(|line| serde_json::from_str::<Value>(line).ok());
@@ -25,7 +25,7 @@ pub fn cli(profile: &str) -> Result<PathBuf> {
     built_by(cargo.current_dir(checkout()))
 }
 
-/// Builds a program of the fixture on tch against the pinned wheel, into `dir`. Without `is_cured` it lacks tensorlink-sys.
+/// Builds a program of the tch fixture against the pinned wheel, into `dir`. `is_cured` adds tensorlink-sys.
 ///
 /// All share one target folder, since torch-sys takes minutes to compile.
 pub fn on_tch(name: &str, profile: &str, is_cured: bool, linker: Linker, dir: &Path) -> Result<PathBuf> {

@@ -1,4 +1,4 @@
-//! What `cargo tensorlink verify` reads from a cell's file, against what the running program found.
+//! Compares what `cargo tensorlink verify` reads from a cell's file with what the running program reported.
 
 use crate::Result;
 use crate::judge::Observation;
@@ -49,7 +49,7 @@ fn compare(
     if live.get("path").is_some_and(|path| real(path.as_ref()) != linked.path.as_deref().and_then(real)) {
         return differs(format!("names another file than {}", live["path"]));
     }
-    // The program started, so only a dropped backend may be held against it.
+    // The program started, so the only error that `verify` may report is a dropped backend.
     match report.findings.iter().find(|finding| finding.is_error && finding.code != "dropped") {
         Some(finding) => differs(format!("finds a fault that is not there, {}", finding.code)),
         None => Ok(()),

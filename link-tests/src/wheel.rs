@@ -65,7 +65,7 @@ impl Package {
     }
 }
 
-/// It has the name that `cargo tensorlink fetch` would give it, in the tests' own store.
+/// Returns the wheel's folder in the tests' own store, named as `cargo tensorlink fetch` would name it.
 fn folder() -> Result<PathBuf> {
     Ok(cache()?.join(format!("fetched/v1/torch-{VERSION}+cu132-pip")))
 }
@@ -98,7 +98,7 @@ fn install(packages: &[Package]) -> Result<PathBuf> {
     for (index, package) in packages.iter().enumerate().filter(|(_, package)| !package.is_in(&dir)) {
         let Package { name, version, megabytes, .. } = package;
         status(format_args!("wheel: package {} of {}, {name} {version} ({megabytes} MB)", index + 1, packages.len()));
-        // The pip of a killed run may still be writing to the folder that it was given, so each run has another.
+        // The pip of a killed run may still be writing to that run's folder, so each run gets a new one.
         reset_dir(&staging)?;
         let scratch = tempfile::tempdir_in(&staging)?;
         let mut pip = provision::pip(&scratch.path().join("target"));
@@ -115,7 +115,7 @@ fn install(packages: &[Package]) -> Result<PathBuf> {
     Ok(dir)
 }
 
-/// Moves a package's files in among those of the others. Its `.dist-info` goes last, and so marks it as whole.
+/// Merges a package's files into the install. Its `.dist-info` moves last, and so marks the package as complete.
 fn merge(from: &Path, to: &Path) -> Result<()> {
     let mut parts = entries(from);
     parts.sort_by_key(|part| name(part).ends_with(".dist-info"));

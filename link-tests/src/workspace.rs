@@ -8,7 +8,7 @@ use tensorlink_build::Env;
 
 /// The top of the checkout. `LINK_TESTS_CHECKOUT` names another, to test a changed copy.
 pub fn checkout() -> PathBuf {
-    // Cargo's variable first: the compiled one goes stale when two checkouts share a target folder.
+    // Prefer the run-time variable: the compile-time value goes stale when two checkouts share a target folder.
     let package = PathBuf::from(std::env::var_os("CARGO_MANIFEST_DIR").unwrap_or(env!("CARGO_MANIFEST_DIR").into()));
     let own = || package.parent().expect("link-tests is in the checkout").to_owned();
     std::env::var_os("LINK_TESTS_CHECKOUT").map_or_else(own, PathBuf::from)
@@ -90,7 +90,7 @@ impl Slot {
         self.with_cargo(crate::process::cargo(), subcommand)
     }
 
-    /// The same with another toolchain's cargo.
+    /// Sets up another toolchain's `cargo` to run in the fixtures' workspace, with none of the caller's settings.
     pub fn with_cargo(&self, mut cargo: Command, subcommand: &str) -> Result<Command> {
         cargo.current_dir(checkout().join("link-tests")).arg(subcommand);
         let settings = [

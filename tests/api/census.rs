@@ -1,4 +1,4 @@
-//! Every schema of the dispatcher's `aten` namespace can be expressed, or is here with its reason.
+//! Checks that every schema in the dispatcher's `aten` namespace can be called, or is listed here with a reason.
 
 use crate::*;
 use std::collections::BTreeMap;

@@ -22,7 +22,7 @@ use support::calls::*;
 use support::*;
 use tensorlink_sys::torch::{tl_value as V, *};
 
-/// Without a link, the same tests run on a library that is loaded first.
+/// When libtorch is not linked, loads it first, so that the same tests can run.
 #[cfg(not(feature = "torch"))]
 #[used]
 #[unsafe(link_section = ".init_array")]

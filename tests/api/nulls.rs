@@ -28,7 +28,7 @@ fn a_null_out_parameter_or_handle_is_an_error() {
     }
 }
 
-/// The same, but with room for the result in the last one.
+/// Calls each function with a valid out-parameter last, and zero in every other argument.
 macro_rules! with_room {
     ($($function:ident($($argument:tt)*))*) => {
         [$((stringify!($function), get(|out| unsafe { $function($(with_zeros!(@ $argument),)* out) }).err())),*]

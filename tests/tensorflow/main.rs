@@ -50,7 +50,7 @@ fn execute(name: &CStr, inputs: &[*mut TF_Tensor]) -> Result<*mut TF_Tensor, Err
     }
 }
 
-/// Without a link, the same tests run on a library that is loaded first.
+/// When TensorFlow is not linked, loads it first, so that the same tests can run.
 #[cfg(not(feature = "tensorflow"))]
 #[used]
 #[unsafe(link_section = ".init_array")]

@@ -4,7 +4,7 @@
 
 use std::collections::BTreeSet;
 
-/// The bindings of every feature, whichever are on, without their functions.
+/// The types of every feature's bindings, whether or not the feature is enabled. The functions are left out.
 #[allow(dead_code, non_camel_case_types, clippy::all)]
 mod all {
     macro_rules! functions {

@@ -7,19 +7,19 @@ use pyo3::prelude::*;
 use pyo3::types::IntoPyDict;
 use tensorlink_sys::torch::*;
 
-/// The handle of a `torch.Tensor`, for as long as that lives. It must not be freed.
+/// Borrows the handle of a `torch.Tensor`. The handle is valid while the tensor lives, and must not be freed.
 fn borrow(tensor: &Bound<PyAny>) -> PyResult<*const tl_tensor> {
     let torch = tensor.py().import("torch")?;
     if !tensor.get_type().is_subclass(&torch.getattr("Tensor")?)? {
         return Err(PyTypeError::new_err(format!("expected a torch.Tensor, not {}", tensor.get_type().name()?)));
     }
-    // By the base class's own getter, which no subclass can replace.
+    // Call the base class's getter directly, so that a subclass cannot override it.
     let getter = torch.getattr("_C")?.getattr("TensorBase")?.getattr("_cdata")?;
     let _plain = Plain::enter(&torch)?;
     Ok(getter.call_method1("__get__", (tensor,))?.extract::<usize>()? as *const tl_tensor)
 }
 
-/// While it lives, `__torch_function__` cannot answer in a tensor's place.
+/// A guard that disables `__torch_function__` overrides until it is dropped.
 struct Plain<'py>(Bound<'py, PyAny>);
 
 impl<'py> Plain<'py> {
@@ -35,21 +35,21 @@ impl Drop for Plain<'_> {
     }
 }
 
-/// A `torch.Tensor` for a handle.
+/// Wraps a handle in a `torch.Tensor`.
 ///
 /// # Safety
 ///
-/// `handle` is an owned tensor, which this takes over.
+/// `handle` must be an owned tensor. This function takes ownership of it.
 unsafe fn adopt(py: Python<'_>, handle: *mut tl_tensor) -> PyResult<Bound<'_, PyAny>> {
     let wrap =
         || py.import("torch")?.getattr("Tensor")?.call((), Some(&[("cdata", handle as usize)].into_py_dict(py)?));
     let tensor = wrap();
-    // SAFETY: the caller's promise. Python has taken a reference of its own.
+    // SAFETY: the caller passed ownership of `handle`, and Python has taken its own reference.
     unsafe { tl_tensor_free(handle) };
     tensor
 }
 
-/// `tensor + tensor`.
+/// Returns `tensor + tensor`.
 #[pyfunction]
 fn double<'py>(tensor: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
     let (handle, mut sum) = (borrow(tensor)?, std::ptr::null_mut());

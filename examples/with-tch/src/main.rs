@@ -1,24 +1,24 @@
 //! Hands tensors between tch and this crate with no copy.
 //!
-//! tch's pointer is to an `at::Tensor`, whose one field is the `TensorImpl *` that a `tl_tensor *` is.
+//! tch's pointer points to an `at::Tensor`, whose only field is a `TensorImpl *`. A `tl_tensor *` is that same pointer.
 
 use std::ptr::null_mut;
 use tch::Tensor;
 use tensorlink_sys::torch::*;
 
-/// The same tensor as a handle, for as long as `tensor` lives. It must not be freed.
+/// Borrows a tch tensor as a handle. The handle is valid while `tensor` lives, and must not be freed.
 fn borrow(tensor: &Tensor) -> *const tl_tensor {
     // SAFETY: the pointer is to a live `at::Tensor`.
     unsafe { *tensor.as_ptr().cast() }
 }
 
-/// The same tensor for tch.
+/// Converts a handle into a tch tensor.
 ///
 /// # Safety
 ///
-/// `handle` is an owned tensor, which this takes over.
+/// `handle` must be an owned tensor. This function takes ownership of it.
 unsafe fn adopt(mut handle: *mut tl_tensor) -> Tensor {
-    // SAFETY: tch reads an `at::Tensor` there and takes a reference of its own, so ours can go.
+    // SAFETY: tch reads `handle` as an `at::Tensor` and takes its own reference, so ours can be freed.
     unsafe {
         let tensor = Tensor::clone_from_ptr((&raw mut handle).cast());
         tl_tensor_free(handle);

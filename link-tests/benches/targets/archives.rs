@@ -29,7 +29,7 @@ pub fn all() -> Result<()> {
         Link::new(&cell, "inference", "", &install)?,
         Link::new(&whole, "all", "", &install)?,
     ];
-    // In turns, so that a slow minute of the machine falls on all three alike.
+    // Alternate between the three, so that a busy period on the machine affects them equally.
     let mut seconds = [f64::MAX; 3];
     for _ in 0..9 {
         for (link, best) in links.iter().zip(&mut seconds) {

@@ -1,4 +1,4 @@
-//! The same calls in C++, through this crate and through tch: instructions by callgrind, and time.
+//! Compares calls made from C++, through this crate and through tch, by callgrind's instruction count and by time.
 
 use crate::measure::hold;
 use link_tests::axes::Linker;
@@ -45,7 +45,7 @@ pub fn all() -> Result<()> {
     }
     print("instructions", &instructions, true)?;
 
-    // In turns, so that a slow minute of the machine falls on all three alike.
+    // Alternate between the three, so that a busy period on the machine affects them equally.
     let mut times = instructions;
     times.iter_mut().flatten().for_each(|line| line.cost = f64::MAX);
     for _ in 0..15 {
@@ -58,13 +58,13 @@ pub fn all() -> Result<()> {
     print("ns", &times, false)
 }
 
-/// The programs in C++, on this crate and on tch.
+/// Builds the three programs: in C++, with this crate, and with tch.
 fn build(slot: &Slot, install: &Install, dir: &Path) -> Result<[PathBuf; 3]> {
     let plain = dir.join("overhead");
     let mut cxx = provision::cxx(install);
     cxx.arg("-O2").arg(fixture("c/overhead.cpp")).arg("-o").arg(&plain).arg("-L").arg(&install.lib_dir);
     process::stdout(cxx.args(["-ltorch_cpu", "-lc10"]))?;
-    // The other two have no CUDA either, which would only make the start slower.
+    // Leave CUDA out, as the C++ and tch programs do. It would only slow down the start.
     let mut ours = slot.cargo("build")?;
     process::stdout(
         ours.args(["--release", "-p", "overhead"]).env("LIBTORCH", install.root()).env("TENSORLINK_BACKENDS", "cpu"),

@@ -1,4 +1,4 @@
-//! The run-time search, against the `dlopen` that it leads to.
+//! Compares the time of the run-time search with the time of the `dlopen` that follows it.
 
 use crate::measure::row;
 use link_tests::judge::Observation;

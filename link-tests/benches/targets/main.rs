@@ -1,7 +1,7 @@
 //! Measures the project's targets, each beside a peer in the same run, and fails if a ratio is above its limit.
 //!
 //! Run it with `cargo bench --bench targets --profile dev [-- build|calls|cli|load|locate|start|static|tensorflow]`:
-//! build scripts are not optimised, so the code that they run must not be here either.
+//! build scripts are not optimised, so their code must be measured unoptimised too.
 
 mod archives;
 mod calls;

@@ -21,7 +21,7 @@ pub fn row(measure: &str, unit: &str, ours: f64, (peer_name, peer): (&str, f64),
     hold(&format!("{measure}, against {peer_name}"), ours / peer, limit);
 }
 
-/// Notes a ratio that is above its limit, or that is no number.
+/// Records a miss if `ratio` is above `limit` or is NaN.
 pub fn hold(measure: &str, ratio: f64, limit: f64) {
     if ratio > limit || ratio.is_nan() {
         MISSED.lock().expect("no thread panicked").push(format!("{measure}: {ratio:.3} is above the limit of {limit}"));
@@ -33,7 +33,7 @@ pub fn missed() -> Vec<String> {
     MISSED.lock().expect("no thread panicked").clone()
 }
 
-/// The quickest of some runs. The others were disturbed, or read from a cold disk.
+/// Returns the fastest of several runs. Slower runs were disturbed, or read from a cold disk.
 pub fn best_of(runs: usize, mut run: impl FnMut() -> Result<Cost>) -> Result<Cost> {
     let costs = (0..runs).map(|_| run()).collect::<Result<Vec<_>>>()?;
     Ok(costs.into_iter().min_by(|a, b| a.seconds.total_cmp(&b.seconds)).ok_or("nothing ran")?)
@@ -85,13 +85,13 @@ static ALLOCATOR: Counting = Counting;
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         PEAK.fetch_max(HEAP.fetch_add(layout.size(), Relaxed) + layout.size(), Relaxed);
-        // SAFETY: the caller's promise.
+        // SAFETY: the caller upholds the contract of `GlobalAlloc::alloc`.
         unsafe { System.alloc(layout) }
     }
 
     unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
         HEAP.fetch_sub(layout.size(), Relaxed);
-        // SAFETY: the caller's promise.
+        // SAFETY: the caller upholds the contract of `GlobalAlloc::dealloc`, and `System` allocated the block.
         unsafe { System.dealloc(pointer, layout) }
     }
 }

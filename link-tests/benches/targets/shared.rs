@@ -7,7 +7,7 @@ use std::process::Command;
 use tensorlink_build::Env;
 use tensorlink_build::torch::Recipe;
 
-/// Finding the wheel through Python and planning its link, against the import by which torch-sys finds it.
+/// Compares finding the wheel through Python and planning its link with the `import torch` that torch-sys runs.
 pub fn locate() -> Result<()> {
     let wheel = provision::wheel(provision::PINNED_WHEEL)?;
     let env = || {

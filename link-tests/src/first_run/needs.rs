@@ -19,7 +19,7 @@ const PYTHON: Need =
     Need { tool: "python3 of release 3.10 or later, with its lzma module", apt: "python3", dnf: "python3" };
 const PIP: Need = Need { tool: "pip for python3", apt: "python3-pip", dnf: "python3-pip" };
 
-/// Python is needed only by a run that `downloads` something.
+/// Checks that the tools are installed. Python and pip are needed only if the run `downloads` something.
 pub fn check(linker: Linker, downloads: bool) -> Result<()> {
     let has = |program: &str| which::which(program).is_ok();
     let python_runs = |code| Command::new("python3").args(["-c", code]).output().is_ok_and(|ran| ran.status.success());

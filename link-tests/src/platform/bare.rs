@@ -35,7 +35,7 @@ pub fn cargo(cell: &Cell, install: &Install, slot: &Slot, subcommand: &str) -> R
         flags.extend(
             ["/ENTRY:main", "/SUBSYSTEM:CONSOLE", "/NODEFAULTLIB"].map(|option| format!("-Clink-arg={option}")),
         );
-        // By this name clang takes the options of MSVC.
+        // When invoked as clang-cl, clang accepts MSVC's options.
         let compiler = slot.target_dir().with_file_name("clang-cl");
         if !compiler.is_symlink() {
             symlink(which::which("clang")?, &compiler)?;
@@ -46,7 +46,7 @@ pub fn cargo(cell: &Cell, install: &Install, slot: &Slot, subcommand: &str) -> R
     Ok(cargo)
 }
 
-/// Debian keeps them beside the real clang.
+/// Finds an LLVM tool. Debian keeps these tools beside the real clang.
 pub fn llvm_tool(name: &str) -> Result<PathBuf> {
     Ok(which::which("clang")?.canonicalize()?.with_file_name(name))
 }
@@ -104,7 +104,7 @@ pub fn check(cell: &Cell, install: &Install, slot: &Slot) -> Result<Verdict> {
     })
 }
 
-/// The libraries that a file names, as LLVM reads them, and so not as the code under test does.
+/// Returns the libraries that a file needs, as read by LLVM, independently of the code under test.
 fn needed(program: &Path) -> Result<Vec<String>> {
     let said = process::stdout(Command::new(llvm_tool("llvm-readobj")?).arg("--needed-libs").arg(program))?;
     let lines = said.lines().skip_while(|line| !line.starts_with("NeededLibraries")).skip(1);

@@ -28,7 +28,7 @@ pub fn install(library: Library) -> Result<Install> {
     Ok(torch::locate(&Env::from_iter([("LIBTORCH", dir), ("TARGET", target.into())]))?)
 }
 
-/// A package from pip's index, with or without those that it needs.
+/// Installs a package from pip's index, with its dependencies if `has_needs` is set.
 pub fn wheel(package: &str, version: &str, platform: &str, has_needs: bool) -> Result<PathBuf> {
     cached(&format!("platforms/{package}-{version}-{platform}"), |dir| {
         eprintln!("installing {package} {version} for {platform}");
@@ -50,7 +50,7 @@ pub(super) fn conda() -> Result<PathBuf> {
     Ok(found.ok_or("there is no micromamba, mamba or conda to install Rust for that target with")?)
 }
 
-/// These packages of conda-forge, with none that they need.
+/// Installs packages from conda-forge, without their dependencies.
 pub fn from_conda(folder: &str, platform: Option<&str>, packages: &[String]) -> Result<PathBuf> {
     cached(&format!("platforms/{folder}"), |dir| {
         eprintln!("installing {}", packages.join(", "));
@@ -91,14 +91,14 @@ pub fn rust() -> Result<PathBuf> {
     from_conda(&format!("rust-{RUST}"), None, &[&packages[..], &own].concat())
 }
 
-/// What stands for `/` under qemu: the libraries of Debian's cross toolchain, zlib, and a `/proc/cpuinfo`.
+/// Returns the sysroot for qemu: the libraries of Debian's cross toolchain, zlib, and a `/proc/cpuinfo`.
 pub fn arm_root() -> Result<PathBuf> {
     let zlib = from_conda("zlib-aarch64", Some("linux-aarch64"), &["libzlib".into()])?;
     let processors = fs::read_to_string("/proc/cpuinfo")?.lines().filter(|line| line.starts_with("processor")).count();
     cached(&format!("platforms/root-aarch64-{processors}"), |dir| {
         link_entries("/usr/aarch64-linux-gnu/lib".as_ref(), &dir.join("lib"))?;
         symlink(zlib.join("lib/libz.so.1"), dir.join("lib/libz.so.1"))?;
-        // Older releases of qemu show this machine's own, on which newer ones of libtorch crash.
+        // Older releases of qemu expose the host's /proc/cpuinfo, which crashes newer releases of libtorch.
         let neoverse_n1 = "Features\t: fp asimd\nCPU implementer\t: 0x41\nCPU architecture: 8\n\
                            CPU variant\t: 0x4\nCPU part\t: 0xd0c\nCPU revision\t: 1\n";
         let text: String = (0..processors).map(|index| format!("processor\t: {index}\n{neoverse_n1}\n")).collect();
@@ -107,7 +107,7 @@ pub fn arm_root() -> Result<PathBuf> {
     })
 }
 
-/// The CPU wheel for Windows, with STAND-INS for what a CUDA build has more: no index here has a real one.
+/// Returns the CPU wheel for Windows, plus STAND-INS for the CUDA DLLs. PyPI has no CUDA wheel for Windows.
 fn with_stand_in_cuda(real: &Install) -> Result<PathBuf> {
     let source = fixture("c/stand_in_dlls.cpp");
     cached(&format!("work/windows-stand-in-{}", fingerprint(&(fs::read(&source)?, &real.lib_dir))), |dir| {
@@ -119,7 +119,7 @@ fn with_stand_in_cuda(real: &Install) -> Result<PathBuf> {
         dll(&source, &lib, "cudart64_13", &[])?;
         dll(&source, &lib, "c10_cuda", &["cudart64_13.lib", "c10.lib"])?;
         dll(&source, &lib, "torch_cuda", &["c10_cuda.lib", "torch_cpu.lib"])?;
-        // The real wheel has no import libraries for NVIDIA's own.
+        // The real wheel has no import libraries for NVIDIA's DLLs.
         let mut theirs =
             entries(&lib).into_iter().filter(|path| name(path).starts_with("cud") && name(path).ends_with(".lib"));
         Ok(theirs.try_for_each(fs::remove_file)?)

@@ -36,7 +36,7 @@ pub fn check(cell: &Cell, install: &Install, slot: &Slot, toolchain: &Toolchain)
     command.envs(library_path.map(|dir| ("LD_LIBRARY_PATH", dir)));
     crate::symlink(&install.lib_dir, slot.run_dir().join("tensorflow"))?;
     if cell.job == Some(Job::ToTorch) {
-        // The link always has libtorch first. This turns round the order in which symbols are looked up.
+        // libtorch always comes first in the link. Preloading TensorFlow reverses the symbol lookup order.
         let name = install.libraries[0].file_name().unwrap_or_default();
         command.env("LD_PRELOAD", Path::new("tensorflow").join(name));
     }
@@ -68,7 +68,7 @@ impl Run<'_> {
         self.slot.target_dir().join(&self.toolchain.host)
     }
 
-    /// A second install of the same real libraries, so that a program which takes it starts and can say so.
+    /// Makes a second install of the same real libraries, so that a program that loads it can start and report that.
     fn shadow(&self) -> Result<PathBuf> {
         let dir = self.slot.run_dir().join("other");
         crate::workspace::link_entries(&self.install.lib_dir, &dir)?;
@@ -100,7 +100,7 @@ impl Run<'_> {
         cargo.args(["--release", "--target", &self.toolchain.host, "-p", "tf-app"]);
         set_profile(&mut cargo, cell);
         let mode = match cell.mode {
-            // Bare names are what a plain link has.
+            // A plain link has bare names in DT_NEEDED.
             _ if cell.control.is_some() && cell.job == Some(Job::Shadowed) => "system",
             Mode::Origin => "tensorflow:origin:tensorflow",
             other => other.word(),

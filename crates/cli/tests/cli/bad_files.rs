@@ -1,4 +1,4 @@
-//! Files that are not what they should be.
+//! Tests the commands on malformed files.
 
 use crate::*;
 use cargo_tensorlink::verify::{self, Options};
@@ -42,7 +42,7 @@ fn a_search_path_past_the_limit_is_refused() {
     tree.tensorlink(&["verify", "liba.so"]).has(2, &["more than 256 KiB"]);
 }
 
-/// `FUZZ_CASES` makes it longer.
+/// Set `FUZZ_CASES` to run more cases.
 #[test]
 fn damage_gives_a_report_or_an_error() {
     let tree = Tree::new();

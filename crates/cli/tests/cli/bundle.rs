@@ -1,6 +1,6 @@
 use crate::*;
 
-/// A wheel's layout, with a cuDNN that opens a part by name, and a program that is pinned to it.
+/// Creates a wheel's layout, with a cuDNN that calls `dlopen`, and a program that is pinned to the wheel.
 fn installed() -> Tree {
     let tree = Tree::new();
     tree.torch("site/torch", "2.15.0", true);

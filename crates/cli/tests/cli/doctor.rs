@@ -1,6 +1,6 @@
 use crate::*;
 
-/// A Python that has no packages, whatever this machine's has.
+/// Creates a tree whose Python has no packages, whatever the host's Python has.
 fn tree() -> Tree {
     let tree = Tree::new();
     tree.script("bin/python3", "true");

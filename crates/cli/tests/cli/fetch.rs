@@ -4,7 +4,7 @@ use std::process::Stdio;
 
 const STORE: &str = "home/.cache/tensorlink/installs/v1";
 
-/// A STAND-IN for pip, which copies a stand-in wheel to its target and then does as `then` says.
+/// Creates a STAND-IN for pip, which copies a stand-in wheel to its target and then runs `then`.
 fn with_pip(then: &str) -> Tree {
     let tree = Tree::new();
     tree.torch("wheel/torch", "2.15.0", true);
@@ -130,7 +130,7 @@ fn an_archive_cannot_write_outside_its_folder() {
         let (mut tar, mut zip) = (tar::Builder::new(Vec::new()), zip::ZipWriter::new(std::io::Cursor::new(Vec::new())));
         let options = zip::write::SimpleFileOptions::default();
         for (kind, name, target) in &entries {
-            // By hand, since the builder refuses such names.
+            // Write the header by hand, because the `tar` builder rejects such names.
             let mut header = tar::Header::new_gnu();
             header.as_old_mut().name.as_mut_slice().write_all(name.as_bytes()).unwrap();
             header.as_old_mut().linkname.as_mut_slice().write_all(target.as_bytes()).unwrap();

@@ -1,4 +1,4 @@
-//! The search of `verify`, against the real loader's.
+//! Compares the library search of `verify` with the real dynamic loader's.
 
 use crate::*;
 use cargo_tensorlink::verify::{Options, Program};
@@ -8,7 +8,8 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::process::Command;
 
-/// The real paths that load, and the missing names: by our search, and by the loader's, which runs nothing of the program.
+/// Returns the real paths loaded and the names missing, according to `verify` and according to the real loader.
+/// The loader only lists them, and runs none of the program's code.
 fn both_ways(program: &Program, library_path: &str) -> [BTreeSet<String>; 2] {
     let real = |path: &Path| path.canonicalize().unwrap().display().to_string();
     let ours = program.objects().skip(1).map(|object| real(object.path()));
@@ -45,7 +46,7 @@ fn it_agrees_on_every_dynamic_program_in_usr_bin() {
     assert!(count > 100, "only {count} programs");
 }
 
-/// Each file's needs, search path and kind of search path, and the folders in which it lies.
+/// A file's `DT_NEEDED` entries, its search path, the kind of that search path, and the folders that contain the file.
 type File = (Vec<usize>, Vec<usize>, bool, Vec<usize>);
 
 const DIRS: [&str; 4] = ["a", "b", "c/d", "a/glibc-hwcaps/x86-64-v2"];
@@ -98,7 +99,8 @@ fn it_agrees_on_generated_trees() {
             let path: Vec<_> = path.iter().map(|dir| tree.text(&format!("tree/{}", DIRS[*dir]))).collect();
             let program = resolve(&tree.path("tree/app"), &path.join(":")).unwrap();
             let [ours, real] = both_ways(&program, &path.join(":"));
-            // A real start ends at the first missing library. The loader's list goes on, and may find that name for another user.
+            // A real start stops at the first missing library. The loader's listing continues, and may find that
+            // name later for another library that needs it.
             if program.graph.missing.is_empty() {
                 prop_assert_eq!(ours, real);
                 rules.borrow_mut().extend(program.graph.loaded.iter().map(|library| format!("{:?}", library.rule)));

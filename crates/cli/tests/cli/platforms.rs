@@ -33,7 +33,7 @@ fn a_dll_is_looked_for_beside_the_program_then_in_windows_then_on_path() {
 
     fs::copy(tree.path("cuda/c10.dll"), tree.write("Windows/System32/c10.dll", "")).unwrap();
     verify(&["--library-path=/cuda", "--root=."]).has(1, &["two installs", "System32/c10.dll"]);
-    // An importer's own folder is not searched.
+    // Windows does not search the folder of the DLL that has the import.
     tree.pe("bin/TORCH_CPU.dll", "API void other() {}", &[]);
     verify(&["--library-path=cuda"]).has(1, &["TORCH_CPU.dll in [ROOT]/bin (beside the program)", "?sin@cpu@at@@"]);
 }

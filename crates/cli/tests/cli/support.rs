@@ -5,7 +5,7 @@ use std::process::Command;
 
 pub const CPU: &str = "_ZN2at3cpu3sinERKNS_6TensorE";
 
-/// What a run printed, with the tree's folder as `[ROOT]`.
+/// A run's output, with the tree's folder replaced by `[ROOT]`.
 pub struct Said {
     pub code: i32,
     pub stdout: String,
@@ -37,7 +37,7 @@ impl Said {
 }
 
 impl Tree {
-    /// The command, in an environment in which no library of this machine is found.
+    /// Returns the command, with an environment that hides the host's libraries.
     pub fn command(&self, args: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_cargo-tensorlink"));
         command.arg("tensorlink").args(args).current_dir(self.path("")).env_clear();
@@ -99,7 +99,7 @@ impl Tree {
         self.run("cc", &[&["main.c", "-o", name, &search, &needs, "-Wl,--as-needed"], args, &["-ltorch_cpu"]].concat());
     }
 
-    /// The same with CUDA kept, and bare names.
+    /// Builds a program like `program` does, but with `libtorch_cuda.so` kept in `DT_NEEDED` by its bare name.
     pub fn cuda_program(&self, name: &str, root: &str, args: &[&str]) {
         self.program(name, root, &[&["-Wl,--no-as-needed", "-ltorch_cuda"], args].concat());
     }

@@ -95,7 +95,7 @@ fn run_reads_the_live_registry_and_never_reaches_main() {
     tree.tensorlink(&["verify", "whole", "--run"]).has(2, &["cannot stop whole before its main"]);
     assert!(!tree.path("ran").exists());
 
-    // Its file has every trace of the guard, and registers none.
+    // This library has the symbol that `verify` looks for, but registers no guard.
     tree.library("gpu/lib/libc10_cuda.so", "void _ZN3c104cuda12device_countEv(void) {}", &[]);
     tree.tensorlink(&["verify", "app", "--require=cuda"]).has(0, &[]);
     tree.tensorlink(&["verify", "app", "--require=cuda", "--run"])
@@ -121,7 +121,7 @@ fn what_cannot_be_known_fails_a_requirement() {
     tree.tensorlink(&["verify", "app", "--require=cuda"]).is(1, "unknown");
 }
 
-/// libtorch's classes by name. Only with `REGISTER` does an initializer construct the CUDA guard.
+/// Source code with libtorch's class names. A static initializer constructs the CUDA guard only if `REGISTER` is set.
 pub const STATIC: &str = "
 namespace c10 {
 struct UndefinedTensorImpl { virtual ~UndefinedTensorImpl(); }; UndefinedTensorImpl::~UndefinedTensorImpl() {}
