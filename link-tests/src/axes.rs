@@ -41,7 +41,7 @@ axis!(
         Arm = "aarch64",
         ArmCuda = "aarch64-cuda",
         Windows = "windows",
-        /// The same wheel, with a stand-in for the DLLs of CUDA.
+        /// The wheel for Windows, with a stand-in for the DLLs of CUDA.
         WindowsStandIn = "windows-stand-in",
         MacOs = "macos",
     }

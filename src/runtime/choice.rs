@@ -37,21 +37,25 @@ pub struct Plan {
     pub files: Vec<PathBuf>,
 }
 
-/// The facts about an install that loading it takes.
+/// A kind of install that can be loaded.
 pub trait Loadable: Findable {
     /// The `-l` names by which a copy in the process is recognised, with the main library first.
     const CORE: &[&str];
-    /// Returns the library that has the API.
-    fn main(&self) -> PathBuf;
-    /// Returns the version and the variant.
-    fn release(&self) -> (String, &str);
-    fn backends(&self) -> &[Backend];
-    /// Returns the install's libraries, each before those that it needs.
-    fn files(&self, with_cuda: bool) -> Vec<PathBuf>;
-    /// Returns the folders in which the install may have other libraries.
-    fn dirs(&self) -> Vec<PathBuf>;
-    /// Returns the backends that these files of the install register.
-    fn registers(&self, files: &[PathBuf]) -> Vec<Backend>;
+    fn parts(&self) -> Parts;
+}
+
+/// The facts about an install that loading it takes.
+pub struct Parts {
+    pub version: String,
+    pub variant: String,
+    /// The libraries that are always opened, each before those that it needs. The first has the API.
+    pub always: Vec<PathBuf>,
+    /// The libraries that are opened only for CUDA.
+    pub for_cuda: Vec<PathBuf>,
+    /// Each installed backend, with the library that registers its kernels.
+    pub backends: Vec<(Backend, PathBuf)>,
+    /// The folders in which the install may have other libraries.
+    pub dirs: Vec<PathBuf>,
 }
 
 /// Fails if an install does not fit the program. It is called first without, and then with, all that would be loaded.
@@ -96,25 +100,21 @@ impl Request<'_> {
     /// Takes the copy that is in the process, with the backends that it has there. A second copy would abort the program.
     fn adopt<L: Loadable>(&self, copy: &Path, check: Check<L>) -> std::result::Result<Plan, super::Error> {
         const SOURCE: &str = "this process";
-        let dir = std::path::absolute(copy.with_file_name(""))
-            .map_err(Error::io("read", copy))
-            .map_err(super::Error::failed)?;
-        let (title, dir) = (L::PACKAGE.title, dir.components().collect::<PathBuf>());
-        (self.trace)(&format!("{title} is already loaded from {}", dir.display()));
+        let dir = std::path::absolute(copy.with_file_name("")).map_err(Error::io("read", copy));
+        let dir: PathBuf = dir.map_err(super::Error::failed)?.components().collect();
+        let (title, shown) = (L::PACKAGE.title, dir.display());
+        (self.trace)(&format!("{title} is already loaded from {shown}"));
         let refusal = |error: Error| {
-            let cause =
-                format!("a {title} that does not fit is already loaded from {}, and a second cannot be", dir.display());
-            let error = Error::new(cause).with("reason", error.summary());
-            super::Error::new(
-                ErrorKind::AlreadyLoaded,
-                error.help("let the host load a fitting one, or call this loader first"),
-            )
+            let cause = format!("a {title} that does not fit is already loaded from {shown}, and a second cannot be");
+            let help = "let the host load a fitting one, or call this loader first";
+            super::Error::new(ErrorKind::AlreadyLoaded, Error::new(cause).with("reason", error.summary()).help(help))
         };
         let install = L::read(self.env, &dir, None, SOURCE).map_err(refusal)?;
         let is_loaded = |file: &PathBuf| self.loaded.iter().any(|path| link_name(path) == link_name(file));
-        let present: Vec<_> = install.files(true).into_iter().filter(is_loaded).collect();
         let mut plan = self.plan(&install, SOURCE, false, check).map_err(refusal)?;
-        plan.backends = install.registers(&[present, plan.files.clone()].concat());
+        let is_registered = |(backend, file): &(Backend, PathBuf)| plan.backends.contains(backend) || is_loaded(file);
+        plan.backends =
+            install.parts().backends.into_iter().filter(is_registered).map(|(backend, _)| backend).collect();
         if self.needs_cuda && !plan.backends.contains(&Backend::Cuda) {
             return Err(plan.library.cuda_is_too_late());
         }
@@ -126,35 +126,33 @@ impl Request<'_> {
     }
 
     fn plan<L: Loadable>(&self, install: &L, source: &str, with_cuda: bool, check: Check<L>) -> Result<Plan> {
-        let (version, variant) = install.release();
+        let Parts { version, variant, always, for_cuda, backends, dirs } = install.parts();
+        let installed: Vec<_> = backends.iter().map(|(backend, _)| *backend).collect();
         check(install, None)?;
-        if with_cuda && !install.backends().contains(&Backend::Cuda) {
+        if with_cuda && !installed.contains(&Backend::Cuda) {
             return Err(Error::new(format_args!("{version}+{variant} has no CUDA")));
         }
-        if let (true, Some((needed, _)), Some(driver)) = (with_cuda, cuda::release_of(variant), self.driver)
+        if let (true, Some((needed, _)), Some(driver)) = (with_cuda, cuda::release_of(&variant), self.driver)
             && needed > driver
         {
             return Err(Error::new(format_args!("it is for CUDA {needed}, and the driver runs only {driver}")));
         }
 
-        let own = install.files(with_cuda);
+        let path = always[0].clone();
+        let own: Vec<_> = for_cuda.into_iter().filter(|_| with_cuda).chain(always).collect();
         let target = Target::from_env(self.env)?;
         let mut loader = target.loader(self.env)?.library_path(target.library_path(self.env)?);
         let open = |path: &PathBuf| Ok::<_, Error>(Rc::new(SharedObject::open(path)?));
         let mut roots = own.iter().map(open).collect::<Result<Vec<_>>>()?;
         // A library that the process has already, such as libstdc++, is the one that the install will get.
         let alone = loader.resolve(&own.iter().map(|path| path.to_string_lossy().into_owned()).collect::<Vec<_>>());
-        let needed: HashSet<_> = alone
-            .loaded
-            .iter()
-            .flat_map(|library| library.object.needed())
-            .map(|name| link_name(name.as_ref()))
-            .collect();
+        let needed = alone.loaded.iter().flat_map(|library| library.object.needed());
+        let needed: HashSet<_> = needed.map(|name| link_name(name.as_ref())).collect();
         let present = self.loaded.iter().filter(|path| {
             needed.contains(link_name(path)) && own.iter().all(|file| link_name(file) != link_name(path))
         });
         roots.extend(present.filter_map(|path| open(path).ok()));
-        let chain = needs::complete(self.env, &mut loader, &roots, &install.dirs())?;
+        let chain = needs::complete(self.env, &mut loader, &roots, &dirs)?;
         if let Some(driver) = chain.graph.missing.iter().find(|missing| missing.needed_by.is_some()) {
             return Err(Error::new(format_args!("it needs the driver's {}", driver.name)));
         }
@@ -162,7 +160,6 @@ impl Request<'_> {
         self.check_neighbours(&chain.graph)?;
 
         roots.truncate(own.len());
-        let path = install.main();
         let main = roots.iter().find(|object| object.path() == path).map(|object| soname(object).to_owned());
         roots.extend(chain.extra);
         // A relative or empty entry would make the system's loader look in the working folder. In that case every needed
@@ -173,18 +170,11 @@ impl Request<'_> {
             let later = chain.graph.loaded.iter().filter(|library| library.rule != Rule::Rpath);
             roots = later.map(|library| Rc::clone(&library.object)).collect();
         }
-        let library = Library {
-            name: L::PACKAGE.title,
-            path,
-            version,
-            variant: variant.to_owned(),
-            backends: Vec::new(),
-            source: source.to_owned(),
-            passed_over: Vec::new(),
-            installed: install.backends().to_vec(),
-        };
-        let (backends, files) = (install.registers(&own), needs_first(&chain.graph, &roots));
-        Ok(Plan { library, soname: main.unwrap_or_default(), backends, files })
+        let backends =
+            backends.into_iter().filter(|(_, file)| own.contains(file)).map(|(backend, _)| backend).collect();
+        let (name, source, passed_over) = (L::PACKAGE.title, source.to_owned(), Vec::new());
+        let library = Library { name, path, version, variant, backends: Vec::new(), source, passed_over, installed };
+        Ok(Plan { library, soname: main.unwrap_or_default(), backends, files: needs_first(&chain.graph, &roots) })
     }
 
     /// Refuses another release of a library that the process has, such as protobuf, if the two would share variables.

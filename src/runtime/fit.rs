@@ -1,7 +1,6 @@
 //! Decides whether a shared libtorch fits the shim that this program carries.
 
-use super::choice::Loadable;
-use std::path::PathBuf;
+use super::choice::{Loadable, Parts};
 use tensorlink_locate::files::{self, link_name};
 use tensorlink_locate::inspect::loader::Graph;
 use tensorlink_locate::inspect::{self, Format, SharedObject};
@@ -19,32 +18,19 @@ pub struct Fit<'a> {
 impl Loadable for Libraries {
     const CORE: &[&str] = &["torch_cpu", "c10"];
 
-    fn main(&self) -> PathBuf {
-        library_file(&self.lib_dir, "torch_cpu", Format::Elf, false)
-    }
-
-    fn release(&self) -> (String, &str) {
-        (self.version.map_or_else(|| "?".to_owned(), |version| version.to_string()), &self.variant)
-    }
-
-    fn backends(&self) -> &[Backend] {
-        &self.backends
-    }
-
-    fn files(&self, with_cuda: bool) -> Vec<PathBuf> {
-        let names = with_cuda.then_some(Backend::Cuda).into_iter().chain([Backend::Cpu]).flat_map(library_names);
-        let files = names.map(|name| library_file(&self.lib_dir, name, Format::Elf, false));
-        files.filter(|file| file.symlink_metadata().is_ok()).collect()
-    }
-
-    fn dirs(&self) -> Vec<PathBuf> {
-        library_dirs(&self.lib_dir)
-    }
-
-    fn registers(&self, files: &[PathBuf]) -> Vec<Backend> {
-        let is_among =
-            |backend: &Backend| files.iter().any(|file| library_names(*backend).first() == Some(&link_name(file)));
-        self.backends.iter().copied().filter(is_among).collect()
+    fn parts(&self) -> Parts {
+        let files = |backend| {
+            let files = library_names(backend).iter().map(|name| library_file(&self.lib_dir, name, Format::Elf, false));
+            files.filter(|file| backend == Backend::Cpu || file.symlink_metadata().is_ok()).collect::<Vec<_>>()
+        };
+        Parts {
+            version: self.version.map_or_else(|| "?".to_owned(), |version| version.to_string()),
+            variant: self.variant.clone(),
+            always: files(Backend::Cpu),
+            for_cuda: files(Backend::Cuda),
+            backends: self.backends.iter().filter_map(|one| Some((*one, files(*one).into_iter().next()?))).collect(),
+            dirs: library_dirs(&self.lib_dir),
+        }
     }
 }
 
@@ -92,7 +78,7 @@ impl Fit<'_> {
         match imports.iter().find(|import| !tables.iter().any(|table| table.satisfies(import))) {
             Some(import) => Err(Error::new(format_args!(
                 "{} lacks {}, which the libtorch {built} that this program was built against has",
-                files::name(&libraries.main()),
+                files::name(&libraries.parts().always[0]),
                 String::from_utf8_lossy(import.name())
             ))),
             None => Ok(()),

@@ -27,10 +27,9 @@ pub(super) use loaded::load;
 
 #[cfg(tensorflow_loaded)]
 mod loaded {
-    use super::super::choice::Loadable;
+    use super::super::choice::{Loadable, Parts};
     use super::*;
     use crate::tensorflow::unloaded::{LOADED, SLOTS};
-    use std::path::PathBuf;
     use tensorlink_locate::tensorflow::Install;
 
     pub fn load(loader: &Loader) -> Result<Library, Error> {
@@ -51,28 +50,15 @@ mod loaded {
     impl Loadable for Install {
         const CORE: &[&str] = &["tensorflow", "tensorflow_cc", "tensorflow_framework"];
 
-        fn main(&self) -> PathBuf {
-            self.libraries[0].clone()
-        }
-
-        fn release(&self) -> (String, &str) {
-            (self.version.to_string(), &self.variant)
-        }
-
-        fn backends(&self) -> &[Backend] {
-            &self.backends
-        }
-
-        fn files(&self, _: bool) -> Vec<PathBuf> {
-            self.libraries.clone()
-        }
-
-        fn dirs(&self) -> Vec<PathBuf> {
-            vec![self.lib_dir.clone()]
-        }
-
-        fn registers(&self, _: &[PathBuf]) -> Vec<Backend> {
-            self.backends.clone()
+        fn parts(&self) -> Parts {
+            Parts {
+                version: self.version.to_string(),
+                variant: self.variant.clone(),
+                always: self.libraries.clone(),
+                for_cuda: Vec::new(),
+                backends: self.backends.iter().map(|backend| (*backend, self.libraries[0].clone())).collect(),
+                dirs: vec![self.lib_dir.clone()],
+            }
         }
     }
 }

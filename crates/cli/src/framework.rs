@@ -1,9 +1,9 @@
 //! Lets commands treat libtorch and TensorFlow alike.
 
 use crate::Result;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use tensorlink_build::{Env, tensorflow, torch};
-use tensorlink_locate::{Backend, Package};
+use tensorlink_locate::{Backend, Package, Target, search::Findable};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Framework {
@@ -53,6 +53,12 @@ impl Framework {
             Self::Torch => torch::locate(env).map(Install::Torch),
             Self::Tensorflow => tensorflow::locate(env).map(Install::Tensorflow),
         }
+    }
+
+    /// Returns the rest of a sentence that says why `dir` has no install for this machine, if it has none.
+    pub fn why_absent(self, dir: &Path) -> Option<&'static str> {
+        let lib_dir = [tensorlink_locate::torch::Install::lib_dir, tensorflow::Install::lib_dir][self as usize];
+        lib_dir(dir, Target::from_env(&Env::default()).ok()?.arch).err()
     }
 }
 

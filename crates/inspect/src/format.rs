@@ -44,7 +44,7 @@ impl Format {
         format!("{arch}-{}", self.pick("unknown-linux-gnu", "pc-windows-msvc", "apple-darwin"))
     }
 
-    /// Returns the file name of the shared library `name`: `libc10.so`, `c10.dll` or `libc10.dylib`.
+    /// Returns the file name of the shared library `name`: `libfoo.so`, `foo.dll` or `libfoo.dylib`.
     pub fn library_file(self, name: &str) -> String {
         format!("{}{name}.{}", self.pick("lib", "", "lib"), self.pick("so", "dll", "dylib"))
     }

@@ -1,4 +1,4 @@
-//! `make -C codecs && CODECS_DIR=codecs cargo run`
+//! Run this with `make -C codecs && CODECS_DIR=codecs cargo run`.
 
 fn main() {
     let mut text = *b"hello\0";

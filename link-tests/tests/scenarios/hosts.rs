@@ -7,7 +7,7 @@ use link_tests::workspace::{cache, checkout, fixture, reset_dir};
 use link_tests::{python, tensorflow};
 use std::fs;
 
-fn link_args(linker: Linker) -> Vec<String> {
+pub fn link_args(linker: Linker) -> Vec<String> {
     Toolchain::find().unwrap().linker_args(linker).iter().map(|argument| format!("-Clink-arg={argument}")).collect()
 }
 
@@ -118,7 +118,7 @@ fn another_sys_crate_keeps_its_own_registrars_shared_and_static() {
                 "uryyb\n"
             );
         }
-        // The control: the same two sources, linked the usual way.
+        // The control has the same two sources, linked the usual way.
         fs::write(dir.path().join("codecs-anchors.rs"), "").unwrap();
         let rustc = |file: &str, args: &[&str]| {
             process::stdout(
@@ -146,5 +146,20 @@ fn another_sys_crate_keeps_its_own_registrars_shared_and_static() {
             process::stdout(alone(&dir.path().join("main")).env("LD_LIBRARY_PATH", dir.path())).unwrap(),
             "no such codec\n"
         );
+    }
+
+    // The example's link takes a run-time path of its own, and ignores those of other links.
+    let mut build = project.cargo("build");
+    process::stdout(
+        build.current_dir(&example).arg("--release").env("TENSORLINK_RUNTIME_PATH", "torch:absolute, codecs:system"),
+    )
+    .unwrap();
+    let program = project.slot.target_dir().join("release/codecs-sys");
+    assert_lacks_library(alone(&program), "libcodecs.so");
+    assert_eq!(process::stdout(alone(&program).env("LD_LIBRARY_PATH", dir.path())).unwrap(), "uryyb\n");
+    for (subcommand, code) in [("check", 0), ("build", 101)] {
+        let mut cargo = project.cargo(subcommand);
+        cargo.current_dir(&example).arg("--release").env_remove("CODECS_DIR");
+        assert_says(cargo, code, &["libcodecs was not found"]);
     }
 }

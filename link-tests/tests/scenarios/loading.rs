@@ -83,6 +83,15 @@ fn one_binary_takes_cuda_or_the_cpu_as_it_is_asked() {
 }
 
 #[test]
+fn each_failure_has_a_kind_that_a_program_can_match_on() {
+    let [on_cpu, for_cuda] = ["cpu", "cuda"].map(|wish| format!("torch:{wish}:{}", text(&cpu_wheel())));
+    assert_facts(
+        &mut loads(&["tensorflow:cpu", &for_cuda, &on_cpu, &for_cuda]),
+        &[("kind.0", "NotFound after 0"), ("kind.1", "NoneFits after 1"), ("kind.3", "AlreadyLoaded after 0")],
+    );
+}
+
+#[test]
 fn a_stand_in_driver_decides_what_is_usable() {
     let dir = tempfile::tempdir().unwrap();
     for (devices, version, outcome) in [(1, 13000, "with cpu, cuda,"), (0, 13000, "with cpu,"), (1, 12040, "with cpu,")]

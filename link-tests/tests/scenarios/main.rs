@@ -2,6 +2,7 @@
 
 mod cli;
 mod debian;
+mod editors;
 mod examples;
 mod extras;
 mod first_run;
@@ -79,7 +80,7 @@ impl Project {
         if output.status.success() { Ok(text) } else { Err(text) }
     }
 
-    /// Builds a package, and gives the command that starts its program in an empty environment.
+    /// Builds a package, and returns the command that starts its program in an empty environment.
     fn build(&self, package: &str) -> Command {
         self.try_build(&["-p", package]).unwrap_or_else(|text| panic!("{text}"));
         alone(&self.slot.target_dir().join("release").join(package))

@@ -28,12 +28,12 @@ pub fn assert_red(name: &str, (file, from, to): (&str, &str, &str), filters: &[&
 #[test]
 fn without_anchors_cuda_is_lost() {
     let mutation =
-        ("crates/build/src/shared/mod.rs", "self.pins.iter().filter_map(Pin::anchor).collect()", "Vec::new()");
+        ("crates/build/src/link/shared/mod.rs", "self.pins.iter().filter_map(Pin::anchor).collect()", "Vec::new()");
     assert_red("no-anchors", mutation, &["shared/product/O3-off", "shared/product/O0-off-lld"], "guard.cuda is false");
 }
 
 pub const NO_REGISTRARS: (&str, &str, &str) =
-    ("crates/build/src/archives/mod.rs", "groups.wanted.contains(&registrar.group)", "false");
+    ("crates/build/src/link/archives/mod.rs", "groups.wanted.contains(&registrar.group)", "false");
 
 #[test]
 fn without_registrars_the_guards_are_lost() {

@@ -1,32 +1,34 @@
 // Generated from csrc/include by ci/bindings. Do not edit.
 
-/// A model that AOTInductor compiled. Threads may share it, and take turns. Free it with `tl_package_free`.
+/// A model compiled by AOTInductor. Calls from several threads run one at a time. Free it with `tl_package_free`.
 #[repr(C)]
 #[derive(Debug)]
 pub struct tl_package {
     _unused: [u8; 0],
 }
 functions! {
-    /** Loads a model of a `.pt2` package; a null `model` is the only one, named `model`. **This runs native code from the
- file.** It needs shared libtorch 2.6 or later. The caller owns the package.*/
+    /** Loads a model from a `.pt2` package; a null `model` means the default name, `model`. **This runs native code from
+ the file.** The caller owns the package. Fails with `TL_ERROR_UNSUPPORTED` unless libtorch is shared and 2.6 or
+ later, with `TL_ERROR_NOT_FOUND` if the file is missing, and with `TL_ERROR_FILE` if it cannot be loaded.*/
     pub fn tl_package_load(
         path: *const ::core::ffi::c_char,
         model: *const ::core::ffi::c_char,
         out: *mut *mut tl_package,
     ) -> *mut tl_error;
-    /// Runs it on its flattened inputs. The caller owns the result, a `TENSOR_LIST` of the flattened outputs.
+    /** Runs the model on its flattened inputs, and returns the flattened outputs as a `TENSOR_LIST` that the caller owns.
+ Fails with `TL_ERROR_VALUE` if the inputs are not those that the model was compiled for.*/
     pub fn tl_package_run(
         package: *const tl_package,
         inputs: *const *mut tl_tensor,
         count: usize,
         out: *mut tl_value,
     ) -> *mut tl_error;
-    /// Its metadata, as a dict of strings that the caller owns. `AOTI_DEVICE_KEY` names its device type.
+    /// Returns the package's metadata, as a dict of strings that the caller owns. `AOTI_DEVICE_KEY` names the device type.
     pub fn tl_package_metadata(
         package: *const tl_package,
         out: *mut tl_value,
     ) -> *mut tl_error;
-    /// How its inputs and its outputs nest, as a list of two strings of JSON that the caller owns.
+    /// Returns how the model's inputs and outputs are nested, as a list of two JSON strings that the caller owns.
     pub fn tl_package_call_spec(
         package: *const tl_package,
         out: *mut tl_value,

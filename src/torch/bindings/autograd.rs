@@ -5,15 +5,15 @@ pub const TL_GRAD_CREATE_GRAPH: i32 = 2;
 pub const TL_GRAD_ALLOW_UNUSED: i32 = 4;
 /// `TL_GRAD_` flags, joined with `|`.
 pub type tl_grad_flags = i32;
-/// One run of a custom function's callback. It lasts until the callback returns.
+/// A handle to one call of a custom function's callback. It is valid until the callback returns.
 #[repr(C)]
 #[derive(Debug)]
 pub struct tl_function_call {
     _unused: [u8; 0],
 }
-/** A step of a custom function. It borrows `inputs`, and stores references of its own in `outputs`, which start as
- null. These are taken over, also if it fails. It returns null, or an error that is taken over too. It must not
- unwind.*/
+/** The forward or backward callback of a custom function. It borrows `inputs`, and stores owned references in
+ `outputs`, which start as null. It returns null on success, or an error. The library takes ownership of the error,
+ and of the outputs even after a failure. The callback must not unwind.*/
 pub type tl_function_step = ::core::option::Option<
     unsafe extern "C" fn(
         context: *mut ::core::ffi::c_void,
@@ -24,19 +24,19 @@ pub type tl_function_step = ::core::option::Option<
         output_count: usize,
     ) -> *mut tl_error,
 >;
-/// A function with a gradient of its own.
+/// A custom autograd function, whose gradient the caller defines.
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
 pub struct tl_function {
-    /// Computes every output. No gradient is recorded within.
+    /// Computes every output. Autograd records nothing while this callback runs.
     pub forward: tl_function_step,
-    /// Gets a gradient for each output, and gives one, or null, for each input. It may run on another thread.
+    /// Receives a gradient for each output, and stores a gradient or null for each input. It may run on another thread.
     pub backward: tl_function_step,
-    /// Gets `context`, on any thread, when the graph no longer needs it. It may be null.
+    /// Called with `context`, on any thread, when the graph no longer needs the function. It may be null.
     pub deleter: ::core::option::Option<
         unsafe extern "C" fn(context: *mut ::core::ffi::c_void),
     >,
-    /// For the three callbacks.
+    /// The pointer that is passed to `forward`, `backward` and `deleter`.
     pub context: *mut ::core::ffi::c_void,
 }
 impl Default for tl_function {
@@ -49,36 +49,36 @@ impl Default for tl_function {
     }
 }
 functions! {
-    /// Whether gradients are recorded for the tensor.
+    /// Returns whether autograd records gradients for the tensor.
     pub fn tl_tensor_requires_grad(
         tensor: *const tl_tensor,
         out: *mut bool,
     ) -> *mut tl_error;
-    /// Turns that on or off for a tensor that no recorded operator made.
+    /// Sets whether autograd records gradients for a leaf tensor, which is one that no recorded operator produced.
     pub fn tl_tensor_set_requires_grad(
         tensor: *mut tl_tensor,
         requires_grad: bool,
     ) -> *mut tl_error;
-    /// The gradient that it has gathered, which the caller owns; null if there is none.
+    /// Returns the tensor's accumulated gradient, which the caller owns, or null if there is none.
     pub fn tl_tensor_grad(
         tensor: *const tl_tensor,
         out: *mut *mut tl_tensor,
     ) -> *mut tl_error;
-    /// Replaces its gradient with one of the same sizes, dtype and device; null clears it.
+    /// Sets the tensor's gradient; null clears it. Fails with `TL_ERROR_VALUE` if the sizes, dtype or device differ.
     pub fn tl_tensor_set_grad(
         tensor: *mut tl_tensor,
         grad: *const tl_tensor,
     ) -> *mut tl_error;
-    /** Adds the gradients of `count` outputs to those of the leaves. `gradients` has one for each output;
- for outputs of one element, it or its entries may be null.*/
+    /** Computes the gradients of `count` outputs, and accumulates them in the leaf tensors. `gradients` has one entry for
+ each output. The entry for an output of one element may be null, and a null array means that every entry is null.*/
     pub fn tl_autograd_backward(
         outputs: *const *mut tl_tensor,
         gradients: *const *mut tl_tensor,
         count: usize,
         flags: tl_grad_flags,
     ) -> *mut tl_error;
-    /** The same, but writes the gradient for each of `inputs` to `out`, and changes no tensor. The caller owns them.
- With `TL_GRAD_ALLOW_UNUSED`, an input that the outputs do not depend on gets null.*/
+    /** Works like `tl_autograd_backward`, but changes no tensor, and writes the gradient of each of `inputs` to `out`. The
+ caller owns these. With `TL_GRAD_ALLOW_UNUSED`, an input that the outputs do not depend on gets null.*/
     pub fn tl_autograd_grad(
         outputs: *const *mut tl_tensor,
         gradients: *const *mut tl_tensor,
@@ -88,8 +88,8 @@ functions! {
         flags: tl_grad_flags,
         out: *mut *mut tl_tensor,
     ) -> *mut tl_error;
-    /** Runs a custom function, and records it. The deleter is called exactly once, also if this fails.
- The caller owns the outputs.*/
+    /** Runs a custom function, and records it in the autograd graph. The deleter is called exactly once, even if this call
+ fails. The caller owns the outputs. Fails with the callback's own error kind if `forward` fails.*/
     pub fn tl_function_apply(
         function: tl_function,
         inputs: *const *mut tl_tensor,
@@ -97,34 +97,35 @@ functions! {
         outputs: *mut *mut tl_tensor,
         output_count: usize,
     ) -> *mut tl_error;
-    /// In `forward`: keeps a tensor for `backward`.
+    /// Saves a tensor for `backward`. Fails with `TL_ERROR_VALUE` unless it is called from `forward`.
     pub fn tl_function_save(
         call: *mut tl_function_call,
         tensor: *const tl_tensor,
     ) -> *mut tl_error;
-    /// In `forward`: says that an input was changed in place. It must also be an output.
+    /// Marks an input as changed in place; it must also be an output. Fails with `TL_ERROR_VALUE` outside `forward`.
     pub fn tl_function_mark_dirty(
         call: *mut tl_function_call,
         input: *const tl_tensor,
     ) -> *mut tl_error;
-    /// In `forward`: says that an output has no gradient.
+    /// Marks an output as having no gradient. Fails with `TL_ERROR_VALUE` unless it is called from `forward`.
     pub fn tl_function_mark_non_differentiable(
         call: *mut tl_function_call,
         output: *const tl_tensor,
     ) -> *mut tl_error;
-    /// In `backward`: a kept tensor, by the order of saving. The caller owns it.
+    /** Returns a tensor that `forward` saved, counting in the order of saving. The caller owns it. Fails with
+ `TL_ERROR_VALUE` outside `backward`, and with `TL_ERROR_INDEX` if `index` is out of range.*/
     pub fn tl_function_saved(
         call: *const tl_function_call,
         index: usize,
         out: *mut *mut tl_tensor,
     ) -> *mut tl_error;
-    /// In `backward`: whether an input's gradient is wanted.
+    /// Returns whether an input's gradient is needed. Fails with `TL_ERROR_VALUE` unless it is called from `backward`.
     pub fn tl_function_needs_grad(
         call: *const tl_function_call,
         input: usize,
         out: *mut bool,
     ) -> *mut tl_error;
-    /// An error for a callback to return, with a copy of `message`. It is never null.
+    /// Creates an error with a copy of `message`, for a callback to return. The caller owns it, and it is never null.
     pub fn tl_error_new(
         kind: tl_error_code,
         message: *const ::core::ffi::c_char,

@@ -35,7 +35,7 @@ pub const TL_DTYPE_BOOL: i32 = 11;
 pub const TL_DTYPE_BFLOAT16: i32 = 15;
 /// The kind of an error: one of the `TL_ERROR_` constants. Later releases may add more.
 pub type tl_error_code = i32;
-/// Why a call failed. Free it with `tl_error_free`.
+/// The error of a failed call. Free it with `tl_error_free`.
 #[repr(C)]
 #[derive(Debug)]
 pub struct tl_error {
@@ -48,18 +48,18 @@ pub struct tl_string {
     _unused: [u8; 0],
 }
 /** A kind of device: one of the `TL_DEVICE_` constants, which are libtorch's own numbers.
- AMD GPUs go by `TL_DEVICE_CUDA`, as they do in libtorch.*/
+ AMD GPUs use `TL_DEVICE_CUDA`, as they do in libtorch.*/
 pub type tl_device_type = i32;
 /// One device.
 #[repr(C)]
 #[derive(Debug, Default, Copy, Clone, PartialEq, Eq)]
 pub struct tl_device {
-    /// Its type.
+    /// The device's type.
     pub kind: tl_device_type,
-    /// Its number, from 0 to 127, or -1 for the current device of that type.
+    /// The device's index, from 0 to 127, or -1 for the current device of its type.
     pub index: i32,
 }
-/// Holds a device current on one thread.
+/// A guard that keeps a device current on one thread. Free it with `tl_device_guard_free`.
 #[repr(C)]
 #[derive(Debug)]
 pub struct tl_device_guard {
@@ -73,70 +73,70 @@ pub type tl_dtype = i32;
 pub struct tl_tensor {
     _unused: [u8; 0],
 }
-/// What is known of one device type.
+/// Whether the backend of one device type is installed, registered and usable.
 #[repr(C)]
 #[derive(Debug, Default, Copy, Clone, PartialEq, Eq)]
 pub struct tl_backend_status {
-    /// The libtorch that the program was built against has its kernels.
+    /// Whether the libtorch that the program was built against has kernels for the device type.
     pub installed: bool,
-    /// Its device guard is registered in this process.
+    /// Whether the backend's device guard is registered in this process.
     pub guard: bool,
-    /// It is a type that has hooks. The CPU, meta and Vulkan have none.
+    /// Whether the device type has a hooks interface. The CPU, meta and Vulkan have none.
     pub has_hooks: bool,
-    /// Its hooks are registered in this process.
+    /// Whether the backend's hooks are registered in this process.
     pub hooks: bool,
-    /// Its kernels are registered in this process.
+    /// Whether the backend's kernels are registered in this process.
     pub kernels: bool,
-    /// The guard, the kernels and any hooks are all registered.
+    /// Whether the guard, the kernels and any hooks are all registered.
     pub registered: bool,
-    /// It is registered, and a driver and a device are there.
+    /// Whether the backend is registered, and a driver and a device are present.
     pub usable: bool,
-    /// How many devices are usable.
+    /// The number of usable devices.
     pub device_count: i32,
 }
 functions! {
-    /// The error's kind; `TL_ERROR_NONE` for null.
+    /// Returns the error's kind, or `TL_ERROR_NONE` if `error` is null.
     pub fn tl_error_kind(error: *const tl_error) -> tl_error_code;
-    /// The error's message, which the error owns; empty for null.
+    /// Returns the error's message, which the error owns. Returns an empty string if `error` is null.
     pub fn tl_error_message(error: *const tl_error) -> *const ::core::ffi::c_char;
-    /// libtorch's C++ backtrace, or TorchScript's, which the error owns; empty if there is none.
+    /// Returns the C++ or TorchScript backtrace, which the error owns. Returns an empty string if there is none.
     pub fn tl_error_backtrace(error: *const tl_error) -> *const ::core::ffi::c_char;
     /// Frees an error.
     pub fn tl_error_free(error: *mut tl_error);
-    /// The text with a NUL at its end, which the string owns; empty for null.
+    /// Returns the string's NUL-terminated text, which the string owns. Returns empty text if `string` is null.
     pub fn tl_string_data(string: *const tl_string) -> *const ::core::ffi::c_char;
-    /// The length of the text in bytes, without the NUL; 0 for null.
+    /// Returns the string's length in bytes, without the NUL, or 0 if `string` is null.
     pub fn tl_string_length(string: *const tl_string) -> usize;
     /// Frees a string.
     pub fn tl_string_free(string: *mut tl_string);
-    /** Reads `cpu`, `cuda`, `cuda:1`, `mps`, `vulkan`, `xpu:0` or `meta`, in either
- case and with spaces around it. The device need not exist.*/
+    /** Parses a device such as `cpu`, `cuda`, `cuda:1`, `mps`, `vulkan`, `xpu:0` or `meta`, ignoring case and surrounding
+ whitespace. The device need not exist. Fails with `TL_ERROR_VALUE` for any other text.*/
     pub fn tl_device_parse(
         text: *const ::core::ffi::c_char,
         out: *mut tl_device,
     ) -> *mut tl_error;
-    /// Writes a device as `tl_device_parse` reads it. The caller owns the string.
+    /// Formats a device in the form that `tl_device_parse` reads. The caller owns the string.
     pub fn tl_device_to_string(
         device: tl_device,
         out: *mut *mut tl_string,
     ) -> *mut tl_error;
-    /// Reads tch's integer form: -1 is the CPU, -2 MPS, -3 Vulkan, and n is `cuda:n`.
+    /// Converts from the tch crate's device number: -1 is the CPU, -2 is MPS, -3 is Vulkan, and n is `cuda:n`.
     pub fn tl_device_from_tch(code: i32, out: *mut tl_device) -> *mut tl_error;
-    /** Writes tch's integer form, which has no XPU or meta. `cuda` with no index
- becomes the current device, or 0 where none is usable.*/
+    /** Converts to the tch crate's device number. `cuda` with no index becomes the current device, or 0 if none is usable.
+ Fails with `TL_ERROR_VALUE` for XPU and meta, which tch has no number for.*/
     pub fn tl_device_to_tch(device: tl_device, out: *mut i32) -> *mut tl_error;
-    /// The calling thread's current device of a type.
+    /// Returns the calling thread's current device of the given type.
     pub fn tl_device_current(kind: tl_device_type, out: *mut tl_device) -> *mut tl_error;
-    /** Makes `device` current on the calling thread. The caller owns the guard, and
- frees guards on the same thread, the newest first.*/
+    /** Makes `device` current on the calling thread. The caller owns the guard, and must free guards on the same thread, in
+ reverse order of creation. Fails with `TL_ERROR_INDEX` if there is no device with that index.*/
     pub fn tl_device_guard_new(
         device: tl_device,
         out: *mut *mut tl_device_guard,
     ) -> *mut tl_error;
-    /// Makes the earlier device current again, and frees the guard.
+    /// Restores the device that was current before the guard was created, and frees the guard.
     pub fn tl_device_guard_free(guard: *mut tl_device_guard);
-    /** Makes a CPU tensor with `dim` sizes from a copy of `data`, which is in row-major
- order and has exactly `length` bytes. The caller owns the tensor.*/
+    /** Creates a CPU tensor with `dim` sizes from a copy of `data`, which is in row-major order. The caller owns the
+ tensor. Fails with `TL_ERROR_VALUE` unless `length` is exactly the tensor's size in bytes.*/
     pub fn tl_tensor_from_data(
         data: *const ::core::ffi::c_void,
         length: usize,
@@ -145,89 +145,88 @@ functions! {
         dim: usize,
         out: *mut *mut tl_tensor,
     ) -> *mut tl_error;
-    /** Copies the elements, from any device and in row-major order, to `data`, which
- has room for `capacity` bytes. Too little room is an error.*/
+    /** Copies the tensor's elements, from any device, to `data` in row-major order. Fails with `TL_ERROR_VALUE` if they
+ take more than `capacity` bytes.*/
     pub fn tl_tensor_copy_data(
         tensor: *const tl_tensor,
         data: *mut ::core::ffi::c_void,
         capacity: usize,
     ) -> *mut tl_error;
-    /// The tensor on `device`: a copy, or the same one if it is there already. The caller owns the result.
+    /// Returns a copy of the tensor on `device`, or the same tensor if it is already there. The caller owns the result.
     pub fn tl_tensor_to_device(
         tensor: *const tl_tensor,
         device: tl_device,
         out: *mut *mut tl_tensor,
     ) -> *mut tl_error;
-    /// `left + right`, with broadcasting. The caller owns the result.
+    /// Returns `left + right`, with broadcasting. The caller owns the result.
     pub fn tl_tensor_add(
         left: *const tl_tensor,
         right: *const tl_tensor,
         out: *mut *mut tl_tensor,
     ) -> *mut tl_error;
-    /// The tensor's `dim` sizes. The tensor owns them, until it is resized or freed.
+    /// Returns the tensor's `dim` sizes. The tensor owns the array, which lasts until the tensor is resized or freed.
     pub fn tl_tensor_sizes(
         tensor: *const tl_tensor,
         sizes: *mut *const i64,
         dim: *mut usize,
     ) -> *mut tl_error;
-    /// The number of its elements.
+    /// Returns the tensor's number of elements.
     pub fn tl_tensor_numel(tensor: *const tl_tensor, out: *mut i64) -> *mut tl_error;
-    /// The type of its elements.
+    /// Returns the type of the tensor's elements.
     pub fn tl_tensor_dtype(
         tensor: *const tl_tensor,
         out: *mut tl_dtype,
     ) -> *mut tl_error;
-    /// The device that it is on.
+    /// Returns the device that the tensor is on.
     pub fn tl_tensor_device(
         tensor: *const tl_tensor,
         out: *mut tl_device,
     ) -> *mut tl_error;
-    /// Gives up this reference to the tensor.
+    /// Releases this reference to the tensor.
     pub fn tl_tensor_free(tensor: *mut tl_tensor);
-    /// The release that the program was built against, such as `2.15.0`. Never freed.
+    /// Returns the libtorch version that the program was built against, such as `2.15.0`. The string is static.
     pub fn tl_built_version() -> *const ::core::ffi::c_char;
-    /// Its variant, such as `cpu` or `cu132`. Never freed.
+    /// Returns the libtorch variant that the program was built against, such as `cpu` or `cu132`. The string is static.
     pub fn tl_built_variant() -> *const ::core::ffi::c_char;
-    /// The folder in which the build found its libraries. Never freed.
+    /// Returns the folder in which the build found libtorch's libraries. The string is static.
     pub fn tl_built_lib_dir() -> *const ::core::ffi::c_char;
-    /** The groups of registrars that a static link has, with commas between them;
- empty for shared libraries. Never freed.*/
+    /** Returns the groups of registrars (object files whose static initializers register kernels) that a static link
+ includes, separated by commas. The string is static, and is empty if libtorch is linked as shared libraries.*/
     pub fn tl_built_static_groups() -> *const ::core::ffi::c_char;
-    /// The release that the loaded libtorch says it is. The caller owns the string.
+    /// Returns the loaded libtorch's version, which the caller owns. Fails with `TL_ERROR_UNSUPPORTED` if it reports none.
     pub fn tl_loaded_version(out: *mut *mut tl_string) -> *mut tl_error;
-    /// The file that holds the loaded libtorch's CPU code. The caller owns the string.
+    /// Returns the path of the file that holds the loaded libtorch's CPU code. The caller owns the string.
     pub fn tl_loaded_path(out: *mut *mut tl_string) -> *mut tl_error;
-    /** Asks libtorch's registries about a device type. Only `usable` and
- `device_count` involve a driver.*/
+    /// Returns a device type's status from libtorch's registries. Only `usable` and `device_count` involve a driver.
     pub fn tl_backend_query(
         kind: tl_device_type,
         out: *mut tl_backend_status,
     ) -> *mut tl_error;
-    /** Fails unless the device type is registered, with `TL_ERROR_BACKEND_NOT_INSTALLED`
- or `TL_ERROR_BACKEND_NOT_REGISTERED`. It asks no driver.*/
+    /** Checks that a device type's backend is registered, without calling a driver. If it is not, fails with
+ `TL_ERROR_BACKEND_NOT_INSTALLED` if this libtorch lacks it, and otherwise with `TL_ERROR_BACKEND_NOT_REGISTERED`.*/
     pub fn tl_backend_require_registered(kind: tl_device_type) -> *mut tl_error;
-    /// The same, and fails with `TL_ERROR_BACKEND_NOT_USABLE` unless a device is there too.
+    /// Fails as `tl_backend_require_registered` does, and with `TL_ERROR_BACKEND_NOT_USABLE` if no device is present.
     pub fn tl_backend_require_usable(kind: tl_device_type) -> *mut tl_error;
-    /// How many CUDA devices are usable; 0 without CUDA or a driver.
+    /// Returns the number of usable CUDA devices, which is 0 without CUDA or without a driver.
     pub fn tl_cuda_device_count(out: *mut i32) -> *mut tl_error;
-    /// Whether a CUDA device is usable.
+    /// Returns whether a CUDA device is usable.
     pub fn tl_cuda_is_available(out: *mut bool) -> *mut tl_error;
-    /// `cuda:0` if it is usable, and the CPU otherwise.
+    /// Returns the device `cuda:0` if it is usable, and the CPU otherwise.
     pub fn tl_cuda_if_available(out: *mut tl_device) -> *mut tl_error;
-    /// Seeds the current CUDA device's generator. As in PyTorch, it does nothing where none is usable.
+    /// Seeds the current CUDA device's generator. As in PyTorch, does nothing if no CUDA device is usable.
     pub fn tl_cuda_manual_seed(seed: u64) -> *mut tl_error;
-    /// Seeds every CUDA device's generator. It does nothing where none is usable.
+    /// Seeds every CUDA device's generator. Does nothing if no CUDA device is usable.
     pub fn tl_cuda_manual_seed_all(seed: u64) -> *mut tl_error;
-    /// Waits for all work on a CUDA device; -1 is the current one.
+    /// Blocks until all work on a CUDA device is done; -1 is the current device. Too high an index is `TL_ERROR_INDEX`.
     pub fn tl_cuda_synchronize(index: i32) -> *mut tl_error;
-    /// Whether a CUDA device is usable and libtorch has cuDNN.
+    /// Returns whether a CUDA device is usable and libtorch has cuDNN.
     pub fn tl_cudnn_is_available(out: *mut bool) -> *mut tl_error;
-    /// Whether libtorch may use cuDNN.
+    /// Returns whether libtorch is allowed to use cuDNN.
     pub fn tl_cudnn_enabled(out: *mut bool) -> *mut tl_error;
     /// Allows or forbids cuDNN, for the whole process.
     pub fn tl_cudnn_set_enabled(enabled: bool) -> *mut tl_error;
-    /// Whether cuDNN times its algorithms to choose among them.
+    /// Returns whether cuDNN's benchmark mode is on, in which it times its algorithms and picks the fastest.
     pub fn tl_cudnn_benchmark(out: *mut bool) -> *mut tl_error;
-    /// Turns that timing on or off, for the whole process.
+    /// Turns cuDNN's benchmark mode on or off, for the whole process.
     pub fn tl_cudnn_set_benchmark(benchmark: bool) -> *mut tl_error;
 }

@@ -1,54 +1,56 @@
 // Generated from csrc/include by ci/bindings. Do not edit.
 
-/// A TorchScript module. Threads may share it while none changes it. Free it with `tl_module_free`.
+/// A TorchScript module. Threads may share it as long as none of them changes it. Free it with `tl_module_free`.
 #[repr(C)]
 #[derive(Debug)]
 pub struct tl_module {
     _unused: [u8; 0],
 }
 functions! {
-    /// Loads a file of `torch.jit.save` onto a device. **This runs code from the file.** The caller owns the module.
+    /** Loads a `torch.jit.save` file onto a device. **This runs code from the file.** The caller owns the module. Fails
+ with `TL_ERROR_NOT_FOUND` if the file or an operator is missing, and with `TL_ERROR_FILE` if the file is invalid.*/
     pub fn tl_module_load(
         path: *const ::core::ffi::c_char,
         device: tl_device,
         out: *mut *mut tl_module,
     ) -> *mut tl_error;
-    /// The same from `length` bytes, which are not needed afterwards.
+    /// Loads a module as `tl_module_load` does, but from `length` bytes, which are borrowed only during the call.
     pub fn tl_module_from_bytes(
         data: *const ::core::ffi::c_void,
         length: usize,
         device: tl_device,
         out: *mut *mut tl_module,
     ) -> *mut tl_error;
-    /// An empty module in training mode, whose class has this name. The caller owns it.
+    /// Creates an empty module in training mode, whose class has the given name. The caller owns it.
     pub fn tl_module_new(
         name: *const ::core::ffi::c_char,
         out: *mut *mut tl_module,
     ) -> *mut tl_error;
-    /// Gives the module a parameter or a buffer, which shares the tensor's memory.
+    /// Adds a parameter or a buffer to the module. It shares the tensor's memory.
     pub fn tl_module_add_tensor(
         module: *mut tl_module,
         name: *const ::core::ffi::c_char,
         tensor: *const tl_tensor,
         is_buffer: bool,
     ) -> *mut tl_error;
-    /// Compiles TorchScript source, such as `def forward(self, x): return x + 1`, into methods.
+    /// Compiles TorchScript, such as `def forward(self, x): return x + 1`, into methods. Bad source is `TL_ERROR_VALUE`.
     pub fn tl_module_define(
         module: *mut tl_module,
         source: *const ::core::ffi::c_char,
     ) -> *mut tl_error;
-    /// The names of its methods, as a list of strings that the caller owns.
+    /// Returns the names of the module's methods, as a list of strings that the caller owns.
     pub fn tl_module_methods(
         module: *const tl_module,
         out: *mut tl_value,
     ) -> *mut tl_error;
-    /// A method's schema, without `self`. The caller owns it.
+    /// Returns a method's schema without `self`, which the caller owns. An unknown method is `TL_ERROR_NOT_FOUND`.
     pub fn tl_module_schema(
         module: *const tl_module,
         method: *const ::core::ffi::c_char,
         out: *mut *mut tl_schema,
     ) -> *mut tl_error;
-    /// Calls a method, such as `forward`, with arguments as for `tl_op_call`. The caller owns the result.
+    /** Calls a method, such as `forward`. Arguments are passed and checked as in `tl_op_call`. The caller owns the result.
+ Fails with `TL_ERROR_NOT_FOUND` if the module has no such method.*/
     pub fn tl_module_call(
         module: *const tl_module,
         method: *const ::core::ffi::c_char,
@@ -56,52 +58,53 @@ functions! {
         count: usize,
         out: *mut tl_value,
     ) -> *mut tl_error;
-    /** A dict from dotted names to the parameters of the module and those within it. The caller owns the dict;
- its tensors are the module's own, so writing to them changes the module.*/
+    /** Returns the parameters of the module and its submodules, as a dict from dotted name to tensor. The caller owns the
+ dict. The tensors are not copies, so writing to them changes the module.*/
     pub fn tl_module_parameters(
         module: *const tl_module,
         out: *mut tl_value,
     ) -> *mut tl_error;
-    /// The same for buffers.
+    /// Returns the module's buffers, as a dict that the caller owns, in the form that `tl_module_parameters` uses.
     pub fn tl_module_buffers(
         module: *const tl_module,
         out: *mut tl_value,
     ) -> *mut tl_error;
-    /// Whether it is in training mode.
+    /// Returns whether the module is in training mode.
     pub fn tl_module_is_training(
         module: *const tl_module,
         out: *mut bool,
     ) -> *mut tl_error;
-    /// Python's `train()` for true, and `eval()` for false. A frozen module cannot train.
+    /// Acts as Python's `train()` for true and `eval()` for false. Training a frozen module fails with `TL_ERROR_VALUE`.
     pub fn tl_module_set_training(
         module: *mut tl_module,
         training: bool,
     ) -> *mut tl_error;
-    /// Moves its parameters and buffers to a device.
+    /// Moves the module's parameters and buffers to a device.
     pub fn tl_module_to_device(
         module: *mut tl_module,
         device: tl_device,
     ) -> *mut tl_error;
-    /// Writes it as `torch.jit.save` does. An earlier file is replaced only once the new one is whole.
+    /** Saves the module as `torch.jit.save` does. An existing file is replaced only once the new one is complete. Fails
+ with `TL_ERROR_NOT_FOUND` if the folder is missing, and with `TL_ERROR_FILE` if the file cannot be written.*/
     pub fn tl_module_save(
         module: *const tl_module,
         path: *const ::core::ffi::c_char,
     ) -> *mut tl_error;
-    /// The bytes of that file. The caller owns the string.
+    /// Returns the bytes that `tl_module_save` would write. The caller owns the string.
     pub fn tl_module_to_bytes(
         module: *const tl_module,
         out: *mut *mut tl_string,
     ) -> *mut tl_error;
     /// Frees a module.
     pub fn tl_module_free(module: *mut tl_module);
-    /** Reads a file of `torch.save`: a `state_dict`, or any nest of dicts, lists, tuples, numbers, strings and dense
- tensors. It runs no code from the file, and refuses other objects. The tensors are on the CPU.
- The caller owns the result.*/
+    /** Reads a `torch.save` file, without running code from it: a `state_dict`, or any nesting of dicts, lists, tuples,
+ numbers, strings and dense tensors. The caller owns the result, whose tensors are on the CPU. Fails with
+ `TL_ERROR_UNSUPPORTED` for other objects, `TL_ERROR_NOT_FOUND` for a missing file and `TL_ERROR_FILE` for a bad one.*/
     pub fn tl_state_dict_load(
         path: *const ::core::ffi::c_char,
         out: *mut tl_value,
     ) -> *mut tl_error;
-    /// The same from `length` bytes, which are not needed afterwards.
+    /// Reads a value as `tl_state_dict_load` does, but from `length` bytes, which are borrowed only during the call.
     pub fn tl_state_dict_from_bytes(
         data: *const ::core::ffi::c_void,
         length: usize,

@@ -31,17 +31,17 @@ pub const TL_DTYPE_UINT32: i32 = 28;
 pub const TL_DTYPE_UINT64: i32 = 29;
 pub const TL_DTYPE_FLOAT8_E8M0FNU: i32 = 44;
 pub const TL_DTYPE_FLOAT4_E2M1FN_X2: i32 = 45;
-/** A queue of work on a device. libtorch keeps its streams for good, so there is nothing to free.
- Use only those that it gave you.*/
+/** A queue of work on a device. libtorch never destroys its streams, so there is nothing to free. Use only streams that
+ this API returned.*/
 #[repr(C)]
 #[derive(Debug, Default, Copy, Clone, PartialEq, Eq)]
 pub struct tl_stream {
-    /// Its device.
+    /// The stream's device.
     pub device: tl_device,
-    /// libtorch's number for it.
+    /// libtorch's ID for the stream.
     pub id: i64,
 }
-/// One reference to a source of random numbers. Threads may share it. Free it with `tl_generator_free`.
+/// One reference to a random number generator. Threads may share it. Free it with `tl_generator_free`.
 #[repr(C)]
 #[derive(Debug)]
 pub struct tl_generator {
@@ -51,29 +51,29 @@ pub struct tl_generator {
 pub type tl_layout = i32;
 /// The order of the dimensions in memory: one of the `TL_MEMORY_FORMAT_` constants, which are libtorch's own numbers.
 pub type tl_memory_format = i32;
-/// DLPack's `DLTensor`, with its device and dtype written out.
+/// DLPack's `DLTensor`, with its nested device and dtype structs flattened into fields.
 #[repr(C)]
 #[derive(Debug, Copy, Clone, PartialEq, Eq)]
 pub struct tl_dlpack_view {
-    /// The memory, on the device.
+    /// The address of the memory, on the device.
     pub data: *mut ::core::ffi::c_void,
     /// A `DLDeviceType`.
     pub device_type: i32,
-    /// The device's number.
+    /// The device's index.
     pub device_index: i32,
     /// The number of dimensions.
     pub dim: i32,
     /// A `DLDataTypeCode`.
     pub type_code: u8,
-    /// The bits of one lane.
+    /// The number of bits in one lane.
     pub type_bits: u8,
-    /// The lanes of one element.
+    /// The number of lanes in one element.
     pub type_lanes: u16,
-    /// The sizes.
+    /// The size of each dimension.
     pub sizes: *mut i64,
     /// The strides in elements; null means row-major.
     pub strides: *mut i64,
-    /// The bytes from `data` to the first element.
+    /// The offset in bytes from `data` to the first element.
     pub byte_offset: u64,
 }
 impl Default for tl_dlpack_view {
@@ -91,9 +91,9 @@ impl Default for tl_dlpack_view {
 pub struct tl_dlpack {
     /// The tensor.
     pub view: tl_dlpack_view,
-    /// The producer's own.
+    /// The producer's private context, which DLPack calls `manager_ctx`.
     pub manager: *mut ::core::ffi::c_void,
-    /// Frees it. It may be null.
+    /// The function that frees this managed tensor. It may be null.
     pub deleter: ::core::option::Option<unsafe extern "C" fn(managed: *mut tl_dlpack)>,
 }
 impl Default for tl_dlpack {
@@ -111,15 +111,15 @@ impl Default for tl_dlpack {
 pub struct tl_dlpack_versioned {
     /// DLPack's major version, which is 1.
     pub major: u32,
-    /// Its minor version.
+    /// DLPack's minor version.
     pub minor: u32,
-    /// The producer's own.
+    /// The producer's private context, which DLPack calls `manager_ctx`.
     pub manager: *mut ::core::ffi::c_void,
-    /// Frees it. It may be null.
+    /// The function that frees this managed tensor. It may be null.
     pub deleter: ::core::option::Option<
         unsafe extern "C" fn(managed: *mut tl_dlpack_versioned),
     >,
-    /// Bit 0 says that the memory is read-only.
+    /// DLPack's flags. Bit 0 means that the memory is read-only.
     pub flags: u64,
     /// The tensor.
     pub view: tl_dlpack_view,
@@ -137,17 +137,17 @@ impl Default for tl_dlpack_versioned {
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
 pub struct tl_memory {
-    /// Its start, aligned for the dtype.
+    /// The address of the memory, which must be aligned for the dtype.
     pub data: *mut ::core::ffi::c_void,
-    /// Its length in bytes.
+    /// The length of the memory in bytes.
     pub length: usize,
-    /// The device that it is on.
+    /// The device that the memory is on.
     pub device: tl_device,
-    /// Gets `context`, on any thread, when the memory is no longer used. It may be null.
+    /// Called with `context`, on any thread, when the memory is no longer used. It may be null.
     pub deleter: ::core::option::Option<
         unsafe extern "C" fn(context: *mut ::core::ffi::c_void),
     >,
-    /// For the deleter.
+    /// The pointer that is passed to `deleter`.
     pub context: *mut ::core::ffi::c_void,
 }
 impl Default for tl_memory {
@@ -159,21 +159,21 @@ impl Default for tl_memory {
         }
     }
 }
-/// Holds a mode on one thread. Free modes on that thread, the newest first.
+/// A guard that keeps a mode set on one thread. Free modes on that thread, in reverse order of creation.
 #[repr(C)]
 #[derive(Debug)]
 pub struct tl_mode {
     _unused: [u8; 0],
 }
-/// One of libtorch's warnings. Its text lasts until the callback returns.
+/// A warning from libtorch. Its strings are valid until the callback returns.
 #[repr(C)]
 #[derive(Debug, Copy, Clone, PartialEq, Eq)]
 pub struct tl_warning {
-    /// What it says.
+    /// The text of the warning.
     pub message: *const ::core::ffi::c_char,
-    /// The file of libtorch's source that raised it.
+    /// The libtorch source file that raised the warning.
     pub file: *const ::core::ffi::c_char,
-    /// The line in that file.
+    /// The line number in `file`.
     pub line: u32,
 }
 impl Default for tl_warning {
@@ -188,140 +188,143 @@ impl Default for tl_warning {
 functions! {
     /// Seeds the default generator of the CPU and of every usable device.
     pub fn tl_manual_seed(seed: u64) -> *mut tl_error;
-    /// A new generator for a device. The caller owns it.
+    /// Creates a generator for a device, with the given seed. The caller owns it.
     pub fn tl_generator_new(
         device: tl_device,
         seed: u64,
         out: *mut *mut tl_generator,
     ) -> *mut tl_error;
-    /// The generator that operators use on a device when they are given none. The caller owns the reference.
+    /// Returns the generator that operators use on a device when they are given none. The caller owns the reference.
     pub fn tl_generator_default(
         device: tl_device,
         out: *mut *mut tl_generator,
     ) -> *mut tl_error;
-    /// The seed that it last got.
+    /// Returns the seed that the generator was last given.
     pub fn tl_generator_seed(
         generator: *const tl_generator,
         out: *mut u64,
     ) -> *mut tl_error;
-    /// Starts it again from a seed.
+    /// Restarts the generator from a seed.
     pub fn tl_generator_set_seed(
         generator: *mut tl_generator,
         seed: u64,
     ) -> *mut tl_error;
-    /// Its whole state, as a CPU tensor of bytes that the caller owns.
+    /// Returns the generator's whole state, as a CPU tensor of bytes that the caller owns.
     pub fn tl_generator_state(
         generator: *const tl_generator,
         out: *mut *mut tl_tensor,
     ) -> *mut tl_error;
-    /// Brings back such a state.
+    /// Restores the generator to a state that `tl_generator_state` returned.
     pub fn tl_generator_set_state(
         generator: *mut tl_generator,
         state: *const tl_tensor,
     ) -> *mut tl_error;
-    /// Gives up this reference to the generator.
+    /// Releases this reference to the generator.
     pub fn tl_generator_free(generator: *mut tl_generator);
-    /// Another reference to the same tensor, which the caller owns. It is the same pointer.
+    /// Increments the tensor's refcount, and returns the same pointer as a new reference that the caller owns.
     pub fn tl_tensor_retain(
         tensor: *const tl_tensor,
         out: *mut *mut tl_tensor,
     ) -> *mut tl_error;
-    /// The number of its dimensions.
+    /// Returns the tensor's number of dimensions.
     pub fn tl_tensor_dim(tensor: *const tl_tensor, out: *mut usize) -> *mut tl_error;
-    /// Its `dim` strides, in elements. The tensor owns them, until it is resized or freed.
+    /// Returns the tensor's `dim` strides, in elements. The tensor owns the array, until the tensor is resized or freed.
     pub fn tl_tensor_strides(
         tensor: *const tl_tensor,
         strides: *mut *const i64,
         dim: *mut usize,
     ) -> *mut tl_error;
-    /// How many elements of its storage lie before its first one.
+    /// Returns the offset of the tensor's first element in its storage, in elements.
     pub fn tl_tensor_storage_offset(
         tensor: *const tl_tensor,
         out: *mut i64,
     ) -> *mut tl_error;
-    /// Its layout.
+    /// Returns the tensor's layout.
     pub fn tl_tensor_layout(
         tensor: *const tl_tensor,
         out: *mut tl_layout,
     ) -> *mut tl_error;
-    /// The memory format that its strides come nearest to.
+    /// Returns the memory format that best matches the tensor's strides.
     pub fn tl_tensor_memory_format(
         tensor: *const tl_tensor,
         out: *mut tl_memory_format,
     ) -> *mut tl_error;
-    /// Whether its elements lie without gaps in that format.
+    /// Returns whether the tensor is contiguous in the given memory format.
     pub fn tl_tensor_is_contiguous(
         tensor: *const tl_tensor,
         format: tl_memory_format,
         out: *mut bool,
     ) -> *mut tl_error;
-    /** The address, on the tensor's device, of its first element; it may be null if there is none. A lazily
- conjugated or negated view is refused, since its memory does not hold its values.*/
+    /** Returns the address of the first element on the tensor's device, which may be null for an empty tensor. Fails with
+ `TL_ERROR_VALUE` if no memory holds the values, as for a meta tensor or a lazily conjugated or negated view.*/
     pub fn tl_tensor_data(
         tensor: *const tl_tensor,
         out: *mut *mut ::core::ffi::c_void,
     ) -> *mut tl_error;
-    /// All its elements, its type and its sizes, as libtorch prints them. The caller owns the string.
+    /// Returns the tensor's elements, type and sizes, as libtorch prints them. The caller owns the string.
     pub fn tl_tensor_to_string(
         tensor: *const tl_tensor,
         out: *mut *mut tl_string,
     ) -> *mut tl_error;
-    /// Shares the tensor's memory. The caller, or whoever it gives the result to, calls its deleter once.
+    /** Exports a tensor to DLPack without a copy. The caller, or the consumer it hands the result to, calls the deleter
+ once. Fails with `TL_ERROR_NOT_IMPLEMENTED` unless the tensor is dense and on the CPU or CUDA.*/
     pub fn tl_tensor_to_dlpack(
         tensor: *const tl_tensor,
         out: *mut *mut tl_dlpack,
     ) -> *mut tl_error;
-    /// The same in the versioned form.
+    /// Exports a tensor as `tl_tensor_to_dlpack` does, but in DLPack's versioned form. The caller calls the deleter once.
     pub fn tl_tensor_to_dlpack_versioned(
         tensor: *const tl_tensor,
         out: *mut *mut tl_dlpack_versioned,
     ) -> *mut tl_error;
-    /** Takes over `managed`, with no copy. Its deleter is called exactly once, also if this fails.
- The caller owns the tensor.*/
+    /** Imports a DLPack tensor without a copy, and takes ownership of `managed`: its deleter is called exactly once, even
+ if this call fails. The caller owns the tensor. Fails with `TL_ERROR_TYPE` for a dtype that libtorch does not know.*/
     pub fn tl_tensor_from_dlpack(
         managed: *mut tl_dlpack,
         out: *mut *mut tl_tensor,
     ) -> *mut tl_error;
-    /// The same for the versioned form. Read-only memory is refused, since libtorch has no read-only tensors.
+    /** Imports a versioned DLPack tensor, with the ownership rules of `tl_tensor_from_dlpack`. Fails with `TL_ERROR_VALUE`
+ for read-only memory, which libtorch cannot represent, and with `TL_ERROR_UNSUPPORTED` unless `major` is 1.*/
     pub fn tl_tensor_from_dlpack_versioned(
         managed: *mut tl_dlpack_versioned,
         out: *mut *mut tl_tensor,
     ) -> *mut tl_error;
-    /// How many dtypes the installed release has. Every number below that is one, with a constant or not.
+    /// Returns the number of dtypes in the installed libtorch. Every lower number is a dtype, even if it has no constant.
     pub fn tl_dtype_count() -> i32;
-    /// The dtype's name in Python, such as `float32`. The caller owns the string.
+    /// Returns the dtype's Python name, such as `float32`. The caller owns the string.
     pub fn tl_dtype_name(dtype: tl_dtype, out: *mut *mut tl_string) -> *mut tl_error;
-    /// The dtype of that name, with or without `torch.`.
+    /// Parses a dtype's Python name, with or without the `torch.` prefix. Fails with `TL_ERROR_TYPE` for an unknown name.
     pub fn tl_dtype_parse(
         name: *const ::core::ffi::c_char,
         out: *mut tl_dtype,
     ) -> *mut tl_error;
-    /// The bytes of one element.
+    /// Returns the size in bytes of one element of the dtype.
     pub fn tl_dtype_size(dtype: tl_dtype, out: *mut usize) -> *mut tl_error;
-    /** Copies the elements, from any device and in row-major order, to `data`. Unlike `tl_tensor_copy_data`, it
- fails unless the tensor has just that dtype and `length` bytes.*/
+    /** Copies the tensor's elements, from any device, to `data` in row-major order. Unlike `tl_tensor_copy_data`, fails
+ with `TL_ERROR_TYPE` unless the tensor has `dtype`, and with `TL_ERROR_VALUE` unless it has exactly `length` bytes.*/
     pub fn tl_tensor_read(
         tensor: *const tl_tensor,
         dtype: tl_dtype,
         data: *mut ::core::ffi::c_void,
         length: usize,
     ) -> *mut tl_error;
-    /** Overwrites the elements, on any device, from `data` in row-major order, with the same checks.
- No gradient is recorded.*/
+    /** Overwrites the tensor's elements, on any device, from `data` in row-major order. No gradient is recorded. Fails with
+ `TL_ERROR_TYPE` unless the tensor has `dtype`, and with `TL_ERROR_VALUE` unless it has exactly `length` bytes.*/
     pub fn tl_tensor_write(
         tensor: *mut tl_tensor,
         dtype: tl_dtype,
         data: *const ::core::ffi::c_void,
         length: usize,
     ) -> *mut tl_error;
-    /// The tensor as `dtype`: a copy, or the same one if it has that dtype already. The caller owns the result.
+    /// Returns a copy converted to `dtype`, or the same tensor if it already has that dtype. The caller owns the result.
     pub fn tl_tensor_to_dtype(
         tensor: *const tl_tensor,
         dtype: tl_dtype,
         out: *mut *mut tl_tensor,
     ) -> *mut tl_error;
-    /** Makes a tensor over `memory`, with no copy. `strides` are in elements; null means row-major. Every element must
- lie within the memory. The deleter is called exactly once, also if this fails. The caller owns the tensor.*/
+    /** Creates a tensor over `memory`, without a copy. `strides` are in elements; null means row-major. The deleter is
+ called exactly once, even if this call fails. The caller owns the tensor. Fails with `TL_ERROR_VALUE` if the memory
+ is misaligned, or if an element would lie outside it.*/
     pub fn tl_tensor_from_memory(
         memory: tl_memory,
         dtype: tl_dtype,
@@ -341,25 +344,25 @@ functions! {
         enabled: bool,
         out: *mut *mut tl_mode,
     ) -> *mut tl_error;
-    /// Brings back what held before, and frees the mode.
+    /// Restores the setting that was in effect before the mode was created, and frees the mode.
     pub fn tl_mode_free(mode: *mut tl_mode);
-    /// Whether the calling thread records gradients.
+    /// Returns whether the calling thread records gradients.
     pub fn tl_mode_is_grad(out: *mut bool) -> *mut tl_error;
-    /// Whether the calling thread is in inference mode.
+    /// Returns whether the calling thread is in inference mode.
     pub fn tl_mode_is_inference(out: *mut bool) -> *mut tl_error;
-    /// Whether the calling thread has autocast on for a device type.
+    /// Returns whether the calling thread has autocast on for a device type.
     pub fn tl_mode_is_autocast(kind: tl_device_type, out: *mut bool) -> *mut tl_error;
-    /// How many threads one operator may use.
+    /// Returns the number of threads that one operator may use (intra-op threads).
     pub fn tl_threads(out: *mut i32) -> *mut tl_error;
-    /// Sets that, from 1 to 1024. Set it before other threads call operators.
+    /// Sets the number of intra-op threads, from 1 to 1024. Call this before other threads call operators.
     pub fn tl_set_threads(count: i32) -> *mut tl_error;
-    /// How many threads run the forked tasks of TorchScript.
+    /// Returns the number of threads that run TorchScript's forked tasks (inter-op threads).
     pub fn tl_interop_threads(out: *mut i32) -> *mut tl_error;
-    /// Sets that, from 1 to 1024. libtorch allows it once, before any such task.
+    /// Sets the number of inter-op threads, from 1 to 1024. libtorch allows this only once, before any forked task runs.
     pub fn tl_set_interop_threads(count: i32) -> *mut tl_error;
-    /** Sends the warnings that calls of this API raise, on any thread, to `callback`; null sends them to standard error
- again. It waits for running callbacks, so the earlier `context` may be freed afterwards. A callback must not call
- it.*/
+    /** Sends the warnings raised by calls of this API, on any thread, to `callback`. Null sends them to standard error
+ again. Waits for running callbacks to return, so the previous `context` may be freed afterwards. Fails with
+ `TL_ERROR_VALUE` if it is called from within the callback.*/
     pub fn tl_warnings_set_callback(
         callback: ::core::option::Option<
             unsafe extern "C" fn(
@@ -369,6 +372,6 @@ functions! {
         >,
         context: *mut ::core::ffi::c_void,
     ) -> *mut tl_error;
-    /// Whether libtorch repeats the warnings that it otherwise gives once in a process.
+    /// Sets whether libtorch repeats the warnings that it normally raises only once per process.
     pub fn tl_warnings_set_always(always: bool) -> *mut tl_error;
 }

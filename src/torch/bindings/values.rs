@@ -23,21 +23,21 @@ pub const TL_VALUE_DICT: i32 = 19;
 pub const TL_MODEL_TORCHSCRIPT: i32 = 1;
 pub const TL_MODEL_AOTI: i32 = 2;
 pub const TL_MODEL_STATE_DICT: i32 = 3;
-/// What a value is, and so which field of its payload counts: one of the `TL_VALUE_` constants.
+/// The kind of a value, which selects the active field of its payload: one of the `TL_VALUE_` constants.
 pub type tl_value_tag = i32;
-/// Anything else that libtorch returns, such as a storage or an instance of a class. It can only be passed back.
+/// An opaque value that has no tag of its own, such as a storage or a class instance. It can only be passed back.
 #[repr(C)]
 #[derive(Debug)]
 pub struct tl_object {
     _unused: [u8; 0],
 }
-/// Elements that lie side by side.
+/// A contiguous array of elements.
 #[repr(C)]
 #[derive(Debug, Copy, Clone, PartialEq, Eq)]
 pub struct tl_span {
-    /// The first one. It may be null if there are none.
+    /// The address of the first element. It may be null if `length` is 0.
     pub data: *const ::core::ffi::c_void,
-    /// How many there are.
+    /// The number of elements.
     pub length: usize,
 }
 impl Default for tl_span {
@@ -49,32 +49,33 @@ impl Default for tl_span {
         }
     }
 }
-/// The content of a value. `NONE` has none, and neither has `DEFAULT`, which stands for an omitted argument.
+/// The content of a value. `NONE` and `DEFAULT`, which stands for an omitted argument, have no content.
 #[repr(C)]
 #[derive(Copy, Clone)]
 pub union tl_payload {
-    /// For `BOOL`.
+    /// The payload of `BOOL`.
     pub boolean: bool,
-    /// For `INT`, which also carries a dtype, a layout or a memory format.
+    /// The payload of `INT`, which also carries a dtype, a layout or a memory format.
     pub integer: i64,
-    /// For `UINT`: a `Scalar` beyond the signed range.
+    /// The payload of `UINT`, which is a `Scalar` too large for `int64_t`.
     pub unsigned_integer: u64,
-    /// For `DOUBLE`.
+    /// The payload of `DOUBLE`.
     pub real: f64,
-    /// For `COMPLEX`: the real and the imaginary part.
+    /// The payload of `COMPLEX`: the real part, then the imaginary part.
     pub complex_parts: [f64; 2usize],
-    /// For `TENSOR`.
+    /// The payload of `TENSOR`.
     pub tensor: *mut tl_tensor,
-    /// For `DEVICE`.
+    /// The payload of `DEVICE`.
     pub device: tl_device,
-    /// For `GENERATOR`.
+    /// The payload of `GENERATOR`.
     pub generator: *mut tl_generator,
-    /// For `STREAM`.
+    /// The payload of `STREAM`.
     pub stream: tl_stream,
-    /// For `OBJECT`.
+    /// The payload of `OBJECT`.
     pub object: *mut tl_object,
-    /** For `STRING`, bytes of UTF-8; a result also has a NUL after them. For the four typed lists, `bool`, `int64_t`,
- `double` or `tl_tensor *`, where null is None. For `LIST` and `TUPLE`, `tl_value`. For `DICT`, `tl_entry`.*/
+    /** The payload of strings and containers. `STRING` has UTF-8 bytes, followed by a NUL in a result. The four typed
+ lists have `bool`, `int64_t`, `double` or `tl_tensor *` elements, where a null tensor is None. `LIST` and `TUPLE`
+ have `tl_value` elements, and `DICT` has `tl_entry` elements.*/
     pub span: tl_span,
 }
 impl Default for tl_payload {
@@ -86,14 +87,14 @@ impl Default for tl_payload {
         }
     }
 }
-/** An argument or a result. An argument borrows all that it points to. A result owns it, until `tl_value_free`.
- Values nest at most 64 deep, and hold at most 2^26 elements in all.*/
+/** An argument or a result. An argument borrows everything that it points to. A result owns what it points to, until
+ `tl_value_free`. Values nest at most 64 deep, and hold at most 2^26 elements in total.*/
 #[repr(C)]
 #[derive(Copy, Clone)]
 pub struct tl_value {
-    /// What it is.
+    /// The kind of value, which selects the field of `payload`.
     pub tag: tl_value_tag,
-    /// Its content.
+    /// The value's content.
     pub payload: tl_payload,
 }
 impl Default for tl_value {
@@ -105,13 +106,13 @@ impl Default for tl_value {
         }
     }
 }
-/// One pair of a dict.
+/// One key-value pair of a dict.
 #[repr(C)]
 #[derive(Copy, Clone)]
 pub struct tl_entry {
-    /// Its key.
+    /// The entry's key.
     pub key: tl_value,
-    /// Its value.
+    /// The entry's value.
     pub value: tl_value,
 }
 impl Default for tl_entry {
@@ -127,19 +128,19 @@ impl Default for tl_entry {
 #[repr(C)]
 #[derive(Copy, Clone)]
 pub struct tl_parameter {
-    /// Its name; a result's may be empty.
+    /// The parameter's name, which may be empty for a result.
     pub name: *const ::core::ffi::c_char,
-    /// Its type, such as `Tensor`, `SymInt[]`, `ScalarType?` or `Dict(str, Tensor)`.
+    /// The parameter's type, such as `Tensor`, `SymInt[]`, `ScalarType?` or `Dict(str, Tensor)`.
     pub type_name: *const ::core::ffi::c_char,
-    /// The set of tensors that it may share memory with, such as `a`; or empty.
+    /// The alias set, such as the `a` of `Tensor(a)`, or empty. Tensors in the same set may share memory.
     pub alias: *const ::core::ffi::c_char,
-    /// Its default; `DEFAULT` if it has none.
+    /// The parameter's default value, or `DEFAULT` if it has none.
     pub default_value: tl_value,
-    /// The 2 of `int[2]`, for which one number may stand; or 0.
+    /// The fixed length of a list, such as the 2 of `int[2]`, or 0. A single number may be passed for such a list.
     pub length: i32,
-    /// Whether Python takes it only by name.
+    /// Whether the parameter is keyword-only in Python.
     pub keyword_only: bool,
-    /// Whether the call writes to it.
+    /// Whether the call writes to the parameter.
     pub is_written: bool,
 }
 impl Default for tl_parameter {
@@ -151,23 +152,23 @@ impl Default for tl_parameter {
         }
     }
 }
-/// What an operator or a method takes and gives.
+/// The signature of an operator or a method.
 #[repr(C)]
 #[derive(Debug, Copy, Clone, PartialEq, Eq)]
 pub struct tl_schema {
-    /// Such as `aten::add`.
+    /// The name of the operator or method, such as `aten::add`.
     pub name: *const ::core::ffi::c_char,
-    /// Such as `Tensor`; or empty.
+    /// The name of the overload, such as `Tensor`, or empty.
     pub overload: *const ::core::ffi::c_char,
-    /// The whole schema as libtorch writes it.
+    /// The whole schema as libtorch prints it.
     pub text: *const ::core::ffi::c_char,
-    /// Its arguments.
+    /// The array of arguments.
     pub arguments: *const tl_parameter,
-    /// How many there are.
+    /// The number of arguments.
     pub argument_count: usize,
-    /// Its results.
+    /// The array of results.
     pub results: *const tl_parameter,
-    /// How many there are.
+    /// The number of results.
     pub result_count: usize,
 }
 impl Default for tl_schema {
@@ -182,14 +183,14 @@ impl Default for tl_schema {
 /// What a model file holds: one of the `TL_MODEL_` constants.
 pub type tl_model_kind = i32;
 functions! {
-    /// Frees all that a result owns, and makes it `NONE`. For a lone tensor, `tl_tensor_free` does as well.
+    /// Frees everything that a result owns, and sets it to `NONE`. For a `TENSOR`, `tl_tensor_free` can be used instead.
     pub fn tl_value_free(value: *mut tl_value);
-    /// The tensor's storage, for operators that take one. The caller owns the result.
+    /// Returns the tensor's storage, to pass to operators that take one. The caller owns the result.
     pub fn tl_tensor_storage(
         tensor: *const tl_tensor,
         out: *mut tl_value,
     ) -> *mut tl_error;
-    /// Fails as a call would if these arguments do not fit a schema that this API gave. Nothing is called.
+    /// Checks arguments against a schema that this API returned, and fails as a call would. Nothing is called.
     pub fn tl_schema_check(
         schema: *const tl_schema,
         arguments: *const tl_value,
@@ -197,10 +198,11 @@ functions! {
     ) -> *mut tl_error;
     /// Frees a schema that the caller owns.
     pub fn tl_schema_free(schema: *mut tl_schema);
-    /** Loads a shared library of operators for good. **This runs its code.** A library that is loaded already is left
- as it is. A copy of one, or one that defines an operator which exists, is refused before it is opened.*/
+    /** Loads a shared library of operators permanently. **This runs its code.** Does nothing if it is already loaded. Fails
+ with `TL_ERROR_FILE`, before any of its code runs, if it is a copy of a loaded library or redefines an operator.
+ Fails with `TL_ERROR_NOT_FOUND` if the file is missing, and `TL_ERROR_UNSUPPORTED` in a static link.*/
     pub fn tl_library_load(path: *const ::core::ffi::c_char) -> *mut tl_error;
-    /// Tells the three kinds apart by their content, and fails for any other file. It runs no code from the file.
+    /// Identifies a model file by its content, without running code from it. Fails with `TL_ERROR_FILE` for other files.
     pub fn tl_model_identify(
         path: *const ::core::ffi::c_char,
         out: *mut tl_model_kind,

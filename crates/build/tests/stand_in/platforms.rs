@@ -206,3 +206,16 @@ fn a_cross_build_takes_the_sysroot_and_warns_of_paths_of_this_machine() {
         &["does not start with /"],
     );
 }
+
+#[test]
+fn a_static_cross_build_takes_what_its_archives_need_from_the_sysroot() {
+    let tree = Tree::new();
+    let compiler = ["clang", "--target=aarch64-linux-gnu"];
+    let source = "void rare(void); __attribute__((constructor)) static void start(void) { rare(); }";
+    let link = Link::new("demo").keep_archive(tree.archive("libdemo.a", "rcs", &compiler, &[("demo.o", source)]));
+    let rare = tree.archive("image/usr/lib/librare.a", "rcs", &compiler, &[("rare.o", "void rare(void) {}")]);
+    let plan = |root| link.plan(&tree.env(&[("TARGET", "aarch64-unknown-linux-gnu"), ("TENSORLINK_SYSROOT", root)]));
+    tree.write("empty/file", "");
+    assert_error(plan("empty"), &["no library defines rare"]);
+    assert_eq!(plan("image").unwrap().archives().last(), Some(&rare));
+}

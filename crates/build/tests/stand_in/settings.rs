@@ -91,6 +91,71 @@ fn run_time_path_modes() {
     assert_error(mode("rpath"), &["absolute, system, or origin:"]);
 }
 
+#[test]
+fn any_link_can_have_a_run_time_path_of_its_own() {
+    let tree = Tree::new();
+    let link = tensorlink_build::Link::new("codecs").keep_shared(tree.library("libcodecs.so", "void f(void) {}", &[]));
+    let needed = |setting| {
+        let plan = link.plan(&tree.env(&[("TENSORLINK_RUNTIME_PATH", setting)]));
+        plan.map(|plan| plan.pins()[0].needed_name().replace(&tree.text(""), ""))
+    };
+    for (setting, name) in [
+        ("codecs:system", "libcodecs.so"),
+        ("origin:lib, LibCodecs: system", "libcodecs.so"),
+        ("torch:system", "/libcodecs.so"),
+        ("other:origin; codecs:origin", "$ORIGIN/libcodecs.so"),
+        ("origin:my libs:v2, other:system", "$ORIGIN/my libs:v2/libcodecs.so"),
+    ] {
+        assert_eq!(needed(setting).unwrap(), name, "{setting}");
+    }
+    for setting in ["codecs:nearby", "origin:lib, codecs:nearby", "other:origin:/lib"] {
+        assert_error(needed(setting), &["TENSORLINK_RUNTIME_PATH="]);
+    }
+
+    let root = tree.libtorch("libtorch", "2.15.0", false).display().to_string();
+    let torch = |setting| Recipe::from_env(&tree.env(&[("LIBTORCH", &root), ("TENSORLINK_RUNTIME_PATH", setting)]));
+    assert!(torch("codecs:system").unwrap().plan.pins()[0].needed_name().starts_with(&root));
+    for typo in ["troch:system", "PyTorch:system", "absolute, torc:system"] {
+        assert_error(torch(typo), &["names an unknown library", "write torch"]);
+    }
+}
+
+#[test]
+fn a_byte_that_is_appended_to_a_utf16_list_is_dropped_but_a_bad_one_in_utf8_is_not() {
+    let tree = Tree::new();
+    let words = |bytes: &[u8]| one(&format!("@{}", tree.write("list", bytes).display())).list("X").unwrap();
+    assert_eq!(words(b"\xff\xfea\0\n"), ["a"]);
+    assert_eq!(words(b"\xfe\xff\0a\n"), ["a"]);
+    assert_eq!(words(b"ab\xe9"), ["ab\u{fffd}"]);
+}
+
+#[test]
+fn the_lock_file_is_watched_where_adding_torch_sys_would_matter() {
+    let tree = Tree::new();
+    let root = tree.libtorch("libtorch", "2.15.0", false).display().to_string();
+    tree.write("Cargo.lock", "[[package]]\nname = \"tensorlink-sys\"\n");
+    let is_watched = |vars: &[(&str, &str)]| {
+        let env = tree.env(vars);
+        assert_eq!(Recipe::from_env(&env).unwrap().warnings, [""; 0]);
+        env.watched().1.contains(&tree.path("Cargo.lock"))
+    };
+    assert!(is_watched(&[("VIRTUAL_ENV", &root)]) && is_watched(&[("LIBTORCH", "libtorch")]));
+    // torch-sys would take this install too.
+    assert!(!is_watched(&[("LIBTORCH", &root)]));
+}
+
+#[test]
+fn a_plan_and_an_error_can_go_to_another_thread() {
+    let tree = Tree::new();
+    let root = tree.libtorch("libtorch", "2.15.0", false).display().to_string();
+    let found = Recipe::from_env(&tree.env(&[("LIBTORCH", &root)]));
+    let absent = tensorlink_build::tensorflow::Recipe::from_env(&tree.env(&[]));
+    // A thread can borrow only what is Sync, and take only what is Send.
+    std::thread::scope(|scope| drop(scope.spawn(|| assert!(found.is_ok() && absent.is_err()))));
+    let seen = std::thread::spawn(|| (found.unwrap().plan.pins().len(), absent.unwrap_err().kind()));
+    assert_eq!(seen.join().unwrap(), (2, tensorlink_build::ErrorKind::NotFound));
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(2), failure_persistence: None, ..Default::default() })]
 

@@ -16,7 +16,7 @@ use tensorlink_locate::files::name;
 pub enum Content {
     Program,
     /// A shared library, identified by its index in the program's graph.
-    Framework(usize),
+    Library(usize),
     /// A symbolic link to the named library.
     Link(String),
     Copy(PathBuf),
@@ -74,7 +74,7 @@ impl Contents {
                 // Windows ignores case in file names, so one name is enough.
                 .take(if program.format() == Format::Pe { 1 } else { usize::MAX });
             let first = names.next().unwrap_or_default();
-            contents.add(program, first, Content::Framework(index), index)?;
+            contents.add(program, first, Content::Library(index), index)?;
             names
                 .filter(|other| *other != first)
                 .try_for_each(|other| contents.add(program, other, Content::Link(first.to_owned()), index))?;

@@ -58,7 +58,7 @@ pub fn run(args: &Args) -> Result<Output> {
     }
     let (manifest, removed) = written?;
     let glibc = contents::glibc_needed(&program);
-    let libraries = contents.files.values().filter(|content| matches!(content, Content::Framework(_))).count();
+    let libraries = contents.files.values().filter(|content| matches!(content, Content::Library(_))).count();
     let assumed = program.graph.assumed.iter().filter(|_| program.format() == Format::Elf);
     let text = format!(
         "wrote {}, with {libraries} libraries, {} MB in all\nIt needs {}{} for {}.\n{}{}",
@@ -102,7 +102,7 @@ fn write(program: &Program, contents: &Contents, out: &Path) -> Result<(Manifest
 
     let source = |content: &Content| match content {
         Content::Program => Some(program.file().path().to_owned()),
-        Content::Framework(index) => Some(program.object(*index).path().to_owned()),
+        Content::Library(index) => Some(program.object(*index).path().to_owned()),
         Content::Copy(path) => Some(path.clone()),
         Content::Link(_) | Content::Text(_) => None,
     };
@@ -125,7 +125,7 @@ fn write(program: &Program, contents: &Contents, out: &Path) -> Result<(Manifest
         made.map_err(|error| Error::io("write", &out.join(name))(error).with("folder", "is as it was"))?;
         match (content, &patchelf) {
             (Content::Program, Some(patchelf)) => patchelf.program(program.file(), &path)?,
-            (Content::Framework(index), Some(patchelf)) => patchelf.library(program.object(*index), &path)?,
+            (Content::Library(index), Some(patchelf)) => patchelf.library(program.object(*index), &path)?,
             _ => {}
         }
     }

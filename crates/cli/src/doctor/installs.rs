@@ -172,24 +172,15 @@ impl Survey {
 }
 
 fn described(install: &Install) -> String {
-    one_line(&match install {
-        Install::Torch(torch) => format!(
-            "{}, {}, {} string ABI, ",
-            torch.label(),
-            if torch.is_static { "static" } else { "shared" },
-            match torch.format {
-                Format::Pe => "MSVC's",
-                Format::MachO => "libc++'s",
-                _ =>
-                    if torch.cxx11_abi {
-                        "C++11"
-                    } else {
-                        "pre-C++11"
-                    },
-            }
-        ),
-        Install::Tensorflow(tensorflow) => format!("{}, C ABI, ", tensorflow.label()),
-    })
+    let label = one_line(&install.label());
+    let Install::Torch(torch) = install else { return format!("{label}, C ABI, ") };
+    let abi = match (torch.format, torch.cxx11_abi) {
+        (Format::Pe, _) => "MSVC's",
+        (Format::MachO, _) => "libc++'s",
+        (_, true) => "C++11",
+        (_, false) => "pre-C++11",
+    };
+    format!("{label}, {}, {abi} string ABI, ", if torch.is_static { "static" } else { "shared" })
 }
 
 /// Returns the folders where people commonly keep installs and inactive Python environments.

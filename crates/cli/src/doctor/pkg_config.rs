@@ -3,8 +3,8 @@
 use crate::framework::Install;
 use crate::{Error, Result};
 use std::path::{Path, PathBuf};
-use tensorlink_locate::Backend;
 use tensorlink_locate::files::{link_name, name};
+use tensorlink_locate::torch::{library_names, uses_glog};
 
 /// The first line of each file. A later run overwrites only files that start with it.
 const MARK: &str = "# Written by cargo tensorlink doctor, format 1.\n";
@@ -60,13 +60,12 @@ fn torch_flags(install: &tensorlink_build::torch::Install) -> Result<String> {
     let includes =
         settings.include_dirs.iter().map(|dir| Ok(format!(" -I{}", word(dir)?))).collect::<Result<String>>()?;
     let defines: String = settings.defines.iter().map(|define| format!(" -D{define}")).collect();
-    let gpu = |backend: &Backend| format!("torch_{}", if *backend == Backend::Rocm { "hip" } else { backend.name() });
-    let names = install.backends.iter().rev().map(gpu).chain(["c10".into()]);
+    let names = install.backends.iter().rev().filter_map(|backend| library_names(*backend).first()).chain(&["c10"]);
     let libraries: String = names
         .filter(|name| install.lib_dir.join(format!("lib{name}.so")).exists())
         .map(|name| format!(" -l{name}"))
         .collect();
-    let glog = if defines.contains("GLOG") { " -lglog" } else { "" };
+    let glog = if uses_glog(&install.include_dir) { " -lglog" } else { "" };
     Ok(format!(
         "Cflags:{includes}{defines}\nLibs: {} -Wl,--push-state,--no-as-needed{libraries} -Wl,--pop-state{glog}\n",
         search(&install.lib_dir)?

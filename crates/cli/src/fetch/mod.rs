@@ -165,14 +165,10 @@ impl Request {
             .filter(|inner| !inner.is_symlink() && inner.join("lib").is_dir());
         let dir = inner.unwrap_or(dir);
         let (install, _) = plan(&dir).map_err(|error| {
-            let refusal =
-                Error::new(format_args!("that is no usable {}, so nothing was installed", self.library.title()));
-            let cause = error.cause().replace(&*dir.to_string_lossy(), "it");
-            let reason = cause
-                .split_once("does not name a")
-                .and_then(|(_, rest)| rest.split_once(": "))
-                .map_or(&*cause, |(_, reason)| reason);
-            refusal.with("reason", reason).help("take a build for this system and processor, with its dependencies")
+            let absence = self.library.why_absent(&dir).map(|why| format!("it {why}"));
+            Error::new(format_args!("that is no usable {}, so nothing was installed", self.library.title()))
+                .with("reason", absence.unwrap_or_else(|| error.cause().replace(&*dir.to_string_lossy(), "it")))
+                .help("take a build for this system and processor, with its dependencies")
         })?;
         if !self.is_met_by(&install.version().to_string(), install.variant()) {
             return Err(Error::new(format_args!(

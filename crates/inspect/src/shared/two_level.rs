@@ -11,7 +11,7 @@ use object::{Endianness, ExportTarget, ImportLibraryFlags, NameOrOrdinal, Object
 use object::{SectionKind, macho};
 use std::ops::Range;
 
-/// The maximum bytes of exports or imports in one file, counting 32 extra for each name. TensorFlow has 84 MiB.
+/// The maximum bytes of exports or imports in one file, counting 32 extra for each name. Real files reach 84 MiB.
 const MAX_TABLE: usize = 256 << 20;
 
 /// Runs the same code on a file of either format.

@@ -86,13 +86,8 @@ pub struct Search<'a, I> {
     include_dir: Option<PathBuf>,
     places: VecDeque<Place<'a>>,
     seen: Vec<PathBuf>,
-    visit: Visit<I>,
-}
-
-impl<I> Default for Visit<I> {
-    fn default() -> Self {
-        Self { found: Vec::new(), notes: Vec::new(), failure: None }
-    }
+    found: Vec<Candidate<I>>,
+    notes: Vec<String>,
 }
 
 /// Returns the settings that name an install, in order of rank.
@@ -111,7 +106,8 @@ fn usual<'a>(python: Place<'a>, program_dir: Option<&'a Path>) -> impl Iterator<
 
 impl<'a, I: Findable> Search<'a, I> {
     fn new(env: &'a Env, include_dir: Option<PathBuf>, places: VecDeque<Place<'a>>) -> Result<Self> {
-        Ok(Self { env, target: Target::from_env(env)?, include_dir, places, seen: Vec::new(), visit: Visit::default() })
+        let (seen, found, notes) = Default::default();
+        Ok(Self { env, target: Target::from_env(env)?, include_dir, places, seen, found, notes })
     }
 
     /// Starts the search of a running program, which visits its own `folders` first. Fails on an unsupported platform.
@@ -129,7 +125,7 @@ impl<I: Findable> Iterator for Search<'_, I> {
     fn next(&mut self) -> Option<Visit<I>> {
         let place = self.places.pop_front()?;
         let failure = self.visit(place).err();
-        Some(Visit { failure, ..std::mem::take(&mut self.visit) })
+        Some(Visit { failure, found: std::mem::take(&mut self.found), notes: std::mem::take(&mut self.notes) })
     }
 }
 

@@ -34,7 +34,7 @@ impl<I: Findable> Search<'_, I> {
             Place::PythonSwitch(name) if env.flag(name)? != Some(true) => {}
             Place::PythonSwitch(_) | Place::Python => match tool::python_on_path(env, package.name) {
                 Ok((python, dir)) => self.look_near(place, &python.display().to_string(), &[dir]),
-                Err(reason) => self.visit.notes.push(format!("Python: {reason}")),
+                Err(reason) => self.notes.push(format!("Python: {reason}")),
             },
             Place::Setting(name) => env.path(name)?.into_iter().for_each(|dir| self.look_near(place, name, &[dir])),
             Place::PkgConfig => match tool::pkg_config(env, package.pkg_config) {
@@ -42,7 +42,7 @@ impl<I: Findable> Search<'_, I> {
                     let headers = answer.include_dirs.iter().find_map(|dir| I::include_dir(dir, self.target.arch));
                     self.look_in(place, "pkg-config", &answer.lib_dirs, headers);
                 }
-                Err(reason) => self.visit.notes.push(format!("pkg-config: it {reason}")),
+                Err(reason) => self.notes.push(format!("pkg-config: it {reason}")),
             },
             Place::Environment(name) => return self.environment(name),
             Place::PythonFolders => self.look_near(place, "Python's folders", &tool::python_folders(env)?),
@@ -58,7 +58,7 @@ impl<I: Findable> Search<'_, I> {
                 let own: Vec<_> =
                     all.into_iter().filter(|one| one.library == package.name).map(|one| one.dir).collect();
                 match own.is_empty() {
-                    true => self.visit.notes.push("cargo tensorlink fetch: has installed none".to_owned()),
+                    true => self.notes.push("cargo tensorlink fetch: has installed none".to_owned()),
                     false => self.look_near(place, "cargo tensorlink fetch", &own),
                 }
             }
@@ -76,7 +76,7 @@ impl<I: Findable> Search<'_, I> {
         }
         self.look_in(Place::Environment(variable), variable, dir.as_slice(), None);
         // Cargo hides warnings from most users, so a broken install in the active environment stops the build.
-        let mut errors = self.visit.found.iter().filter_map(|candidate| candidate.install.as_ref().err());
+        let mut errors = self.found.iter().filter_map(|candidate| candidate.install.as_ref().err());
         let damage = errors.find(|error| error.kind() != ErrorKind::Unfit);
         damage.map_or(Ok(()), |error| Err(error.clone().via(self.env.describe(variable))))
     }
@@ -113,11 +113,11 @@ impl<I: Findable> Search<'_, I> {
         };
         let installs: Vec<_> = lib_dirs.iter().filter(|dir| I::is_in(dir)).collect();
         if lib_dirs.is_empty() {
-            self.visit.notes.push(format!("{source}: names no folder"));
+            self.notes.push(format!("{source}: names no folder"));
         } else if installs.is_empty() {
             let dirs: Vec<_> = lib_dirs.iter().take(6).map(|dir| dir.display().to_string()).collect();
             let rest = if lib_dirs.len() > 6 { " and the rest" } else { "" };
-            self.visit.notes.push(format!("{source}: none in {}{rest}", dirs.join(", ")));
+            self.notes.push(format!("{source}: none in {}{rest}", dirs.join(", ")));
         }
         for dir in installs {
             let real = dir.canonicalize().unwrap_or_else(|_| dir.clone());
@@ -127,9 +127,9 @@ impl<I: Findable> Search<'_, I> {
             self.seen.push(real);
             let install = I::read(self.env, dir, self.include_dir.as_deref().or(include_dir.as_deref()), source);
             if let Err(error) = &install {
-                self.visit.notes.push(format!("{source}: {}: {}", dir.display(), error.cause()));
+                self.notes.push(format!("{source}: {}: {}", dir.display(), error.cause()));
             }
-            self.visit.found.push(Candidate { origin, source: source.to_owned(), lib_dir: dir.clone(), install });
+            self.found.push(Candidate { origin, source: source.to_owned(), lib_dir: dir.clone(), install });
         }
     }
 }

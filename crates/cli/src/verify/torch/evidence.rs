@@ -34,7 +34,11 @@ const CUDA_HOOKS: &[&str] =
     &["_ZN2at4cuda26getCurrentDevicePropertiesEv", "?getCurrentDeviceProperties@cuda@at@@YAPEAUcudaDeviceProp@@XZ"];
 const CUDA_KERNELS: &[&str] = &["_ZN2at4cuda3sinERKNS_6TensorE", "?sin@cuda@at@@YA?AVTensor@2@AEBV32@@Z"];
 const MPS: &[&str] = &["_ZN2at3mps3sinERKNS_6TensorE"];
-const CUDA_GUARD: &str = "_ZN3c104cuda12device_countEv";
+const CUDA_GUARD: &[&str] = &["_ZN3c104cuda12device_countEv", "?device_count@cuda@c10@@YACXZ"];
+const ROCM_GUARD: &[&str] = &["_ZN3c103hip12device_countEv", CUDA_GUARD[0]];
+const XPU_GUARD: &[&str] = &["_ZN3c103xpu12device_countEv", "?device_count@xpu@c10@@YACXZ"];
+const XPU_KERNELS: &[&str] = &["_ZN2at3xpu3sinERKNS_6TensorE", "?sin@xpu@at@@YA?AVTensor@2@AEBV32@@Z"];
+const CPU_GUARD_CLASS: &str = "N3c104impl19NoOpDeviceGuardImplILNS_10DeviceTypeE0EEE";
 
 const fn part(name: &'static str, library: &'static str, exports: &'static [&'static str], in_static: Trace) -> Part {
     Part { name, library, exports, in_static }
@@ -45,24 +49,14 @@ const BACKENDS: [(Backend, &[Part]); 4] = [
     (
         Backend::Cpu,
         &[
-            part(
-                "guard",
-                "torch_cpu",
-                CPU,
-                Trace::Constructed("N3c104impl19NoOpDeviceGuardImplILNS_10DeviceTypeE0EEE"),
-            ),
+            part("guard", "torch_cpu", CPU, Trace::Constructed(CPU_GUARD_CLASS)),
             part("kernels", "torch_cpu", CPU, Trace::Source("RegisterCPU")),
         ],
     ),
     (
         Backend::Cuda,
         &[
-            part(
-                "guard",
-                "c10_cuda",
-                &[CUDA_GUARD, "?device_count@cuda@c10@@YACXZ"],
-                Trace::Constructed("N3c104cuda4impl13CUDAGuardImplE"),
-            ),
+            part("guard", "c10_cuda", CUDA_GUARD, Trace::Constructed("N3c104cuda4impl13CUDAGuardImplE")),
             part("hooks", "torch_cuda", CUDA_HOOKS, Trace::Class("9CUDAHooksE")),
             part("kernels", "torch_cuda", CUDA_KERNELS, Trace::Source("RegisterCUDA")),
         ],
@@ -70,30 +64,15 @@ const BACKENDS: [(Backend, &[Part]); 4] = [
     (
         Backend::Rocm,
         &[
-            part(
-                "guard",
-                "c10_hip",
-                &["_ZN3c103hip12device_countEv", CUDA_GUARD],
-                Trace::Constructed("N3c103hip30HIPGuardImplMasqueradingAsCUDAE"),
-            ),
+            part("guard", "c10_hip", ROCM_GUARD, Trace::Constructed("N3c103hip30HIPGuardImplMasqueradingAsCUDAE")),
             part("kernels", "torch_hip", CUDA_KERNELS, Trace::Class("30HIPGuardImplMasqueradingAsCUDAE")),
         ],
     ),
     (
         Backend::Xpu,
         &[
-            part(
-                "guard",
-                "c10_xpu",
-                &["_ZN3c103xpu12device_countEv", "?device_count@xpu@c10@@YACXZ"],
-                Trace::Constructed("N3c103xpu4impl12XPUGuardImplE"),
-            ),
-            part(
-                "kernels",
-                "torch_xpu",
-                &["_ZN2at3xpu3sinERKNS_6TensorE", "?sin@xpu@at@@YA?AVTensor@2@AEBV32@@Z"],
-                Trace::Source("RegisterXPU"),
-            ),
+            part("guard", "c10_xpu", XPU_GUARD, Trace::Constructed("N3c103xpu4impl12XPUGuardImplE")),
+            part("kernels", "torch_xpu", XPU_KERNELS, Trace::Source("RegisterXPU")),
         ],
     ),
 ];
