@@ -34,7 +34,7 @@ fn main() -> ExitCode {
         }
 
         if let Some(recipe) = torch {
-            let shim = shim::for_linking(&recipe, &csrc);
+            let shim = shim::for_linking(&recipe, &csrc, &recipe.plan.cxx_anchors());
             api::add_units(shim, &recipe.install.include_dir, recipe.install.is_static)?.compile(env, cargo)?;
             recipe.emit(env, cargo)?;
             cargo.push("rustc-cfg", "torch_linked");

@@ -8,13 +8,9 @@ use tensorlink_build::torch::{Backend, Headers, Recipe, shim_for_headers};
 /// This unit includes no header of libtorch, and no other unit includes the operating system's headers.
 const SYSTEM: &str = "torch/system.cpp";
 
-/// Starts the shim for a linked libtorch. The generated unit holds the anchors, since every other unit refers to it.
-pub fn for_linking(recipe: &Recipe, csrc: &Path) -> Shim {
-    recipe
-        .install
-        .shim("tensorlink_torch", csrc)
-        .cold_unit(SYSTEM)
-        .generated(facts(recipe) + &recipe.plan.cxx_anchors())
+/// Starts the shim for a linked libtorch. The generated unit holds `anchors`, since every other unit refers to it.
+pub fn for_linking(recipe: &Recipe, csrc: &Path, anchors: &str) -> Shim {
+    recipe.install.shim("tensorlink_torch", csrc).cold_unit(SYSTEM).generated(facts(recipe) + anchors)
 }
 
 /// Starts the shim for a libtorch that is loaded at run time. The loader fills in the facts about the install.
