@@ -24,54 +24,54 @@ mod unloaded;
 #[cfg(any(feature = "ops", feature = "jit", feature = "aoti"))]
 mod value;
 
-#[allow(non_camel_case_types, missing_docs, clippy::undocumented_unsafe_blocks)]
-mod bindings {
-    /// Turns a list of declarations into linked functions, or into functions that jump through a table.
-    macro_rules! functions {
-        ($($all:tt)*) => {
-            #[cfg(not(torch_loaded))]
-            #[cfg_attr(torch_linked, link(name = "tensorlink_torch", kind = "static"))]
-            unsafe extern "C" { $($all)* }
-            #[cfg(torch_loaded)]
-            crate::dynamic::slots! { crate::torch::unloaded::answer; $($all)* }
-        };
-    }
+/// Turns a list of declarations into linked functions, or into functions that jump through a table.
+macro_rules! declare {
+    ($condition:meta; $($(#[doc = $doc:literal])* pub fn $name:ident $arguments:tt $(-> $result:ty)?;)*) => {
+        #[cfg(not(torch_loaded))]
+        #[cfg_attr(torch_linked, link(name = "tensorlink_torch", kind = "static"))]
+        // A foreign function does not inherit its module's features in the docs, so each is marked.
+        unsafe extern "C" { $($(#[doc = $doc])* #[cfg_attr(docsrs, doc($condition))] pub fn $name $arguments $(-> $result)?;)* }
+        #[cfg(torch_loaded)]
+        crate::dynamic::slots! { crate::torch::unloaded::answer; $($(#[doc = $doc])* pub fn $name $arguments $(-> $result)?;)* }
+    };
+}
 
-    macro_rules! parts {
-        ($($(#[$condition:meta])? $part:ident = $file:literal,)*) => {
-            $(
-                $(#[$condition])?
-                mod $part {
-                    #[allow(unused_imports)]
-                    use super::*;
-                    #[cfg(not(feature = "bindgen"))]
-                    include!(concat!("bindings/", $file));
-                    #[cfg(feature = "bindgen")]
-                    include!(concat!(env!("OUT_DIR"), "/torch-bindings/", $file));
-                }
-                $(#[$condition])?
-                pub use $part::*;
-            )*
-            #[cfg(torch_loaded)]
-            pub(crate) static SLOTS: &[&[(&str, &std::sync::atomic::AtomicPtr<()>)]] = &[$($(#[$condition])? $part::SLOTS),*];
-        };
-    }
+/// Includes each generated file. `$d` is a dollar sign, which the inner macro needs.
+macro_rules! parts {
+    ($d:tt $(#[$condition:meta] $part:ident = $file:literal,)*) => {
+        $(
+            #[$condition]
+            #[allow(non_camel_case_types, missing_docs, clippy::undocumented_unsafe_blocks, unused_imports)]
+            mod $part {
+                use super::*;
+                macro_rules! functions { ($d($d all:tt)*) => { declare! { $condition; $d($d all)* } } }
+                #[cfg(not(feature = "bindgen"))]
+                include!(concat!("bindings/", $file));
+                #[cfg(feature = "bindgen")]
+                include!(concat!(env!("OUT_DIR"), "/torch-bindings/", $file));
+            }
+            #[$condition]
+            #[cfg_attr(docsrs, doc($condition))]
+            pub use $part::*;
+        )*
+        #[cfg(torch_loaded)]
+        pub(crate) static SLOTS: &[&[(&str, &std::sync::atomic::AtomicPtr<()>)]] = &[$(#[$condition] $part::SLOTS),*];
+    };
+}
 
-    parts! {
-        base = "core.rs",
-        #[cfg(feature = "tensors")] tensors = "tensors.rs",
-        #[cfg(any(feature = "ops", feature = "jit", feature = "aoti"))] values = "values.rs",
-        #[cfg(feature = "ops")] ops = "ops.rs",
-        #[cfg(feature = "autograd")] autograd = "autograd.rs",
-        #[cfg(feature = "jit")] jit = "jit.rs",
-        #[cfg(feature = "aoti")] aoti = "aoti.rs",
-        #[cfg(feature = "accelerators")] accelerators = "accelerators.rs",
-    }
+parts! { $
+    #[cfg(feature = "torch-api")] base = "core.rs",
+    #[cfg(feature = "tensors")] tensors = "tensors.rs",
+    #[cfg(any(feature = "ops", feature = "jit", feature = "aoti"))] values = "values.rs",
+    #[cfg(feature = "ops")] ops = "ops.rs",
+    #[cfg(feature = "autograd")] autograd = "autograd.rs",
+    #[cfg(feature = "jit")] jit = "jit.rs",
+    #[cfg(feature = "aoti")] aoti = "aoti.rs",
+    #[cfg(feature = "accelerators")] accelerators = "accelerators.rs",
 }
 
 #[cfg(any(torch_linked, torch_absent))]
 include!(concat!(env!("OUT_DIR"), "/torch-anchors.rs"));
 
-pub use bindings::*;
 pub use error::{Error, check};
 pub use report::{BackendReport, Report, report, require_registered, require_usable};

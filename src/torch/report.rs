@@ -1,7 +1,6 @@
 //! Safe functions that report which backends are available, and why one is not.
 
-use super::bindings::*;
-use super::error::{Error, check};
+use super::*;
 use crate::text::copy_text;
 use std::fmt;
 use std::path::PathBuf;

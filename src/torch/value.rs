@@ -1,6 +1,6 @@
 //! Constructors for arguments. A value does not own what it points to, so the data must outlive the call.
 
-use super::bindings::*;
+use super::*;
 
 impl tl_value {
     /// Python's `None`.
