@@ -1,19 +1,19 @@
 //! Releases of CUDA, and NVIDIA's driver.
 
+use crate::{Env, Target};
+
 /// Returns the release of CUDA that a variant names: `(13, 2)` for `cu132`.
 pub fn release_of(variant: &str) -> Option<(u32, u32)> {
     variant.strip_prefix("cu")?.parse().ok().map(|number: u32| (number / 10, number % 10))
 }
 
 /// NVIDIA's driver. It is never closed, because some drivers leave handlers behind.
-#[cfg(feature = "driver")]
 pub struct Driver(&'static libloading::Library);
 
-#[cfg(feature = "driver")]
 impl Driver {
     /// Opens the driver if the machine has one. On Linux the working folder is never searched.
-    pub fn open(env: &crate::Env) -> Option<Self> {
-        let target = crate::Target::from_env(env).ok()?;
+    pub fn open(env: &Env) -> Option<Self> {
+        let target = Target::from_env(env).ok()?;
         let on_linux = || {
             let mut loader = target.loader(env).ok()?.library_path(target.library_path(env).ok()?);
             Some(loader.resolve(&["libcuda.so.1".to_owned()]).loaded.first()?.object.path().to_owned())

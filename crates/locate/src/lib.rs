@@ -3,8 +3,6 @@
 //! [`torch::choose`] and [`tensorflow::choose`] return the install that a build takes, and [`search`] lists the others.
 //! This crate writes no file, loads no tensor library and needs no compiler.
 
-#![cfg_attr(docsrs, feature(doc_cfg))]
-
 mod backend;
 pub mod cuda;
 mod env;
