@@ -34,7 +34,7 @@ pub fn add_units(mut shim: Shim, include_dir: &Path, is_static: bool) -> Result<
     if cfg!(feature = "ops") {
         shim = shim.generated(unboxed_table(include_dir)?);
     }
-    let shim = units(HOT).into_iter().fold(shim, Shim::joined_unit);
+    let shim = units(HOT).into_iter().fold(shim.self_contained(), Shim::joined_unit);
     Ok(COLD.into_iter().flat_map(units).fold(shim, Shim::joined_cold_unit))
 }
 

@@ -3,8 +3,8 @@
 use super::choice::{Loadable, Parts};
 use tensorlink_locate::files::{self, link_name};
 use tensorlink_locate::inspect::loader::Graph;
-use tensorlink_locate::inspect::{self, Format, SharedObject};
-use tensorlink_locate::torch::{Libraries, library_dirs, library_file, library_names};
+use tensorlink_locate::inspect::{self, SharedObject};
+use tensorlink_locate::torch::{Libraries, library_dirs, library_names, loadable_file};
 use tensorlink_locate::{Backend, Error, Result, Version};
 
 /// What a shim needs of a libtorch.
@@ -20,7 +20,7 @@ impl Loadable for Libraries {
 
     fn parts(&self) -> Parts {
         let files = |backend| {
-            let files = library_names(backend).iter().map(|name| library_file(&self.lib_dir, name, Format::Elf, false));
+            let files = library_names(backend).iter().map(|name| loadable_file(&self.lib_dir, name));
             files.filter(|file| backend == Backend::Cpu || file.symlink_metadata().is_ok()).collect::<Vec<_>>()
         };
         Parts {

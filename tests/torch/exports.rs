@@ -5,6 +5,8 @@ use std::collections::BTreeSet;
 /// Each function, constant, type alias, struct and union of the bindings, on one line with no spaces to spare.
 fn declarations() -> BTreeSet<String> {
     let source = text_of("src/torch/bindings");
+    // bindgen writes a comment of several lines as a block.
+    let source: String = source.split("/**").map(|part| part.split_once("*/").map_or(part, |(_, rest)| rest)).collect();
     let code: Vec<_> = source.lines().filter(|line| !line.contains(['/', '#'])).collect();
     let code = code.join(" ").split_whitespace().collect::<Vec<_>>().join(" ").replace("( ", "(").replace(", )", ")");
     let code = code.replace("::core::ffi::", "");

@@ -12,6 +12,8 @@ use tensorlink_locate::vars;
 #[derive(Debug, Clone)]
 pub(crate) struct Cache {
     dir: Option<PathBuf>,
+    /// Whether other builds use the folder too. Only then are entries locked, which not every file system can do.
+    is_shared: bool,
 }
 
 /// Returns a short name for a key. The hash is FNV-1a, because the standard hasher may change with the Rust release.
@@ -39,13 +41,13 @@ impl Cache {
                     .help("name a folder that you can write to, or unset it")
             })?;
         }
-        Ok(Self { dir })
+        Ok(Self { is_shared: dir.is_some(), dir })
     }
 
-    /// Falls back on `dir` if the user has named no cache.
+    /// Falls back on `dir`, which only this build uses, if the user has named no cache.
     pub fn or_in(self, dir: PathBuf) -> Result<Self> {
         let dir = self.dir.unwrap_or(dir);
-        files::create_dir(&dir).map(|()| Self { dir: Some(dir) })
+        files::create_dir(&dir).map(|()| Self { dir: Some(dir), ..self })
     }
 
     /// Returns the cache's folder, if there is one.
@@ -62,7 +64,7 @@ impl Cache {
         let product = dir.join(digest(key.as_bytes())).with_extension(destination.extension().unwrap_or_default());
         let record = product.with_extension("key");
         let expected = || Some(format!("{}\n{key}", product.metadata().ok()?.len()));
-        let _lock = lock(&product.with_extension("lock"))?;
+        let _lock = self.is_shared.then(|| lock(&product.with_extension("lock"))).transpose()?;
         if expected().is_none() || expected() != fs::read_to_string(&record).ok() {
             let _ = fs::remove_file(&record);
             let _ = fs::remove_file(&product);

@@ -39,15 +39,18 @@ pub(crate) fn extras(env: &Env, package: &Package) -> Result<Extras> {
     Ok(extras)
 }
 
-/// Checks `TENSORLINK_RUNTIME_PATH`. It may name any crate's link, so only a near miss of this library's name is refused.
-pub(crate) fn check_runtime_path(env: &Env, package: &Package) -> Result<()> {
-    let is_within = |part: &str, whole: &str| part.chars().all(|letter| whole.contains(letter));
-    for word in RuntimePath::all(env, package.name)?.into_iter().filter_map(|(name, _)| name) {
-        let (typed, name) = (word.to_lowercase(), package.name);
-        let is_typo = typed.len().abs_diff(name.len()) <= 1 && is_within(&typed, name) && typed[..1] == name[..1];
-        if Package::named(&word).is_none() && (is_typo || typed.strip_prefix("py") == Some(name)) {
-            return Err(Error::new(format_args!("{} names an unknown library, {word:?}", vars::RUNTIME_PATH))
-                .help(format_args!("write {name}")));
+/// Checks `TENSORLINK_RUNTIME_PATH`. It may name any crate's link, so only a near miss of a library's name is refused.
+pub(crate) fn check_runtime_path(env: &Env) -> Result<()> {
+    for Package { name, .. } in [Package::TORCH, Package::TENSORFLOW] {
+        // Each near miss lacks one letter, has two letters swapped, or is the name of the Python project.
+        let lacking = (0..name.len()).map(|at| [&name[..at], &name[at + 1..]].concat());
+        let swapped =
+            (1..name.len()).map(|at| [&name[..at - 1], &name[at..=at], &name[at - 1..at], &name[at + 1..]].concat());
+        let typos: Vec<_> = lacking.chain(swapped).chain([format!("py{name}")]).collect();
+        let mut words = RuntimePath::all(env, name)?.into_iter().filter_map(|(word, _)| word);
+        if let Some(word) = words.find(|word| typos.contains(&word.to_lowercase())) {
+            let cause = format!("{} names an unknown library, {word:?}", vars::RUNTIME_PATH);
+            return Err(Error::new(cause).help(format_args!("write {name}")));
         }
     }
     Ok(())

@@ -1,6 +1,5 @@
 #include "codecs.hpp"
 
-// A shared library must export a function by which it can be kept.
 void rot13(char *text) {
   for (; *text != 0; ++text) {
     if (*text >= 'a' && *text <= 'z') {

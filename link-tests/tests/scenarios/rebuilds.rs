@@ -50,12 +50,14 @@ fn a_cached_shim_is_not_compiled_again() {
     let (compiler, log) = (dir.path().join("logging-g++"), dir.path().join("log"));
     fs::write(&compiler, format!("#!/bin/sh\necho \"$@\" >> '{}'\nexec g++ \"$@\"\n", log.display())).unwrap();
     fs::set_permissions(&compiler, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
-    let build = |mode| {
-        let project =
-            Project::new(&conda()).set("CXX", &compiler).set("TENSORLINK_CACHE_DIR", dir.path().join("cache"));
+    let build = |mode, cache: &Path| {
+        let project = Project::new(&conda()).set("CXX", &compiler).set("TENSORLINK_CACHE_DIR", cache);
         assert!(rebuilds(&project.set("TENSORLINK_RUNTIME_PATH", mode)));
     };
-    build("absolute");
-    build("system");
-    assert_eq!(fs::read_to_string(log).unwrap().matches("core.cpp").count(), 1);
+    // Without a shared cache, the objects are kept in OUT_DIR.
+    for (cache, compilations) in [(dir.path().join("cache"), 1), (PathBuf::new(), 2)] {
+        build("absolute", &cache);
+        build("system", &cache);
+        assert_eq!(fs::read_to_string(&log).unwrap().matches("core.cpp").count(), compilations);
+    }
 }

@@ -18,6 +18,7 @@ pub struct Shim {
     stamp: String,
     units: Vec<Unit>,
     generated: Vec<String>,
+    is_self_contained: bool,
 }
 
 /// Files that are compiled to one object.
@@ -32,7 +33,8 @@ impl Shim {
     /// does, since it is part of the key of each cached object.
     pub(crate) fn new(name: &str, source_dir: &Path, settings: CxxSettings, subject: String, stamp: String) -> Self {
         let (name, source_dir) = (name.to_owned(), source_dir.to_owned());
-        Self { name, source_dir, settings, subject, stamp, units: Vec::new(), generated: Vec::new() }
+        let (units, generated, is_self_contained) = Default::default();
+        Self { name, source_dir, settings, subject, stamp, units, generated, is_self_contained }
     }
 
     /// Adds a file of the source folder as a translation unit, whose object is cached.
@@ -64,6 +66,12 @@ impl Shim {
     pub fn generated(mut self, source: String) -> Self {
         self.generated.push(source);
         self
+    }
+
+    /// Says that the code includes only files of its source folder, the install and the system. Its objects are then
+    /// reused when the build script runs again, even without `TENSORLINK_CACHE_DIR`.
+    pub fn self_contained(self) -> Self {
+        Self { is_self_contained: true, ..self }
     }
 
     /// Makes the archive in `OUT_DIR` and puts its folder on the search path. Fails if the compiler or archiver does.
@@ -115,8 +123,8 @@ impl Shim {
         let tool = build.try_get_compiler().map_err(|error| no_compiler(&error))?;
         let version = self.check_compiler(&tool, dir)?;
 
-        // The build script also runs again for changes, such as one to Cargo.lock, that leave the objects as they are.
-        let (cache, key) = (Cache::from_env(env)?.or_in(dir.with_extension("cache"))?, self.key(env, &tool, &version)?);
+        let (cache, key) = (Cache::from_env(env)?, self.key(env, &tool, &version)?);
+        let cache = if self.is_self_contained { cache.or_in(dir.with_extension("cache"))? } else { cache };
         let mut jobs = Vec::new();
         for (index, text) in self.generated.iter().enumerate() {
             let source = dir.join(format!("generated{index}.cpp"));

@@ -26,7 +26,7 @@ use std::path::{Path, PathBuf};
 /// # }
 /// ```
 ///
-/// The crate must then have `include!(concat!(env!("OUT_DIR"), "/codecs-anchors.rs"));`.
+/// The crate must then have `include!(concat!(env!("OUT_DIR"), "/codecs-anchors.rs"));`, after its `extern` blocks.
 #[derive(Debug, Clone)]
 pub struct Link {
     name: String,

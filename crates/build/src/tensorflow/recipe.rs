@@ -30,7 +30,7 @@ impl Recipe {
     /// if the install lacks a required backend or a library that it needs.
     pub fn from_env(env: &Env) -> Result<Self> {
         let (required, extras) = (settings::backends(env, vars::REQUIRE, PACKAGE)?, settings::extras(env, PACKAGE)?);
-        settings::check_runtime_path(env, PACKAGE)?;
+        settings::check_runtime_path(env)?;
         let Choice { install, mut warnings, .. } = tensorlink_locate::tensorflow::choose(env)?;
         if let Some(backend) = required.into_iter().find(|backend| !install.backends.contains(backend)) {
             let mut others = search::all::<Install>(env, &[])?.into_iter().filter_map(|found| found.install.ok());

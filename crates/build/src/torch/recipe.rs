@@ -38,7 +38,7 @@ impl Recipe {
         let (wanted, stated_abi) =
             (settings::backends(env, vars::BACKENDS, PACKAGE)?, env.flag(vars::LIBTORCH_CXX11_ABI)?);
         let (groups, extras) = (groups::wanted(env)?, settings::extras(env, PACKAGE)?);
-        settings::check_runtime_path(env, PACKAGE)?;
+        settings::check_runtime_path(env)?;
         let (built, choose) =
             (from_source(env)?, || torch::choose(env).map(|choice| (choice.install, choice.warnings)));
         let is_built_here = built.is_some();

@@ -213,7 +213,10 @@ fn a_static_cross_build_takes_what_its_archives_need_from_the_sysroot() {
     let compiler = ["clang", "--target=aarch64-linux-gnu"];
     let source = "void rare(void); __attribute__((constructor)) static void start(void) { rare(); }";
     let link = Link::new("demo").keep_archive(tree.archive("libdemo.a", "rcs", &compiler, &[("demo.o", source)]));
-    let rare = tree.archive("image/usr/lib/librare.a", "rcs", &compiler, &[("rare.o", "void rare(void) {}")]);
+    let rare = tree.archive("image/opt/chosen/librare.a", "rcs", &compiler, &[("rare.o", "void rare(void) {}")]);
+    // Debian's alternatives are such links, whose targets exist only in the sysroot.
+    std::fs::create_dir_all(tree.path("image/usr/lib")).unwrap();
+    std::os::unix::fs::symlink("/opt/chosen/librare.a", tree.path("image/usr/lib/librare.a")).unwrap();
     let plan = |root| link.plan(&tree.env(&[("TARGET", "aarch64-unknown-linux-gnu"), ("TENSORLINK_SYSROOT", root)]));
     tree.write("empty/file", "");
     assert_error(plan("empty"), &["no library defines rare"]);

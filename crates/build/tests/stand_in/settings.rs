@@ -114,7 +114,12 @@ fn any_link_can_have_a_run_time_path_of_its_own() {
 
     let root = tree.libtorch("libtorch", "2.15.0", false).display().to_string();
     let torch = |setting| Recipe::from_env(&tree.env(&[("LIBTORCH", &root), ("TENSORLINK_RUNTIME_PATH", setting)]));
-    assert!(torch("codecs:system").unwrap().plan.pins()[0].needed_name().starts_with(&root));
+    assert_error(torch("origin:lib, tensorflow:sytem"), &["not a run-time path mode"]);
+    assert!(
+        torch("codecs:system, thor:system, tensorstore:system").unwrap().plan.pins()[0]
+            .needed_name()
+            .starts_with(&root)
+    );
     for typo in ["troch:system", "PyTorch:system", "absolute, torc:system"] {
         assert_error(torch(typo), &["names an unknown library", "write torch"]);
     }

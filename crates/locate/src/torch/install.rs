@@ -45,9 +45,9 @@ impl Findable for Install {
         let target = Target::from_env(env)?;
         let is_static = is_static(env, &target, lib_dir)?;
         // If libtorch.so needs a backend whose file is gone, the install is damaged, and must not pass for a CPU build.
-        let umbrella = target.open(&layout::library_file(lib_dir, "torch", target.format, is_static));
-        let libraries =
-            Libraries::open(&target, lib_dir, is_static, umbrella.as_ref().map_or(&[], |all| all.needed()))?;
+        let file = |name: &str| layout::library_file(lib_dir, name, target.format, is_static);
+        let expected = target.open(&file("torch")).map(|all| all.needed().to_vec()).unwrap_or_default();
+        let libraries = Libraries::open(&target, &file, lib_dir, &expected)?;
         let own_headers = layout::own_include_dir(lib_dir);
         let include_dir = include_dir.or(own_headers.as_deref()).ok_or_else(|| {
             Error::new(format_args!("the libtorch in {} has no headers", lib_dir.display()))

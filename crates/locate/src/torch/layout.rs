@@ -14,17 +14,16 @@ pub(super) fn candidates(hint: &Path, arch: Arch) -> Vec<PathBuf> {
     common::candidates(hint, arch, "libtorch/lib", "torch/lib")
 }
 
-/// Returns the path, which need not exist, of the library with this `-l` name in `lib_dir`.
-/// Without its development package, a shared library for Linux may have only a versioned name.
+/// Returns the path, which need not exist, under which a linker knows the library with this `-l` name in `lib_dir`.
 pub fn library_file(lib_dir: &Path, name: &str, format: Format, is_static: bool) -> PathBuf {
-    if is_static {
-        return lib_dir.join(format!("lib{name}.a"));
-    }
-    let (plain, start) = (common::shared_library(lib_dir, name, format), format!("lib{name}.so."));
-    if format != Format::Elf || plain.symlink_metadata().is_ok() {
-        return plain;
-    }
-    let names = lib_dir.read_dir().into_iter().flatten().flatten().map(|entry| entry.file_name());
+    if is_static { lib_dir.join(format!("lib{name}.a")) } else { common::shared_library(lib_dir, name, format) }
+}
+
+/// Returns the path of a shared library for Linux, which without its development package may have only a versioned name.
+pub fn loadable_file(lib_dir: &Path, name: &str) -> PathBuf {
+    let (plain, start) = (lib_dir.join(format!("lib{name}.so")), format!("lib{name}.so."));
+    let entries = plain.symlink_metadata().is_err().then(|| lib_dir.read_dir().ok()).flatten();
+    let names = entries.into_iter().flatten().flatten().map(|entry| entry.file_name());
     let versioned = names.filter(|name| name.as_encoded_bytes().starts_with(start.as_bytes())).min();
     versioned.map_or(plain, |name| lib_dir.join(name))
 }

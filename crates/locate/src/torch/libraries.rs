@@ -43,9 +43,14 @@ pub struct Libraries {
 }
 
 impl Libraries {
-    /// Reads the libraries in `lib_dir`. A backend whose file name is in `expected` counts even if that file is gone.
-    pub(super) fn open(target: &Target, lib_dir: &Path, is_static: bool, expected: &[String]) -> Result<Self> {
-        let file = |name: &str| layout::library_file(lib_dir, name, target.format, is_static);
+    /// Reads the libraries that `file` finds by their `-l` names. A backend whose file is `expected` counts, even if absent.
+    pub(super) fn open(
+        target: &Target,
+        file: &dyn Fn(&str) -> PathBuf,
+        lib_dir: &Path,
+        expected: &[String],
+    ) -> Result<Self> {
+        let is_static = file("torch_cpu").extension().is_some_and(|extension| extension == "a");
         let main = (!is_static).then(|| target.open(&file("torch_cpu"))).transpose()?;
         let is_expected =
             |path: &Path| expected.iter().any(|name| files::name(name.as_ref()).starts_with(files::name(path)));
@@ -91,7 +96,7 @@ impl Findable for Libraries {
     }
 
     fn is_in(dir: &Path) -> bool {
-        layout::library_file(dir, "torch_cpu", Format::Elf, false).symlink_metadata().is_ok()
+        layout::loadable_file(dir, "torch_cpu").symlink_metadata().is_ok()
     }
 
     fn include_dir(_: &Path, _: Arch) -> Option<PathBuf> {
@@ -99,7 +104,7 @@ impl Findable for Libraries {
     }
 
     fn read(env: &Env, lib_dir: &Path, _: Option<&Path>, _: &str) -> Result<Self> {
-        Self::open(&Target::from_env(env)?, lib_dir, false, &[])
+        Self::open(&Target::from_env(env)?, &|name| layout::loadable_file(lib_dir, name), lib_dir, &[])
     }
 }
 

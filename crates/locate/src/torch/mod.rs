@@ -9,7 +9,7 @@ mod settings;
 
 pub use headers::Headers;
 pub use install::Install;
-pub use layout::{API_INCLUDE, library_dirs, library_file};
+pub use layout::{API_INCLUDE, library_dirs, library_file, loadable_file};
 pub use libraries::{Libraries, library_names};
 pub use metadata::{cmake_dir, header_version, stated_label, uses_glog};
 pub use settings::choose;
