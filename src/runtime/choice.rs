@@ -91,8 +91,7 @@ impl Request<'_> {
             (false, false) => (ErrorKind::NoneFits, " that fits this program"),
         };
         let error = Error::new(format_args!("no {}{wanted} was found", L::PACKAGE.title));
-        let error = passed_over.iter().fold(error, |error, line| error.with("unfit", line));
-        let error = empty.iter().fold(error, |error, line| error.with("tried", line));
+        let error = error.with_each("unfit", &passed_over).with_each("tried", empty);
         let message = error.help(format_args!("install one, and set {} to its folder", L::PACKAGE.setting));
         Err(super::Error { kind, message, passed_over })
     }

@@ -3,7 +3,7 @@
 use super::choice::{Loadable, Parts};
 use tensorlink_locate::files::{self, link_name};
 use tensorlink_locate::inspect::loader::Graph;
-use tensorlink_locate::inspect::{self, SharedObject};
+use tensorlink_locate::inspect::{self, Import, SharedObject};
 use tensorlink_locate::torch::{Libraries, library_dirs, library_names, loadable_file};
 use tensorlink_locate::{Backend, Error, Result, Version};
 
@@ -56,26 +56,22 @@ impl Fit<'_> {
                 _ => Ok(()),
             };
         };
-        let tables =
-            graph.loaded.iter().map(|library| library.object.symbols()).collect::<inspect::Result<Vec<_>>>()?;
+        let tables = graph.loaded.iter().map(|library| library.object.symbols());
+        let tables = tables.collect::<inspect::Result<Vec<_>>>()?;
+        let is_unmet = |import: &Import| !tables.iter().any(|table| table.satisfies(import));
         // A CUDA library of another release would fail to load only after the others, which cannot be unloaded.
         for (library, table) in graph.loaded.iter().zip(&tables) {
             if library_names(Backend::Cuda).contains(&link_name(library.object.path())) {
-                let mut own = table
-                    .imports()?
-                    .into_iter()
-                    .filter(|import| [&b"_ZN3c10"[..], b"_ZN2at"].iter().any(|start| import.name().starts_with(start)));
-                if let Some(import) = own.find(|import| !tables.iter().any(|table| table.satisfies(import))) {
-                    let name = String::from_utf8_lossy(import.name());
-                    return Err(Error::new(format_args!(
-                        "its {} is of another release: it needs {name}",
-                        files::name(library.object.path())
-                    )));
+                let is_own =
+                    |import: &Import| [&b"_ZN3c10"[..], b"_ZN2at"].iter().any(|start| import.name().starts_with(start));
+                if let Some(import) = table.imports()?.into_iter().filter(is_own).find(is_unmet) {
+                    let (file, name) = (files::name(library.object.path()), String::from_utf8_lossy(import.name()));
+                    return Err(Error::new(format_args!("its {file} is of another release: it needs {name}")));
                 }
             }
         }
         let imports = self.shim.symbols()?.imports()?;
-        match imports.iter().find(|import| !tables.iter().any(|table| table.satisfies(import))) {
+        match imports.into_iter().find(is_unmet) {
             Some(import) => Err(Error::new(format_args!(
                 "{} lacks {}, which the libtorch {built} that this program was built against has",
                 files::name(&libraries.parts().always[0]),

@@ -3,7 +3,7 @@
 use crate::Result;
 use std::path::{Path, PathBuf};
 use tensorlink_build::{Env, tensorflow, torch};
-use tensorlink_locate::{Backend, Package, Target, search::Findable};
+use tensorlink_locate::{Backend, Package, Target, Version, search::Findable};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Framework {
@@ -38,11 +38,11 @@ impl Framework {
         Ok(match self {
             Self::Torch => {
                 let recipe = torch::Recipe::from_env(env)?;
-                (Install::Torch(recipe.install), [&recipe.warnings, recipe.plan.warnings()].concat())
+                (Install::of_torch(recipe.install), [&recipe.warnings, recipe.plan.warnings()].concat())
             }
             Self::Tensorflow => {
                 let recipe = tensorflow::Recipe::from_env(env)?;
-                (Install::Tensorflow(recipe.install), [&recipe.warnings, recipe.plan.warnings()].concat())
+                (Install::of_tensorflow(recipe.install), [&recipe.warnings, recipe.plan.warnings()].concat())
             }
         })
     }
@@ -50,8 +50,8 @@ impl Framework {
     /// Returns the install that a build would choose, even if the build could not link it.
     pub fn locate(self, env: &Env) -> Result<Install> {
         match self {
-            Self::Torch => torch::locate(env).map(Install::Torch),
-            Self::Tensorflow => tensorflow::locate(env).map(Install::Tensorflow),
+            Self::Torch => torch::locate(env).map(Install::of_torch),
+            Self::Tensorflow => tensorflow::locate(env).map(Install::of_tensorflow),
         }
     }
 
@@ -62,45 +62,36 @@ impl Framework {
     }
 }
 
+/// The facts that installs of both libraries have.
 #[derive(Debug, Clone)]
-pub enum Install {
+pub struct Install {
+    pub version: Version,
+    pub variant: String,
+    pub lib_dir: PathBuf,
+    pub source: String,
+    pub backends: Vec<Backend>,
+    pub details: Details,
+}
+
+#[derive(Debug, Clone)]
+pub enum Details {
     Torch(torch::Install),
     Tensorflow(tensorflow::Install),
 }
 
-/// Accesses a field or method that both kinds of install have.
-macro_rules! either {
-    ($install:expr, $($part:tt)+) => {
-        match $install {
-            Install::Torch(install) => install.$($part)+,
-            Install::Tensorflow(install) => install.$($part)+,
-        }
-    };
-}
-
 impl Install {
+    pub fn of_torch(install: torch::Install) -> Self {
+        let torch::Install { version, variant, lib_dir, source, backends, .. } = install.clone();
+        Self { version, variant, lib_dir, source, backends, details: Details::Torch(install) }
+    }
+
+    pub fn of_tensorflow(install: tensorflow::Install) -> Self {
+        let tensorflow::Install { version, variant, lib_dir, source, backends, .. } = install.clone();
+        Self { version, variant, lib_dir, source, backends, details: Details::Tensorflow(install) }
+    }
+
     /// Returns the version and variant, such as `2.15.0+cu132`.
     pub fn label(&self) -> String {
-        either!(self, label())
-    }
-
-    pub fn version(&self) -> tensorlink_locate::Version {
-        either!(self, version)
-    }
-
-    pub fn variant(&self) -> &str {
-        either!(self, variant.as_str())
-    }
-
-    pub fn lib_dir(&self) -> PathBuf {
-        either!(self, lib_dir.clone())
-    }
-
-    pub fn source(&self) -> &str {
-        either!(self, source.as_str())
-    }
-
-    pub fn backends(&self) -> &[Backend] {
-        either!(self, backends.as_slice())
+        format!("{}+{}", self.version, self.variant)
     }
 }

@@ -20,7 +20,7 @@ fn not_started(command: &Command) -> impl FnOnce(std::io::Error) -> Error + use<
 /// Returns the error for a command that failed, quoting the end of its `stderr`.
 pub fn failed(command: &Command, status: ExitStatus, stderr: &[u8]) -> Error {
     let error = Error::new(format_args!("{} failed ({status})", command.get_program().display()));
-    tail(stderr).lines().filter(|line| !line.trim().is_empty()).fold(error, |error, line| error.with("it said", line))
+    error.with_each("it said", tail(stderr).lines().filter(|line| !line.trim().is_empty()))
 }
 
 /// Runs a command and captures its output. A non-zero exit status is not an error.

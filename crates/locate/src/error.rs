@@ -48,6 +48,11 @@ impl Error {
         self.add(Role::Evidence, label, &text)
     }
 
+    /// Adds a line of evidence for each of `texts`.
+    pub fn with_each(self, label: &'static str, texts: impl IntoIterator<Item: Display>) -> Self {
+        texts.into_iter().fold(self, |error, text| error.with(label, text))
+    }
+
     /// Adds a line that says what to do.
     pub fn help(self, text: impl Display) -> Self {
         self.add(Role::Advice, "help", &text)

@@ -55,15 +55,11 @@ pub fn complete(env: &Env, loader: &mut Loader, roots: &[Rc<SharedObject>], dirs
             own
         } else {
             let drivers = graph.missing.iter().filter(|missing| missing.needed_by.is_some());
-            let warnings = drivers
-                .map(|missing| {
-                    format!(
-                        "{} needs the driver's {}: the program starts only on a machine that has it",
-                        user(&graph, missing.needed_by),
-                        missing.name
-                    )
-                })
-                .collect();
+            let warning = |Missing { name, needed_by, .. }: &Missing| {
+                let user = user(&graph, *needed_by);
+                format!("{user} needs the driver's {name}: the program starts only on a machine that has it")
+            };
+            let warnings = drivers.map(warning).collect();
             return Ok(Needs { extra, graph, warnings });
         };
         extra.push(found);
@@ -121,21 +117,17 @@ fn missing_library(target: &Target, graph: &Graph, missing: &Missing, dirs: &[Pa
             .help("install the package that holds this file again");
     }
     let others = graph.missing.iter().filter(|other| other.name != missing.name).map(|other| other.name.as_str());
-    let mut error =
-        Error::new(format_args!("{} is missing", missing.name)).with("needed", format_args!("by {needed_by}"));
-    let others: Vec<_> =
-        others.filter(|name| !dirs.iter().any(|dir| dir.join(files::name(name.as_ref())).exists())).take(8).collect();
-    if !others.is_empty() {
-        error = error.with("also", format_args!("missing: {}", others.join(", ")));
-    }
+    let is_absent = |name: &&str| !dirs.iter().any(|dir| dir.join(files::name(name.as_ref())).exists());
+    let others: Vec<_> = others.filter(is_absent).take(8).collect();
     let variable = target.format.path_variable();
     let is_of_toolchain =
         [&C_LIBRARY[..], &RUNTIME].concat().contains(&&*missing.name) || missing.name.starts_with("ld-linux");
-    error
-        .detail(
-            "searched",
-            format_args!("that library's own search path, the install's folders, {variable} and the system's folders"),
-        )
+    let searched =
+        format!("that library's own search path, the install's folders, {variable} and the system's folders");
+    Error::new(format_args!("{} is missing", missing.name))
+        .with("needed", format_args!("by {needed_by}"))
+        .with_each("also", (!others.is_empty()).then(|| format!("missing: {}", others.join(", "))))
+        .detail("searched", searched)
         .help(match () {
             () if is_redistributable(&missing.name) => "install the latest Visual C++ Redistributable".to_owned(),
             () if target.is_cross() && is_of_toolchain => {

@@ -63,11 +63,8 @@ pub(super) fn object(tool: &cc::Tool, file: &Path) -> [OsString; 2] {
 pub(super) fn version(tool: &cc::Tool) -> Result<String> {
     let output = run(Command::new(tool.path()).arg("--version"))?;
     let is_cl = tool.is_like_msvc() && !output.status.success();
-    Ok(String::from_utf8_lossy(if is_cl { &output.stderr } else { &output.stdout })
-        .lines()
-        .next()
-        .unwrap_or_default()
-        .to_owned())
+    let said = String::from_utf8_lossy(if is_cl { &output.stderr } else { &output.stdout });
+    Ok(said.lines().next().unwrap_or_default().to_owned())
 }
 
 fn joined(option: &str, path: &Path) -> OsString {

@@ -99,12 +99,8 @@ impl Shim {
             .arg(source)
             .arg("-o")
             .arg(&stub);
-        second
-            .args(["-shared", "-s", "-Wl,--gc-sections,--no-as-needed"])
-            .args(objects)
-            .arg(stub)
-            .args(["-ldl", "-o"])
-            .arg(&shim);
+        second.args(["-shared", "-s", "-Wl,--gc-sections,--no-as-needed"]).args(objects).arg(stub);
+        second.args(["-ldl", "-o"]).arg(&shim);
         for mut command in [first, second] {
             let output = run(&mut command)?;
             if !output.status.success() {

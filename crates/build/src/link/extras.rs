@@ -38,11 +38,8 @@ impl Extras {
             Target::from_env(env)?.require_linux(vars::EXTRA_LIBS, &instead)?;
         }
         if paths.len() > MAX_COUNT {
-            return Err(Error::new(format_args!(
-                "{} names {} libraries, and the limit is {MAX_COUNT}",
-                vars::EXTRA_LIBS,
-                paths.len()
-            )));
+            let cause = format!("{} names {} libraries, and the limit is {MAX_COUNT}", vars::EXTRA_LIBS, paths.len());
+            return Err(Error::new(cause));
         }
         let (mut extras, mut seen) = (Self::default(), Vec::new());
         for path in paths {

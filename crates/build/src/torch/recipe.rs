@@ -51,11 +51,9 @@ impl Recipe {
             require(env, &install, backend, is_wanted(&backend))?;
         }
         if install.version.series() > NEWEST {
-            let (major, minor) = NEWEST;
-            warnings.push(format!(
-                "libtorch {} is newer than {major}.{minor}, the last tested release; trying it",
-                install.version
-            ));
+            let ((major, minor), version) = (NEWEST, install.version);
+            warnings
+                .push(format!("libtorch {version} is newer than {major}.{minor}, the last tested release; trying it"));
         }
         let backends: Vec<_> = install.backends.iter().copied().filter(is_wanted).collect();
         let link = torch::library_dirs(&install.lib_dir).into_iter().fold(Link::new(NAME), Link::search_dir);
@@ -151,17 +149,11 @@ fn static_link(
     {
         let (archive, shared) = (install.library(kernels), install.library(kernels).with_extension("so"));
         if !archive.is_file() && (shared.exists() || listed.whole.iter().any(|name| name == kernels)) {
-            let evidence = if shared.exists() {
-                format!("only {}", shared.display())
-            } else {
-                "its name in TorchConfig.cmake".into()
-            };
-            return Err(Error::new(format_args!(
-                "{} is missing, so a static link would lose that backend",
-                archive.display()
-            ))
-            .with("found", evidence)
-            .help("use an install that has it, or set TENSORLINK_BACKENDS=cpu to do without"));
+            let only_shared = shared.exists().then(|| format!("only {}", shared.display()));
+            let cause = format!("{} is missing, so a static link would lose that backend", archive.display());
+            return Err(Error::new(cause)
+                .with("found", only_shared.unwrap_or_else(|| "its name in TorchConfig.cmake".into()))
+                .help("use an install that has it, or set TENSORLINK_BACKENDS=cpu to do without"));
         }
     }
     // The CMake package does not link libc10 whole, and does not list a backend that was added to the install later.

@@ -121,9 +121,8 @@ fn run(config: &mut cmake::Config, log: &Path) -> Result<()> {
         let text = String::from_utf8_lossy(&fs::read(log).unwrap_or_default()).into_owned();
         let is_error = |line: &&str| line.contains("CMake Error") || line.contains("error:") || line.contains("Killed");
         let lines = text.lines().skip_while(|line| !is_error(line)).take(3).filter(|line| !line.trim().is_empty());
-        let error = Error::new("libtorch did not build from source");
-        lines
-            .fold(error, |error, line| error.with("it said", line.trim().chars().take(300).collect::<String>()))
+        Error::new("libtorch did not build from source")
+            .with_each("it said", lines.map(|line| line.trim().chars().take(300).collect::<String>()))
             .with("log", log.display())
             .help("mend that, or set options in LIBTORCH_CMAKE_ARGS, and build again; finished work is kept")
     })

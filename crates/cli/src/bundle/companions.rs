@@ -31,22 +31,15 @@ pub fn add(program: &mut Program, extra: &[PathBuf], findings: &mut Vec<Finding>
             [folder(object.path())].into_iter().chain(searched.into_iter().map(|(_, dir)| dir)).collect();
         for start in starts {
             // Use only the first folder with a match: a later folder may hold libraries of another release.
-            let in_dir = |dir: &PathBuf| {
-                entries(dir)
-                    .into_iter()
-                    .filter(|path| name(path).starts_with(start) && is_called_so(path))
-                    .collect::<Vec<_>>()
-            };
+            let is_opened = |path: &PathBuf| name(path).starts_with(start) && is_called_so(path);
+            let in_dir = |dir: &PathBuf| entries(dir).into_iter().filter(is_opened).collect::<Vec<_>>();
             for path in dirs.iter().map(in_dir).find(|paths| !paths.is_empty()).unwrap_or_default() {
                 if program.graph.position(name(&path)).is_none()
                     && let Err(lack) = open(program, &path, index)
                 {
-                    let error =
-                        Error::new(format_args!("{} is left out: it needs {lack}, which is missing here", name(&path)));
-                    findings.push(Finding::warning(
-                        "left-out",
-                        error.with("opened", format_args!("by {}", object.path().display())),
-                    ));
+                    let cause = format!("{} is left out: it needs {lack}, which is missing here", name(&path));
+                    let error = Error::new(cause).with("opened", format_args!("by {}", object.path().display()));
+                    findings.push(Finding::warning("left-out", error));
                 }
             }
         }
@@ -64,11 +57,11 @@ fn is_called_so(path: &Path) -> bool {
 fn open(program: &mut Program, path: &Path, opener: usize) -> std::result::Result<(), String> {
     let mut graph = program.graph.clone();
     program.loader.dlopen(&mut graph, &path.to_string_lossy(), opener);
-    match graph.missing.iter().find(|missing| !is_driver(&missing.name)) {
-        Some(missing) => Err(missing.name.clone()),
-        None => {
-            program.graph = graph;
-            Ok(())
-        }
-    }
+    graph
+        .missing
+        .iter()
+        .find(|missing| !is_driver(&missing.name))
+        .map_or(Ok(()), |missing| Err(missing.name.clone()))?;
+    program.graph = graph;
+    Ok(())
 }

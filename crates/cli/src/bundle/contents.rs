@@ -46,11 +46,9 @@ impl Contents {
     pub fn of(program: &Program, linked: &[Linked], findings: &mut Vec<Finding>) -> Result<Self> {
         let own_name = name(&program.path).to_owned();
         if ["", "lib", "licenses", "build-version", super::manifest::FILE].contains(&own_name.as_str()) {
-            return Err(Error::new(format_args!(
-                "a bundle cannot hold a program named {:?}",
-                program.path.file_name().unwrap_or_default()
-            ))
-            .help("copy it to another name first"));
+            let cause =
+                format!("a bundle cannot hold a program named {:?}", program.path.file_name().unwrap_or_default());
+            return Err(Error::new(cause).help("copy it to another name first"));
         }
         let is_usual =
             |loader: &&str| ["/lib/", "/lib64/", "/usr/lib/", "/usr/lib64/"].iter().any(|dir| loader.starts_with(dir));
@@ -65,14 +63,10 @@ impl Contents {
             let library = &program.graph.loaded[index];
             // Another library may need this one by its SONAME, which the loader matches even with no such file.
             let soname = library.object.soname().filter(|soname| !soname.contains('/'));
-            let mut names = library
-                .names
-                .iter()
-                .map(|needed| name(Path::new(needed)))
-                .chain(soname)
-                .filter(|name| !matches!(*name, "" | "." | ".."))
-                // Windows ignores case in file names, so one name is enough.
-                .take(if program.format() == Format::Pe { 1 } else { usize::MAX });
+            let names = library.names.iter().map(|needed| name(Path::new(needed))).chain(soname);
+            // Windows ignores case in file names, so one name is enough.
+            let most = if program.format() == Format::Pe { 1 } else { usize::MAX };
+            let mut names = names.filter(|name| !matches!(*name, "" | "." | "..")).take(most);
             let first = names.next().unwrap_or_default();
             contents.add(program, first, Content::Library(index), index)?;
             names
@@ -85,18 +79,14 @@ impl Contents {
         contents.files.extend(found.into_iter().map(|(name, path)| (format!("licenses/{name}"), Content::Copy(path))));
         if !unlicensed.is_empty() {
             let error = Error::new(format_args!("no licence file was found for {} of the libraries", unlicensed.len()));
-            let error = unlicensed.iter().take(8).fold(error, |error, path| error.with("library", path.display()));
-            findings.push(Finding::warning(
-                "no-licence",
-                error.help("unless they are your own, add their licences before you ship the folder"),
-            ));
+            let error = error.with_each("library", unlicensed.iter().take(8).map(|path| path.display()));
+            let help = "unless they are your own, add their licences before you ship the folder";
+            findings.push(Finding::warning("no-licence", error.help(help)));
         }
         let torch = linked.iter().find(|one| one.library == Framework::Torch);
         if torch.is_some_and(|torch| torch.is_static) {
-            findings.push(Finding::warning(
-                "no-licence",
-                Error::new("libtorch is linked statically: add its licence, and those of its parts, yourself"),
-            ));
+            let error = Error::new("libtorch is linked statically: add its licence, and those of its parts, yourself");
+            findings.push(Finding::warning("no-licence", error));
         }
         // Write `build-version` as the official zip does, so that `verify` can name the release.
         let version = torch.filter(|torch| !torch.is_static).and_then(|torch| torch.version.as_ref());

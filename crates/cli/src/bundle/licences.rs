@@ -23,14 +23,10 @@ pub fn find<'a>(libraries: &[&'a Path]) -> (BTreeMap<String, PathBuf>, Vec<&'a P
             |dir: &Path| records.entry(dir.to_owned()).or_insert_with(|| owners(dir)).get(&real).cloned();
         let owner = real.ancestors().skip(1).take(6).find_map(&mut recorded).or_else(|| of_system(&real));
         // An unpacked archive has its licence files beside the library, or one folder up.
-        let nearby = real
-            .ancestors()
-            .skip(1)
-            .take(2)
-            .filter(|dir| dir.components().count() > 2)
-            .map(|dir| (name(dir).to_owned(), dir.to_owned()));
-        // If a package owns the library, ignore nearby licence files: they may belong to another package.
-        let nearby = nearby.take(if owner.is_some() { 0 } else { 2 });
+        // If a package owns the library, those files are ignored, since they may belong to another package.
+        let nearby = real.ancestors().skip(1).take(if owner.is_some() { 0 } else { 2 });
+        let nearby =
+            nearby.filter(|dir| dir.components().count() > 2).map(|dir| (name(dir).to_owned(), dir.to_owned()));
         let mut packages =
             owner.into_iter().chain(nearby).map(|(package, dir)| (files_in(&dir, false, 0), package, dir));
         let Some((files, package, dir)) = packages.find(|(files, ..)| !files.is_empty()) else {
@@ -41,12 +37,8 @@ pub fn find<'a>(libraries: &[&'a Path]) -> (BTreeMap<String, PathBuf>, Vec<&'a P
             let below = file.strip_prefix(&dir).unwrap_or(&file);
             let below = below.strip_prefix("licenses").unwrap_or(below).to_string_lossy().into_owned();
             // Two unpacked archives may have the same folder name, so add a number when names collide.
-            let mut names =
-                (1..).map(
-                    |count| {
-                        if count == 1 { format!("{package}/{below}") } else { format!("{package}-{count}/{below}") }
-                    },
-                );
+            let numbered = (2..).map(|count| format!("{package}-{count}/{below}"));
+            let mut names = [format!("{package}/{below}")].into_iter().chain(numbered);
             let free = names.find(|name| found.get(name).is_none_or(|other| *other == file)).unwrap_or_default();
             found.insert(free, file);
         }
@@ -58,20 +50,9 @@ pub fn find<'a>(libraries: &[&'a Path]) -> (BTreeMap<String, PathBuf>, Vec<&'a P
 fn is_licence(name: &str) -> bool {
     let (stem, extension) = name.rsplit_once('.').unwrap_or((name, ""));
     let first = stem.split(['-', '.']).next().unwrap_or_default();
-    let words = [
-        "license",
-        "licence",
-        "licenses",
-        "copying",
-        "copying3",
-        "copyright",
-        "notice",
-        "notices",
-        "eula",
-        "third_party_notices",
-        "third_party_tf_c_licenses",
-    ];
-    words.contains(&first) && matches!(extension, "" | "txt" | "md" | "rst" | "lib" | "lesser" | "runtime")
+    let words = "license licence licenses copying copying3 copyright notice notices eula";
+    let mut words = words.split(' ').chain(["third_party_notices", "third_party_tf_c_licenses"]);
+    words.any(|word| word == first) && matches!(extension, "" | "txt" | "md" | "rst" | "lib" | "lesser" | "runtime")
 }
 
 /// Returns the licence files in a folder, and every file under its `licenses` subfolder.

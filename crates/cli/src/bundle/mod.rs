@@ -144,12 +144,8 @@ fn check_closed(file: &Path) -> Result<()> {
     let dir = file.parent().and_then(|dir| dir.canonicalize().ok()).unwrap_or_default();
     let is_outside = |path: &&Path| !path.canonicalize().is_ok_and(|real| real.starts_with(&dir));
     let outside = contents::shipped(&program).into_iter().map(|index| program.object(index).path()).filter(is_outside);
-    let missing = program
-        .graph
-        .missing
-        .iter()
-        .filter(|missing| !is_driver(&missing.name))
-        .map(|missing| Path::new(&missing.name));
+    let missing = program.graph.missing.iter().map(|missing| &missing.name);
+    let missing = missing.filter(|name| !is_driver(name)).map(Path::new);
     match outside.chain(missing).next() {
         None => Ok(()),
         Some(path) => Err(Error::new("the bundle would not be whole, so nothing was written")

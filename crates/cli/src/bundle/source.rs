@@ -31,14 +31,9 @@ pub fn resolve(file: &Path, library_path: Option<OsString>) -> Result<Report> {
         return Ok(as_it_is);
     }
     let error = Error::new("the program does not find its libraries here, so they were looked for by name");
-    let error = second
-        .linked
-        .iter()
-        .filter_map(|one| one.path.as_ref())
-        .fold(error, |error, path| error.with("packed", path.display()));
-    second
-        .findings
-        .push(Finding::warning("other-source", error.help("to pack others, name their folder in --library-path")));
+    let error = error.with_each("packed", second.linked.iter().filter_map(|one| Some(one.path.as_ref()?.display())));
+    let help = "to pack others, name their folder in --library-path";
+    second.findings.push(Finding::warning("other-source", error.help(help)));
     Ok(second)
 }
 
@@ -48,5 +43,5 @@ fn install_dir(program: &Program, one: &Linked) -> Option<PathBuf> {
         Some((headers, _)) => Env::from_iter([(Framework::Torch.setting(), headers.into()), program.target()]),
         None => Env::process().with(program.target()),
     };
-    one.library.locate(&env).ok().filter(|_| !one.is_static).map(|install| install.lib_dir())
+    one.library.locate(&env).ok().filter(|_| !one.is_static).map(|install| install.lib_dir)
 }

@@ -8,8 +8,8 @@ use tensorlink_locate::{Backend, Version, cuda};
 
 /// Returns the CUDA release that an install was built with, such as 13.2 for `cu132`.
 fn built_cuda(install: &Install) -> Option<(u32, u32)> {
-    cuda::release_of(install.variant()).or_else(|| {
-        let info = std::fs::read_to_string(install.lib_dir().join("python/platform/build_info.py")).ok()?;
+    cuda::release_of(&install.variant).or_else(|| {
+        let info = std::fs::read_to_string(install.lib_dir.join("python/platform/build_info.py")).ok()?;
         Version::parse(info.split_once("'cuda_version', '")?.1).map(Version::series)
     })
 }
@@ -18,19 +18,15 @@ pub fn check(project: &Project, installs: &[&Install], findings: &mut Vec<Findin
     if !project.is_native() {
         return "not checked: the target is another machine".into();
     }
-    let with_cuda = installs.iter().filter(|install| install.backends().contains(&Backend::Cuda));
+    let mut with_cuda = installs.iter().filter(|install| install.backends.contains(&Backend::Cuda));
     let found = |error: Error, install: &Install| {
-        error.with("library", format_args!("{} ({})", install.lib_dir().display(), install.label()))
+        error.with("library", format_args!("{} ({})", install.lib_dir.display(), install.label()))
     };
     let Some((major, minor)) = cuda::Driver::open(&project.env()).and_then(|driver| driver.newest_cuda()) else {
-        findings.extend(with_cuda.take(1).map(|install| {
-            let error =
-                found(Error::new("CUDA will be registered, but not usable: there is no NVIDIA driver"), install);
-            Finding::warning(
-                "no-driver",
-                error.help("to use a GPU here, install the driver; start a container with --gpus all"),
-            )
-        }));
+        let error = Error::new("CUDA will be registered, but not usable: there is no NVIDIA driver");
+        let help = "to use a GPU here, install the driver; start a container with --gpus all";
+        findings
+            .extend(with_cuda.next().map(|install| Finding::warning("no-driver", found(error, install).help(help))));
         return "no NVIDIA driver".into();
     };
     let mut text = format!("NVIDIA, for CUDA up to {major}.{minor}");

@@ -2,7 +2,7 @@
 
 use super::project::Project;
 use crate::finding::Finding;
-use crate::framework::{Framework, Install};
+use crate::framework::{Details, Framework, Install};
 use crate::output::{BAD, GOOD, STRONG, paint, shown};
 use crate::{Error, Result};
 use serde_json::{Value, json};
@@ -36,13 +36,11 @@ impl Survey {
                     .help("name the folder of its CMakeLists.txt, or unset it")),
             ),
             // Do not plan this link: planning would start compiling PyTorch, which takes hours.
-            Some(tree) => (
-                None,
-                Ok(vec![format!(
-                    "LIBTORCH_SOURCE is set: with the feature `source` a build compiles {}, and without it fails",
-                    tree.display()
-                )]),
-            ),
+            Some(tree) => {
+                let effect =
+                    format!("with the feature `source` a build compiles {}, and without it fails", tree.display());
+                (None, Ok(vec![format!("LIBTORCH_SOURCE is set: {effect}")]))
+            }
             None => match library.plan(&env) {
                 Ok((install, warnings)) => (Some(install), Ok(warnings)),
                 Err(error) => (library.locate(&env).ok(), Err(error)),
@@ -66,14 +64,14 @@ impl Survey {
                 .collect()
         }
         let mut candidates = match library {
-            Framework::Torch => widen(&env, &others, |found: torch::Install| Install::Torch(found.into())),
-            Framework::Tensorflow => widen(&env, &others, Install::Tensorflow),
+            Framework::Torch => widen(&env, &others, |found: torch::Install| Install::of_torch(found.into())),
+            Framework::Tensorflow => widen(&env, &others, Install::of_tensorflow),
         };
         let is_named = library.package().is_set(&env);
         // List the build's own result first: it may have other headers, or come from a higher-ranking setting.
         if let Some(install) = &located {
-            candidates.retain(|other| other.lib_dir.canonicalize().ok() != install.lib_dir().canonicalize().ok());
-            let (source, lib_dir) = (install.source().to_owned(), install.lib_dir());
+            candidates.retain(|other| other.lib_dir.canonicalize().ok() != install.lib_dir.canonicalize().ok());
+            let (source, lib_dir) = (install.source.clone(), install.lib_dir.clone());
             let origin = if is_named { Origin::Setting } else { Origin::Usual };
             candidates.insert(0, Candidate { origin, source, lib_dir, install: Ok(install.clone()) });
         }
@@ -95,18 +93,14 @@ impl Survey {
             }
             Err(error) => vec![Finding { is_error: is_needed, ..Finding::error("build-fails", error.clone()) }],
         };
-        let has_gpu = |install: &&Install| install.backends().iter().any(|backend| *backend != Backend::Cpu);
+        let has_gpu = |install: &&Install| install.backends.iter().any(|backend| *backend != Backend::Cpu);
         let better = self.candidates.iter().filter_map(|candidate| candidate.install.as_ref().ok()).find(has_gpu);
         let taken = self.taken().filter(|taken| !has_gpu(taken) && !self.is_named);
         if let (Some(taken), Some(better)) = (taken, better) {
+            let (setting, dir) = (self.library.setting(), better.lib_dir.display());
             let error = Error::new(format_args!("a CPU-only {} comes before one for a GPU", self.library.title()))
-                .with("taken", format_args!("{} ({})", taken.lib_dir().display(), taken.label()))
-                .help(format_args!(
-                    "set {} to {} to use {}",
-                    self.library.setting(),
-                    better.lib_dir().display(),
-                    better.label()
-                ));
+                .with("taken", format_args!("{} ({})", taken.lib_dir.display(), taken.label()))
+                .help(format_args!("set {setting} to {dir} to use {}", better.label()));
             findings.push(Finding::warning("shadowed", error));
         }
         findings
@@ -120,8 +114,8 @@ impl Survey {
             (Err(error), _) => error.advice().fold(error.cause().to_owned(), |line, help| format!("{line}; {help}")),
             (_, Some(_)) if index == 0 => self.outcome.as_ref().err()?.cause().to_owned(),
             _ if candidate.origin == Origin::Caller => how,
-            (_, Some(first)) if candidate.origin == Origin::Setting => format!("{} outranks it", first.source()),
-            (_, Some(first)) => format!("the one from {} comes first; {how}", first.source()),
+            (_, Some(first)) if candidate.origin == Origin::Setting => format!("{} outranks it", first.source),
+            (_, Some(first)) => format!("the one from {} comes first; {how}", first.source),
             (_, None) => self.outcome.as_ref().err().map_or("LIBTORCH_SOURCE outranks it".into(), |error| {
                 format!("the build stops first: {}", error.cause())
             }),
@@ -136,11 +130,8 @@ impl Survey {
                 (Ok(install), Some(_)) => ("other   ".into(), described(install)),
                 (Err(_), _) => (paint(BAD, "unusable"), String::new()),
             };
-            text += &format!(
-                "  {mark} {}\n           {facts}from {}\n",
-                shown(&candidate.lib_dir),
-                one_line(&candidate.source)
-            );
+            let (dir, source) = (shown(&candidate.lib_dir), one_line(&candidate.source));
+            text += &format!("  {mark} {dir}\n           {facts}from {source}\n");
             text.extend(self.loss(index).map(|loss| format!("           not taken: {}\n", one_line(&loss))));
         }
         if self.candidates.is_empty() {
@@ -153,16 +144,16 @@ impl Survey {
         let candidate = |(index, candidate): (usize, &Candidate<Install>)| {
             let install = candidate.install.as_ref().ok();
             let torch =
-                install.and_then(|install| if let Install::Torch(torch) = install { Some(torch) } else { None });
+                install.and_then(|one| if let Details::Torch(torch) = &one.details { Some(torch) } else { None });
             json!({
                 "lib_dir": candidate.lib_dir.to_string_lossy(),
                 "source": candidate.source,
                 "usable": install.is_some(),
                 "taken": self.loss(index).is_none(),
                 "reason": self.loss(index),
-                "version": install.map(|install| install.version().to_string()),
-                "variant": install.map(Install::variant),
-                "backends": install.map(|install| install.backends().iter().map(|backend| backend.name()).collect::<Vec<_>>()),
+                "version": install.map(|install| install.version.to_string()),
+                "variant": install.map(|install| &install.variant),
+                "backends": install.map(|install| install.backends.iter().map(|backend| backend.name()).collect::<Vec<_>>()),
                 "cxx11_abi": torch.map(|torch| torch.cxx11_abi),
                 "static": torch.map(|torch| torch.is_static),
             })
@@ -173,7 +164,7 @@ impl Survey {
 
 fn described(install: &Install) -> String {
     let label = one_line(&install.label());
-    let Install::Torch(torch) = install else { return format!("{label}, C ABI, ") };
+    let Details::Torch(torch) = &install.details else { return format!("{label}, C ABI, ") };
     let abi = match (torch.format, torch.cxx11_abi) {
         (Format::Pe, _) => "MSVC's",
         (Format::MachO, _) => "libc++'s",

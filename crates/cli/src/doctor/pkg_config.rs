@@ -1,6 +1,6 @@
 //! Writes pkg-config files for installs that have none, such as wheels.
 
-use crate::framework::Install;
+use crate::framework::{Details, Install};
 use crate::{Error, Result};
 use std::path::{Path, PathBuf};
 use tensorlink_locate::files::{link_name, name};
@@ -13,20 +13,18 @@ const MARK: &str = "# Written by cargo tensorlink doctor, format 1.\n";
 pub fn write(dir: &Path, installs: &[&Install]) -> Result<Vec<PathBuf>> {
     let mut files = Vec::new();
     for install in installs {
-        let (package, flags) = match install {
-            Install::Torch(torch) => ("libtorch", torch_flags(torch)?),
-            Install::Tensorflow(tensorflow) => ("tensorflow", tensorflow_flags(tensorflow)?),
+        let (package, flags) = match &install.details {
+            Details::Torch(torch) => ("libtorch", torch_flags(torch)?),
+            Details::Tensorflow(tensorflow) => ("tensorflow", tensorflow_flags(tensorflow)?),
         };
         let path = dir.join(format!("{package}.pc"));
         if path.symlink_metadata().is_ok() && !std::fs::read(&path).is_ok_and(|old| old.starts_with(MARK.as_bytes())) {
             return Err(Error::new(format_args!("{} exists, and this command did not write it", path.display()))
                 .help("name another folder, or move that file away"));
         }
-        let variant = install.variant().replace(|c: char| !c.is_ascii_alphanumeric(), ".");
-        files.push((
-            path,
-            format!("{MARK}Name: {package}\nDescription: The {variant} build\nVersion: {}\n{flags}", install.version()),
-        ));
+        let variant = install.variant.replace(|c: char| !c.is_ascii_alphanumeric(), ".");
+        let header = format!("{MARK}Name: {package}\nDescription: The {variant} build\nVersion: {}", install.version);
+        files.push((path, format!("{header}\n{flags}")));
     }
     std::fs::create_dir_all(dir).map_err(Error::io("create", dir))?;
     files
@@ -61,10 +59,8 @@ fn torch_flags(install: &tensorlink_build::torch::Install) -> Result<String> {
         settings.include_dirs.iter().map(|dir| Ok(format!(" -I{}", word(dir)?))).collect::<Result<String>>()?;
     let defines: String = settings.defines.iter().map(|define| format!(" -D{define}")).collect();
     let names = install.backends.iter().rev().filter_map(|backend| library_names(*backend).first()).chain(&["c10"]);
-    let libraries: String = names
-        .filter(|name| install.lib_dir.join(format!("lib{name}.so")).exists())
-        .map(|name| format!(" -l{name}"))
-        .collect();
+    let present = names.filter(|name| install.lib_dir.join(format!("lib{name}.so")).exists());
+    let libraries: String = present.map(|name| format!(" -l{name}")).collect();
     let glog = if uses_glog(&install.include_dir) { " -lglog" } else { "" };
     Ok(format!(
         "Cflags:{includes}{defines}\nLibs: {} -Wl,--push-state,--no-as-needed{libraries} -Wl,--pop-state{glog}\n",
@@ -76,13 +72,10 @@ fn tensorflow_flags(install: &tensorlink_build::tensorflow::Install) -> Result<S
     let includes =
         install.include_dir.as_deref().map(word).transpose()?.map(|dir| format!(" -I{dir}")).unwrap_or_default();
     // A wheel has its libraries only under their versioned names.
-    let libraries: String = install
-        .libraries
-        .iter()
-        .map(|path| match name(path).ends_with(".so") {
-            true => format!(" -l{}", link_name(path)),
-            false => format!(" -l:{}", name(path)),
-        })
-        .collect();
+    let flag = |path: &PathBuf| match name(path).ends_with(".so") {
+        true => format!(" -l{}", link_name(path)),
+        false => format!(" -l:{}", name(path)),
+    };
+    let libraries: String = install.libraries.iter().map(flag).collect();
     Ok(format!("Cflags:{includes}\nLibs: {}{libraries}\n", search(&install.lib_dir)?))
 }

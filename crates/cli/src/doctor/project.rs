@@ -29,10 +29,9 @@ impl Project {
     pub unsafe fn enter(target: Option<&str>) -> Result<Self> {
         let unreadable = |error: cargo_config2::Error| {
             let reasons = std::iter::successors(std::error::Error::source(&error), |error| error.source());
-            reasons
-                .fold(Error::new("cannot read cargo's configuration").with("reason", &error), |all, reason| {
-                    all.with("reason", reason)
-                })
+            Error::new("cannot read cargo's configuration")
+                .with("reason", &error)
+                .with_each("reason", reasons)
                 .help("mend .cargo/config.toml, and check that `cargo --version` works")
         };
         let config = Config::load().map_err(unreadable)?;
@@ -108,19 +107,8 @@ impl Project {
 /// Asks `cargo tree` which libraries are enabled. `--frozen` makes it find none in a project that was never built.
 fn linked_libraries(target: &str) -> Vec<Framework> {
     let mut tree = process::cargo();
-    tree.args([
-        "tree",
-        "--frozen",
-        "--edges=normal",
-        "--invert=tensorlink-sys",
-        "--depth=0",
-        "--format={f}",
-        "--target",
-        target,
-    ]);
-    let features = process::stdout(&mut tree).unwrap_or_default();
-    Framework::ALL
-        .into_iter()
-        .filter(|library| features.split([',', '\n']).any(|feature| feature == library.word()))
-        .collect()
+    tree.args(["tree", "--frozen", "--edges=normal", "--invert=tensorlink-sys", "--depth=0", "--format={f}"]);
+    let features = process::stdout(tree.args(["--target", target])).unwrap_or_default();
+    let is_on = |library: &Framework| features.split([',', '\n']).any(|feature| feature == library.word());
+    Framework::ALL.into_iter().filter(is_on).collect()
 }

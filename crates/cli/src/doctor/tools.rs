@@ -2,7 +2,7 @@
 
 use super::project::Project;
 use crate::finding::Finding;
-use crate::framework::Install;
+use crate::framework::{Details, Install};
 use crate::{Error, Result, process};
 use std::path::Path;
 use std::process::Command;
@@ -11,7 +11,8 @@ use tensorlink_inspect::Format;
 
 /// Checks and describes the C++ compiler. Only libtorch needs one, to compile the shim.
 pub fn compiler(project: &Project, installs: &[&Install], findings: &mut Vec<Finding>) -> String {
-    let Some(Install::Torch(install)) = installs.iter().find(|install| matches!(install, Install::Torch(_))) else {
+    let mut all = installs.iter().map(|install| &install.details);
+    let Some(Details::Torch(install)) = all.find(|details| matches!(details, Details::Torch(_))) else {
         return "none is needed without libtorch".into();
     };
     let checked = tempfile::tempdir()

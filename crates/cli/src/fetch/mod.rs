@@ -110,11 +110,9 @@ impl Source {
 
 impl Request {
     fn is_met_by(&self, version: &str, variant: &str) -> bool {
+        let is_variant = |wanted: &String| wanted == variant || (wanted == "cuda" && variant.starts_with("cu"));
         self.version.as_ref().is_none_or(|wanted| format!("{version}.").starts_with(&format!("{wanted}.")))
-            && self
-                .variant
-                .as_ref()
-                .is_none_or(|wanted| wanted == variant || (wanted == "cuda" && variant.starts_with("cu")))
+            && self.variant.as_ref().is_none_or(is_variant)
     }
 
     /// Returns a cached install that meets the request. An archive never matches: its release is not yet known.
@@ -170,15 +168,12 @@ impl Request {
                 .with("reason", absence.unwrap_or_else(|| error.cause().replace(&*dir.to_string_lossy(), "it")))
                 .help("take a build for this system and processor, with its dependencies")
         })?;
-        if !self.is_met_by(&install.version().to_string(), install.variant()) {
-            return Err(Error::new(format_args!(
-                "that is {} {}, not what was asked for, so nothing was installed",
-                self.library.title(),
-                install.label()
-            ))
-            .help(
-                "for another variant use --via conda, or point pip at PyTorch's index for it with `-- --index-url URL`",
-            ));
+        if !self.is_met_by(&install.version.to_string(), &install.variant) {
+            let found = format!("{} {}", self.library.title(), install.label());
+            let help =
+                "for another variant use --via conda, or point pip at PyTorch's index for it with `-- --index-url URL`";
+            return Err(Error::new(format_args!("that is {found}, not what was asked for, so nothing was installed"))
+                .help(help));
         }
         Ok((dir, install))
     }
@@ -220,24 +215,17 @@ pub fn run(args: &Args) -> Result<Output> {
             .help(removal(&fetched.dir)));
     }
 
-    let mut text = format!(
-        "{} {} in {}\n",
-        if is_new { "installed" } else { "already have" },
-        fetched.name(),
-        shown(&fetched.dir)
-    );
+    let verb = if is_new { "installed" } else { "already have" };
+    let mut text = format!("{verb} {} in {}\n", fetched.name(), shown(&fetched.dir));
     let taken = library.locate(&env);
-    if !taken.as_ref().is_ok_and(|taken| taken.lib_dir().starts_with(&fetched.dir)) {
+    if !taken.as_ref().is_ok_and(|taken| taken.lib_dir.starts_with(&fetched.dir)) {
         let instead = match &taken {
-            Ok(taken) => format!("takes {} from {} first", taken.label(), taken.source()),
+            Ok(taken) => format!("takes {} from {} first", taken.label(), taken.source),
             Err(error) => format!("stops first: {}", error.cause()),
         };
         let dir = fetched.dir.to_string_lossy();
-        let hint = format!(
-            "A build in this shell {instead}. To use this one: export {}={}",
-            library.setting(),
-            shlex::try_quote(&dir).unwrap_or_default()
-        );
+        let export = format!("export {}={}", library.setting(), shlex::try_quote(&dir).unwrap_or_default());
+        let hint = format!("A build in this shell {instead}. To use this one: {export}");
         text += &(one_line(&hint) + "\n");
     }
     Ok(Output::new(text, json!({"install": described(&fetched), "new": is_new}), true))
@@ -272,10 +260,8 @@ fn remove(store: &Path, names: &[String]) -> Result<Output> {
         |one: &Fetched, name: &String| one.name() == name.trim().trim_end_matches('/') || one.dir == Path::new(name);
     if let Some(name) = names.iter().find(|name| !all.iter().any(|one| is_named(one, name))) {
         let error = Error::new(format_args!("the cache has no install {name:?}, so nothing was removed"));
-        return Err(all
-            .iter()
-            .fold(error, |error, one| error.with("it has", one.name()))
-            .help("give a name from `cargo tensorlink fetch --list`"));
+        let error = error.with_each("it has", all.iter().map(Fetched::name));
+        return Err(error.help("give a name from `cargo tensorlink fetch --list`"));
     }
     all.retain(|one| names.iter().any(|name| is_named(one, name)));
     // A build must never see a half-deleted install, so each one is first moved into the staging folder.

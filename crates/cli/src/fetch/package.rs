@@ -28,27 +28,15 @@ pub fn install(
         && request.variant.as_deref() == Some("cpu")
         && arguments.is_empty()
         && cfg!(target_os = "linux");
-    let (mut command, package, name, help) = match via.unwrap_or(if suits_conda && conda.is_some() {
-        Via::Conda
-    } else {
-        Via::Pip
-    }) {
+    let via = via.unwrap_or(if suits_conda && conda.is_some() { Via::Conda } else { Via::Pip });
+    let (mut command, package, name, help) = match via {
         Via::Pip => {
             let python = first_on_path(if cfg!(windows) { &["python", "python3"] } else { &["python3", "python"] });
             let mut pip = Command::new(python.ok_or_else(|| {
                 Error::new("there is no python3 on PATH").help("install Python with pip, or use --via conda or --from")
             })?);
-            pip.args([
-                "-m",
-                "pip",
-                "install",
-                "--no-compile",
-                "--no-warn-conflicts",
-                "--only-binary=:all:",
-                "--no-user",
-                "--target",
-            ])
-            .arg(dir);
+            pip.args(["-m", "pip", "install", "--no-compile", "--no-warn-conflicts", "--only-binary=:all:"]);
+            pip.args(["--no-user", "--target"]).arg(dir);
             // pip first unpacks gigabytes into TMPDIR, and /tmp is often small.
             pip.env("TMPDIR", scratch).env("PIP_REQUIRE_VIRTUALENV", "0").env_remove("PYTHONPATH");
             let help = "an old release may need `-- --python-version 3.11`; a variant of torch other than `cuda` needs PyTorch's index, with `-- --index-url URL`";
@@ -59,16 +47,10 @@ pub fn install(
                 Error::new("there is no micromamba, mamba or conda on PATH")
                     .help("install one, or use --via pip or --from")
             })?);
-            conda
-                .args(["create", "--yes", "--channel", "conda-forge", "--prefix"])
-                .arg(dir)
-                .env("CONDA_REGISTER_ENVS", "false");
-            (
-                conda,
-                conda_package(request),
-                "conda",
-                "on a machine with no GPU, a CUDA build needs CONDA_OVERRIDE_CUDA, such as 12.9",
-            )
+            conda.args(["create", "--yes", "--channel", "conda-forge", "--prefix"]).arg(dir);
+            conda.env("CONDA_REGISTER_ENVS", "false");
+            let help = "on a machine with no GPU, a CUDA build needs CONDA_OVERRIDE_CUDA, such as 12.9";
+            (conda, conda_package(request), "conda", help)
         }
     };
     status(format_args!("installing {package} with {name}; a build for a GPU takes several gigabytes"));

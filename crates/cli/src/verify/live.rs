@@ -31,13 +31,9 @@ pub fn check(program: &Program, linked: &mut [Linked], findings: &mut Vec<Findin
         process::within(TIME_LIMIT, command.env("LD_PRELOAD", probe_path).env("TENSORLINK_PROBE_OUT", out.path()));
     let said = std::fs::read_to_string(out.path()).unwrap_or_default();
     if outcome.is_err() || !said.ends_with("done\n") {
-        let error = Error::new("it does not get as far as its main");
-        let error = match outcome {
-            Err(failure) => failure
-                .lines()
-                .fold(error.with("reason", failure.cause()), |error, (label, text)| error.with(label, text)),
-            Ok(()) => error.with("reason", "an initializer ended the process"),
-        };
+        let failure = outcome.err().unwrap_or_else(|| Error::new("an initializer ended the process"));
+        let error = Error::new("it does not get as far as its main").with("reason", failure.cause());
+        let error = failure.lines().fold(error, |error, (label, text)| error.with(label, text));
         findings.push(Finding::error("does-not-start", error));
         return Ok(());
     }
@@ -105,10 +101,8 @@ fn command(program: &Program, linked: &[Linked]) -> Result<Command> {
         for (variable, symbol) in
             [("GUARDS", "_ZN3c104impl26device_guard_impl_registryE"), ("HOOKS", "_ZN2at6detail12getCUDAHooksEv")]
         {
-            command.envs(
-                host.address_of(symbol.as_bytes())?
-                    .map(|address| (format!("TENSORLINK_PROBE_{variable}"), address.to_string())),
-            );
+            let address = host.address_of(symbol.as_bytes())?;
+            command.envs(address.map(|address| (format!("TENSORLINK_PROBE_{variable}"), address.to_string())));
         }
     }
     Ok(command)
@@ -127,11 +121,9 @@ fn correct(one: &mut Linked, said: &str) -> Vec<Finding> {
         let is_there = state == "1";
         if known.replace(is_there) == Some(!is_there) {
             let has = if is_there { "has" } else { "lacks" };
-            let error = Error::new(format_args!(
-                "the running process {has} the {part} of {}, against what its files show",
-                facts.backend
-            ));
-            findings.push(Finding::warning("live-differs", error));
+            let cause =
+                format!("the running process {has} the {part} of {}, against what its files show", facts.backend);
+            findings.push(Finding::warning("live-differs", Error::new(cause)));
         }
         facts.is_live = true;
         if facts.registered() == Some(true) {
@@ -139,12 +131,9 @@ fn correct(one: &mut Linked, said: &str) -> Vec<Finding> {
         }
     }
     if !one.backends.iter().any(|facts| facts.is_live) {
-        let error =
-            Error::new(format_args!("it starts, but no symbol leads to the registry of {}", one.library.title()));
-        findings.push(Finding::warning(
-            "cannot-know",
-            error.help("to read that too, run this on the file before it is stripped"),
-        ));
+        let cause = format!("it starts, but no symbol leads to the registry of {}", one.library.title());
+        let help = "to read that too, run this on the file before it is stripped";
+        findings.push(Finding::warning("cannot-know", Error::new(cause).help(help)));
     }
     findings
 }

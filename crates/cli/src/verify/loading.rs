@@ -1,9 +1,8 @@
 //! Finds the problems that would stop any program from starting, such as missing libraries and symbols.
 
-use super::program::{Program, is_driver, is_glibc};
+use super::program::{Program, folder, is_driver, is_glibc};
 use crate::finding::Finding;
 use crate::{Error, Result};
-use std::path::Path;
 use tensorlink_inspect::loader::{Missing, MissingSymbols, is_redistributable};
 use tensorlink_inspect::{Format, Import};
 use tensorlink_locate::files::{stem, stem_of};
@@ -48,7 +47,7 @@ fn missing_libraries(program: &Program) -> impl Iterator<Item = Finding> {
         let verb = if first.damaged.is_some() { "cannot be loaded" } else if names.len() > 1 { "are missing" } else { "is missing" };
         let error = Error::new(format_args!("{} {verb}", names.join(", "))).with("needed", user(program, first.needed_by));
         let effect = (program.format() == Format::Pe).then_some("Windows ends the program with 0xc0000135, and may not say why");
-        let error = effect.filter(|_| first.damaged.is_none()).into_iter().fold(error, |error, effect| error.with("effect", effect));
+        let error = error.with_each("effect", effect.filter(|_| first.damaged.is_none()));
         let error = match &first.damaged {
             Some(damaged) => error.with("file", damaged).help("install the package that holds this file again"),
             None if is_driver(&first.name) => error.help("run it on a machine with NVIDIA's driver, which has this file"),
@@ -56,7 +55,7 @@ fn missing_libraries(program: &Program) -> impl Iterator<Item = Finding> {
             None if first.name.starts_with('@') && first.needed_by != Some(0) => error.help("install the package that holds that file again"),
             None if is_pin(&first.name) => {
                 let reason = program.root.join(&first.name).metadata().err().filter(|_| first.name.starts_with('/'));
-                reason.into_iter().fold(error, |error, reason| error.with("reason", reason)).help(
+                error.with_each("reason", reason).help(
                     "put the library at that path; or run `cargo tensorlink bundle` where the program works, and ship that",
                 )
             }
@@ -99,9 +98,7 @@ fn readable(import: &Import) -> String {
 fn missing_symbols(program: &Program, missing: &MissingSymbols) -> Finding {
     let (count, names) = (missing.imports.len(), missing.imports.iter().take(3).map(readable));
     let error = Error::new(format_args!("{count} symbol{} missing", if count == 1 { " is" } else { "s are" }));
-    let error = names
-        .fold(error, |error, name| error.with("symbol", name))
-        .with("needed", user(program, Some(missing.needed_by)));
+    let error = error.with_each("symbol", names).with("needed", user(program, Some(missing.needed_by)));
     let owners: [(&[&str], _); 2] = [
         (&["_ZN2at", "_ZNK2at", "_ZN3c10", "_ZNK3c10", "_ZN5torch", "_ZNK5torch"], "c10"),
         (&["TF_", "TFE_", "_ZN10tensorflow"], "tensorflow_framework"),
@@ -115,22 +112,17 @@ fn missing_symbols(program: &Program, missing: &MissingSymbols) -> Finding {
         .into_iter()
         .filter(|(starts, _)| is_asked(starts))
         .find_map(|(_, core)| program.objects().find(|object| stem_of(object) == core));
-    match named.map(|index| program.object(index)).or(owner) {
-        Some(core) => Finding::error(
-            "missing-symbol",
-            error.with("library", core.path().parent().unwrap_or(Path::new("/")).display()).help(
-                "it was built against another release, variant or string ABI: run it with that one, or build it again",
-            ),
+    let core = named.map(|index| program.object(index)).or(owner).map(|core| folder(core.path()));
+    let (is_error, help) = match (&core, program.file().is_program()) {
+        (Some(_), _) => (
+            true,
+            "it was built against another release, variant or string ABI: run it with that one, or build it again",
         ),
-        None if !program.file().is_program() => Finding::warning(
-            "missing-symbol",
-            error.help("the program that opens this library must have them, as Python has its own"),
-        ),
-        None => Finding::error(
-            "missing-symbol",
-            error.help("run it with the libraries that it was built against, or build it again"),
-        ),
-    }
+        (None, true) => (true, "run it with the libraries that it was built against, or build it again"),
+        (None, false) => (false, "the program that opens this library must have them, as Python has its own"),
+    };
+    let message = error.with_each("library", core.as_ref().map(|dir| dir.display())).help(help);
+    Finding { is_error, code: "missing-symbol", message }
 }
 
 fn two_openmp_runtimes(program: &Program) -> Option<Finding> {

@@ -110,6 +110,11 @@ impl Program {
         self.loader.search_dirs(&self.graph, library.needed_by).into_iter().map(|(_, dir)| dir).chain(cached).collect()
     }
 
+    /// Returns what the lack of evidence for a backend proves: that it is absent, unless some file could not be read.
+    pub fn without_evidence(&self) -> Option<bool> {
+        (self.graph.missing.is_empty() && self.objects().all(SharedObject::has_sections)).then_some(false)
+    }
+
     /// Returns whether two paths resolve to the same file or folder.
     pub fn is_same(&self, a: &Path, b: &Path) -> bool {
         self.root.real(a).is_some_and(|a| Some(a) == self.root.real(b))
@@ -133,22 +138,9 @@ fn is_of_glibc(object: &SharedObject) -> bool {
 
 /// Returns whether `needed` is the name of one of glibc's libraries.
 pub fn is_glibc(needed: &str) -> bool {
-    const PARTS: [&str; 12] = [
-        "c",
-        "m",
-        "dl",
-        "pthread",
-        "rt",
-        "mvec",
-        "util",
-        "resolv",
-        "anl",
-        "BrokenLocale",
-        "thread_db",
-        "c_malloc_debug",
-    ];
+    const PARTS: &str = "c m dl pthread rt mvec util resolv anl BrokenLocale thread_db c_malloc_debug";
     let file = name(Path::new(needed));
-    PARTS.contains(&stem(needed))
+    PARTS.split(' ').any(|part| part == stem(needed))
         || file == "libnsl.so.1"
         || ["ld-linux", "ld64.so", "libnss_"].iter().any(|start| file.starts_with(start))
 }

@@ -81,12 +81,8 @@ impl Report {
             let (fork, below) = if at + 1 == lines.len() { ("└── ", "    ") } else { ("├── ", "│   ") };
             *text += &format!("{indent}{fork}{line}\n");
             if let Some(index) = index {
-                self.branches(
-                    *index,
-                    &format!("{indent}{}", if indent.len() < MAX_INDENT { below } else { "" }),
-                    all,
-                    text,
-                );
+                let below = if indent.len() < MAX_INDENT { below } else { "" };
+                self.branches(*index, &format!("{indent}{below}"), all, text);
             }
         }
     }

@@ -40,16 +40,12 @@ pub fn check(required: &[Requirement], linked: &[Linked], findings: &mut Vec<Fin
     for one in linked {
         for facts in &one.backends {
             let is_required = required.iter().any(|wish| applies(wish, one) && wish.backend == facts.backend);
-            findings.extend(
-                facts
-                    .reasons
-                    .iter()
-                    .map(|reason| Finding { is_error: reason.is_error || is_required, ..reason.clone() }),
-            );
+            let graded = |reason: &Finding| Finding { is_error: reason.is_error || is_required, ..reason.clone() };
+            findings.extend(facts.reasons.iter().map(graded));
         }
     }
-    for (index, wish) in required.iter().enumerate().filter(|(index, wish)| !required[..*index].contains(wish)) {
-        let subjects: Vec<_> = linked.iter().filter(|one| applies(&required[index], one)).collect();
+    for (_, wish) in required.iter().enumerate().filter(|(index, wish)| !required[..*index].contains(wish)) {
+        let subjects: Vec<_> = linked.iter().filter(|one| applies(wish, one)).collect();
         if subjects.is_empty() {
             let library = wish.library.map_or("libtorch or TensorFlow", Framework::title);
             let error =
@@ -67,24 +63,18 @@ fn unmet(one: &Linked, backend: Backend) -> Option<Finding> {
     if facts.is_some_and(|facts| !facts.reasons.is_empty()) {
         return None;
     }
-    let found = |error: Error| one.path.iter().fold(error, |error, path| error.with("library", path.display()));
-    match facts.map_or(Some(false), |facts| facts.registered()) {
-        Some(true) => None,
-        Some(false) => Some(Finding::error(
-            "not-installed",
-            found(Error::new(format_args!("{backend} is required, but this {title} does not have it"))).help(
-                format_args!(
-                    "install a {backend} build, as `cargo tensorlink fetch` can; set {} to it, and build again",
-                    one.library.setting()
-                ),
-            ),
-        )),
-        None => Some(Finding::error(
-            "cannot-know",
-            found(Error::new(format_args!(
-                "{backend} is required, but the files do not show whether {title} will have it"
-            )))
-            .help("mend any other error first; then, on Linux, try --run"),
-        )),
-    }
+    let (code, cause, help) = match facts.map_or(Some(false), |facts| facts.registered()) {
+        Some(true) => return None,
+        Some(false) => {
+            let install = format!("install a {backend} build, as `cargo tensorlink fetch` can");
+            let help = format!("{install}; set {} to it, and build again", one.library.setting());
+            ("not-installed", format!("this {title} does not have it"), help)
+        }
+        None => {
+            let help = "mend any other error first; then, on Linux, try --run".to_owned();
+            ("cannot-know", format!("the files do not show whether {title} will have it"), help)
+        }
+    };
+    let error = Error::new(format_args!("{backend} is required, but {cause}"));
+    Some(Finding::error(code, error.with_each("library", one.path.as_ref().map(|path| path.display())).help(help)))
 }

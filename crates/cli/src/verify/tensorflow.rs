@@ -5,6 +5,7 @@ use super::program::{Program, folder};
 use crate::finding::Finding;
 use crate::framework::Framework;
 use crate::{Error, Result};
+use std::path::{Path, PathBuf};
 use tensorlink_build::tensorflow::{Backend, Install, locate};
 use tensorlink_inspect::{Format, SharedObject};
 use tensorlink_locate::Env;
@@ -15,7 +16,7 @@ fn is_own(stem: &str) -> bool {
 }
 
 /// Returns the install that contains the library `main`, as a build would see it.
-fn install_of(program: &Program, main: &std::path::Path) -> Option<Install> {
+fn install_of(program: &Program, main: &Path) -> Option<Install> {
     locate(&Env::from_iter([("TENSORFLOW_DIR", program.root.real(&folder(main))?.into_os_string()), program.target()]))
         .ok()
 }
@@ -40,14 +41,11 @@ pub fn read(program: &mut Program, findings: &mut Vec<Finding>) -> Result<Option
     }
 
     let install = main.and_then(|main| install_of(program, main.path()));
-    let is_whole = program.graph.missing.is_empty() && program.objects().all(SharedObject::has_sections);
     let (mut backends, cuda) = (Vec::new(), if program.format() == Format::Pe { ".nv_fatb" } else { ".nv_fatbin" });
     for (backend, section) in [(Backend::Cpu, None), (Backend::Cuda, Some(cuda)), (Backend::Rocm, Some(".hip_fatbin"))]
     {
-        let has = main
-            .map(|main| section.map_or(Ok(true), |section| main.has_section(section)))
-            .transpose()?
-            .or(is_whole.then_some(false));
+        let has = main.map(|main| section.map_or(Ok(true), |section| main.has_section(section)));
+        let has = has.transpose()?.or(program.without_evidence());
         let mut facts = BackendFacts::new(backend, vec![("kernels", has)]);
         match (main, framework) {
             (Some(main), _) if has == Some(false) => facts.reasons.extend(shadowed(program, backend, main, &searched)),
@@ -68,12 +66,7 @@ pub fn read(program: &mut Program, findings: &mut Vec<Finding>) -> Result<Option
     }))
 }
 
-fn shadowed(
-    program: &Program,
-    backend: Backend,
-    main: &SharedObject,
-    searched: &[std::path::PathBuf],
-) -> Option<Finding> {
+fn shadowed(program: &Program, backend: Backend, main: &SharedObject, searched: &[PathBuf]) -> Option<Finding> {
     let name = main.path().file_name()?;
     let others = searched.iter().map(|dir| dir.join(name)).filter(|path| program.root.real(path).is_some());
     let other = others.filter_map(|path| install_of(program, &path)).find(|other| other.backends.contains(&backend))?;

@@ -151,7 +151,7 @@ pub(crate) fn first<I: Findable>(env: &Env, include_dir: Option<PathBuf>, help: 
                 Err(error) => warnings.push(format!("passed over the {title} from {source}: {}", error.cause())),
             }
         }
-        error = visit.notes.iter().fold(error, |error, note| error.with("tried", note));
+        error = error.with_each("tried", visit.notes);
     }
     Err(error.help(help).of_kind(ErrorKind::NotFound))
 }

@@ -23,26 +23,18 @@ impl Headers {
     pub fn from_env(env: &Env) -> Result<Self> {
         let (target, uses_python) = (Target::from_env(env)?, env.flag(vars::LIBTORCH_USE_PYTORCH)? == Some(true));
         let stated_abi = env.flag(vars::LIBTORCH_CXX11_ABI)?;
-        let named = match env.path(vars::LIBTORCH_INCLUDE)?.filter(|_| !uses_python) {
+        let setting = |name| env.path(name).map(|path| path.filter(|_| !uses_python));
+        let named = match setting(vars::LIBTORCH_INCLUDE)? {
             Some(hint) => Some(settings::named_headers(env, &target, vars::LIBTORCH_INCLUDE, &hint)?),
-            None => env
-                .path(vars::LIBTORCH)?
-                .filter(|_| !uses_python)
-                .and_then(|hint| layout::include_dir(&hint, target.arch)),
+            None => setting(vars::LIBTORCH)?.and_then(|hint| layout::include_dir(&hint, target.arch)),
         };
         let include_dir = named.map_or_else(|| super::choose(env).map(|choice| choice.install.include_dir), Ok)?;
         env.watch_file(include_dir.join(layout::API_INCLUDE));
-        let version = metadata::header_version(&include_dir)
-            .filter(|version| version.series() >= install::OLDEST)
-            .ok_or_else(|| {
-                Error::new(format_args!(
-                    "the headers in {} are not those of libtorch 1.13 or later",
-                    include_dir.display()
-                ))
-            })?;
-        let c10 = layout::lib_dir(&include_dir, target.arch)
-            .ok()
-            .and_then(|dir| SharedObject::open(dir.join("libc10.so")).ok());
+        let too_old = format!("the headers in {} are not those of libtorch 1.13 or later", include_dir.display());
+        let version = metadata::header_version(&include_dir).filter(|version| version.series() >= install::OLDEST);
+        let version = version.ok_or(Error::new(too_old))?;
+        let lib_dir = layout::lib_dir(&include_dir, target.arch).ok();
+        let c10 = lib_dir.and_then(|dir| SharedObject::open(dir.join("libc10.so")).ok());
         let beside = c10.and_then(|c10| libraries::has_cxx11_abi(&c10).ok());
         Ok(Self { cxx11_abi: stated_abi.or(beside).unwrap_or(true), include_dir, version })
     }

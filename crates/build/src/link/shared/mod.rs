@@ -106,11 +106,8 @@ pub(crate) fn plan(env: &Env, link: &str, request: &Request, warnings: &mut Vec<
     } else if mode != RuntimePath::System {
         objects.extend(chain.extra);
     }
-    if target.is_cross()
-        && target.format != Format::Pe
-        && !objects.is_empty()
-        && env.text(vars::RUNTIME_PATH)?.is_none()
-    {
+    let has_paths = target.format != Format::Pe && !objects.is_empty();
+    if target.is_cross() && has_paths && env.text(vars::RUNTIME_PATH)?.is_none() {
         warnings.push(format!(
             "this cross build will look for its libraries where this machine has them. Set {}=absolute:<their folder on the target>, or ship it with `cargo tensorlink bundle`",
             vars::RUNTIME_PATH
@@ -146,6 +143,6 @@ fn check_runtime(target: &Target, kept: &[PathBuf]) -> Result<()> {
         ),
     };
     let error = Error::new(format_args!("+crt-static {effect}"));
-    let error = kept.iter().fold(error, |error, path| error.with("shared", path.display()));
+    let error = error.with_each("shared", kept.iter().map(|path| path.display()));
     Err(error.help(format_args!("build with -C target-feature=-crt-static{or}")))
 }

@@ -132,8 +132,8 @@ impl Part {
                 }
             });
         }
-        let is_whole = program.graph.missing.is_empty() && program.objects().all(SharedObject::has_sections);
-        Ok([Some(true), None].into_iter().find(|answer| answers.contains(answer)).unwrap_or(is_whole.then_some(false)))
+        let strongest = [Some(true), None].into_iter().find(|answer| answers.contains(answer));
+        Ok(strongest.unwrap_or_else(|| program.without_evidence()))
     }
 }
 

@@ -42,10 +42,8 @@ pub fn read(program: &mut Program, findings: &mut Vec<Finding>) -> Result<Option
     for user in &users {
         static_hosts.extend(evidence::has_static_core(user)?.then_some(*user));
     }
-    if main.is_none()
-        && static_hosts.is_empty()
-        && !program.graph.missing.iter().any(|missing| is_own(stem(&missing.name)))
-    {
+    let is_missing = program.graph.missing.iter().any(|missing| is_own(stem(&missing.name)));
+    if main.is_none() && static_hosts.is_empty() && !is_missing {
         return Ok(None);
     }
     for user in &users {
@@ -78,12 +76,9 @@ pub fn read(program: &mut Program, findings: &mut Vec<Finding>) -> Result<Option
 
 fn lib_dir_beside(program: &Program, include_dir: &Path) -> Option<PathBuf> {
     let dirs = ["lib".to_owned(), "lib64".to_owned(), format!("lib/{}", program.file().arch().multiarch())];
-    let mut dirs = dirs.into_iter().map(|below| include_dir.with_file_name(below));
-    dirs.find(|dir| {
-        ["libc10.so", "libc10.a", "libc10.dylib", "c10.lib"]
-            .iter()
-            .any(|file| program.root.real(&dir.join(file)).is_some())
-    })
+    let files = ["libc10.so", "libc10.a", "libc10.dylib", "c10.lib"];
+    let has_c10 = |dir: &PathBuf| files.iter().any(|file| program.root.real(&dir.join(file)).is_some());
+    dirs.into_iter().map(|below| include_dir.with_file_name(below)).find(has_c10)
 }
 
 fn version_of(program: &Program, main: &SharedObject) -> Option<String> {
@@ -143,14 +138,8 @@ impl Survey<'_> {
         let mut facts = BackendFacts::new(backend, states.collect::<Result<_>>()?);
         let Some(kernels) = parts.last() else { return Ok(facts) };
         let (is_static, format) = (!self.static_hosts.is_empty(), self.program.format());
-        let file_in = |dir: &PathBuf| {
-            let file = dir.join(if is_static {
-                format!("lib{}.a", kernels.library)
-            } else {
-                format.library_file(kernels.library)
-            });
-            self.program.root.real(&file).map(|_| file)
-        };
+        let file = if is_static { format!("lib{}.a", kernels.library) } else { format.library_file(kernels.library) };
+        let file_in = |dir: &PathBuf| Some(dir.join(&file)).filter(|path| self.program.root.real(path).is_some());
         let own = self.loaded_dir.as_ref().and_then(file_in);
         let elsewhere = self.built_dir.iter().chain(&self.searched).find_map(file_in);
         // libtorch.so depends on every backend of its install, but torch.dll depends on none.
@@ -164,18 +153,13 @@ impl Survey<'_> {
         {
             facts.reasons.push(shadowed(self.program, backend, loaded, &folder(other)));
         }
-        let is_lost = match is_static {
-            true => {
-                facts.registered() == Some(false)
-                    && (backend == Backend::Cpu || !facts.parts_that_are(Some(true)).is_empty() || elsewhere.is_some())
-            }
+        let has_some_part = !facts.parts_that_are(Some(true)).is_empty();
+        let is_lost = if is_static {
+            facts.registered() == Some(false) && (backend == Backend::Cpu || has_some_part || elsewhere.is_some())
+        } else {
             // MPS is part of libtorch_cpu, so it has no library of its own that a linker could drop.
-            false => {
-                backend != Backend::Mps
-                    && facts.registered() != Some(true)
-                    && !is_asked
-                    && (own.is_some() || elsewhere.is_some())
-            }
+            let is_installed = backend != Backend::Mps && (own.is_some() || elsewhere.is_some());
+            is_installed && !is_asked && facts.registered() != Some(true)
         };
         if is_lost {
             facts.reasons.push(dropped(&facts, own.or(elsewhere).as_deref(), kernels, format, is_static));
@@ -196,40 +180,22 @@ fn shadowed(program: &Program, backend: Backend, loaded: &Path, other: &Path) ->
 }
 
 fn dropped(facts: &BackendFacts, installed: Option<&Path>, kernels: &Part, format: Format, is_static: bool) -> Finding {
-    let error = match installed {
-        Some(file) => {
-            Error::new(format_args!("{} is installed, but was not linked", facts.backend)).with("found", file.display())
-        }
-        None => Error::new(format_args!("{} was not linked whole", facts.backend)),
+    let cause = if installed.is_some() { "is installed, but was not linked" } else { "was not linked whole" };
+    let lacking = facts.parts_that_are(Some(false)).join(" and ");
+    let reason = match is_static {
+        true => format!("the program lacks its {lacking}, which nothing refers to"),
+        false => "the program does not need that library: linkers drop one that nothing calls".to_owned(),
     };
-    let error = match is_static {
-        true => error.with(
-            "reason",
-            format_args!(
-                "the program lacks its {}, which nothing refers to",
-                facts.parts_that_are(Some(false)).join(" and ")
-            ),
-        ),
-        false => error.with("reason", "the program does not need that library: linkers drop one that nothing calls"),
+    let by_hand = match (format, is_static) {
+        (Format::Pe, _) => "/INCLUDE: and a function of ",
+        (Format::MachO, true) => "-Wl,-all_load -l",
+        (Format::MachO, false) => "-Wl,-needed-l",
+        (_, true) => "-Wl,--whole-archive -l",
+        (_, false) => "-Wl,--no-as-needed -l",
     };
-    let by_hand = match format {
-        Format::Pe => "/INCLUDE: and a function of ",
-        Format::MachO => {
-            if is_static {
-                "-Wl,-all_load -l"
-            } else {
-                "-Wl,-needed-l"
-            }
-        }
-        _ => {
-            if is_static {
-                "-Wl,--whole-archive -l"
-            } else {
-                "-Wl,--no-as-needed -l"
-            }
-        }
-    };
-    let error = error
+    let error = Error::new(format_args!("{} {cause}", facts.backend))
+        .with_each("found", installed.map(Path::display))
+        .with("reason", reason)
         .help("depend on tensorlink-sys, write `use tensorlink_sys as _;`, and leave TENSORLINK_BACKENDS unset")
         .help(format_args!("or, outside Rust, link with {by_hand}{}", kernels.library));
     // A dropped GPU backend is only a warning, because the program may not need a GPU.
