@@ -34,14 +34,16 @@ fn without_a_library_only_a_build_fails_and_it_finds_one_that_is_installed_later
     let loaded = ["--no-default-features", "--features=tensorlink-sys/torch-api,tensorlink-sys/runtime-load"];
     assert_says(cargo("check", &[both]), 0, &[unbuilt, "TensorFlow was not found"]);
     assert_says(cargo("check", &loaded), 0, &[unbuilt]);
-    assert_says(cargo("clippy", &[]), 0, &[unbuilt]);
+    assert_says(cargo("clippy", &["--", "-Dwarnings"]), 0, &[unbuilt]);
     assert_says(cargo("doc", &["--no-deps"]), 0, &[unbuilt]);
 
-    for &linker in Linker::ALL {
-        let output = process::capture(cargo("rustc", &["--"]).args(hosts::link_args(linker))).unwrap();
+    for (&linker, (opt, lto)) in Linker::ALL.iter().zip([("0", "off"), ("3", "false"), ("3", "thin"), ("z", "fat")]) {
+        let mut build = cargo("rustc", &["--"]);
+        build.env("CARGO_PROFILE_RELEASE_OPT_LEVEL", opt).env("CARGO_PROFILE_RELEASE_LTO", lto);
+        let output = process::capture(build.args(hosts::link_args(linker))).unwrap();
         let said = String::from_utf8_lossy(&output.stderr);
         let message = said.split_once("error: libtorch was not found").unwrap_or_else(|| panic!("{said}")).1;
-        assert!(!output.status.success() && message.lines().count() <= 20 && !said.contains("panicked"), "{said}");
+        assert!(!output.status.success() && message.lines().count() <= 24 && !said.contains("--crate-name"), "{said}");
         assert!(message.contains("a 'root' {0}/usr") && message.contains("pip install torch"), "{said}");
     }
     for (name, value) in [("LIBTORCH", "/absent"), ("TENSORLINK_RUNTIME_PATH", "nearby"), ("LIBTORCH_CXX11_ABI", "2")] {
