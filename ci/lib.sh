@@ -95,8 +95,8 @@ isolate() {
 
 # Deletes the installs that only ci/full uses, but for the static build, which takes long to make.
 drop_extra_installs() {
-  rm -rf "$oldest_rust" "$cache/target/oldest" "$cache"/fetched/v1/{torch-2.0.1+*,tensorflow-*-conda} \
-    "$cache"/platforms/{torch-*-manylinux*,torch-*-macosx*,tensorflow-*,ziglang-*,windows-rust-*}
+  rm -rf "$oldest_rust" "$cache/target/oldest" "$cache"/fetched/v1/{torch-2.{0.1,5.1,10.0,11.0}+*,tensorflow-*-conda} \
+    "$cache"/fetched/tensorflow-and-cuda "$cache"/platforms/{torch-*-manylinux*,torch-*-macosx*,tensorflow-*,ziglang-*,windows-rust-*}
 }
 
 is_cache_small() {

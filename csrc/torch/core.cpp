@@ -5,5 +5,6 @@
 #include "core/cuda.cpp"
 #include "core/device.cpp"
 #include "core/error.cpp"
+#include "core/gpus.cpp"
 #include "core/groups.cpp"
 #include "core/tensor.cpp"

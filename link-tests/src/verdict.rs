@@ -35,7 +35,7 @@ fn compare(
 ) -> Result<()> {
     let library_path = Some(library_path.unwrap_or(Path::new("")).into());
     let report = verify::file(file, &Options { library_path, ..Options::default() })?;
-    let differs = |what: String| Err(format!("verify {what}:\n{}", report.text(false)).into());
+    let differs = |what: String| Err(format!("verify {what}:\n{}", report.text(true, false)).into());
     let Some(linked) = report.library(library) else { return differs(format!("finds no {}", library.title())) };
     let live = seen.facts();
     for (key, backend, part) in facts {

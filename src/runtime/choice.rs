@@ -4,11 +4,12 @@ use super::{ErrorKind, Library};
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
+use tensorlink_locate::cuda::{self, Kernels};
 use tensorlink_locate::files::{link_name, soname};
-use tensorlink_locate::inspect::SharedObject;
 use tensorlink_locate::inspect::loader::{Graph, Rule};
+use tensorlink_locate::inspect::{Arch, SharedObject};
 use tensorlink_locate::search::{Candidate, Findable, Search};
-use tensorlink_locate::{Backend, Env, Error, Result, Target, cuda, needs, vars};
+use tensorlink_locate::{Backend, Env, Error, Package, Result, Target, needs, vars};
 
 /// What the program asks for, and what it has so far.
 pub struct Request<'a> {
@@ -20,9 +21,37 @@ pub struct Request<'a> {
     pub loaded: &'a [PathBuf],
     /// Whether CUDA must be there. Otherwise its libraries are not opened, where they can be left out.
     pub needs_cuda: bool,
-    /// The newest major release of CUDA that the driver runs, if builds for a later one are to be passed over.
-    pub driver: Option<u32>,
+    /// The machine's driver and GPUs, if the builds that cannot use them are to be passed over.
+    pub machine: Option<&'a Machine>,
     pub trace: &'a dyn Fn(&str),
+}
+
+/// What a machine offers to a CUDA build.
+pub struct Machine {
+    /// The newest major release of CUDA that the driver runs.
+    pub newest_cuda: u32,
+    pub gpus: Vec<cuda::Gpu>,
+}
+
+impl Machine {
+    /// Fails unless a build for this release of CUDA, with these kernels, can use one of the GPUs.
+    fn check(
+        &self,
+        release: Option<(u32, u32)>,
+        kernels: Option<&Kernels>,
+        package: &Package,
+        arch: Arch,
+    ) -> Result<()> {
+        if let Some((needed, _)) = release.filter(|(needed, _)| *needed > self.newest_cuda) {
+            return Err(Error::new(format_args!(
+                "it is for CUDA {needed}, and the driver runs only {}",
+                self.newest_cuda
+            )));
+        }
+        let problems = self.gpus.iter().map(|gpu| kernels?.check(gpu, package, arch).err());
+        let first = problems.collect::<Option<Vec<_>>>().and_then(|problems| problems.into_iter().next());
+        first.map_or(Ok(()), |error| Err(Error::new(error.with_advice())))
+    }
 }
 
 /// The files to load, and the library that they will make.
@@ -35,6 +64,9 @@ pub struct Plan {
     pub backends: Vec<Backend>,
     /// The files to open, each after those that it needs.
     pub files: Vec<PathBuf>,
+    /// The GPU architectures that the install has kernels for, if CUDA is loaded.
+    #[allow(dead_code)]
+    pub kernels: Option<Kernels>,
 }
 
 /// A kind of install that can be loaded.
@@ -42,6 +74,10 @@ pub trait Loadable: Findable {
     /// The `-l` names by which a copy in the process is recognised, with the main library first.
     const CORE: &[&str];
     fn parts(&self) -> Parts;
+    /// Returns the folders in which the install may have other libraries.
+    fn dirs(&self, env: &Env, with_cuda: bool) -> Vec<PathBuf>;
+    /// Returns the release of CUDA that the install was built with, and the GPU architectures of its kernels.
+    fn cuda(&self) -> (Option<(u32, u32)>, Option<Kernels>);
 }
 
 /// The facts about an install that loading it takes.
@@ -54,8 +90,6 @@ pub struct Parts {
     pub for_cuda: Vec<PathBuf>,
     /// Each installed backend, with the library that registers its kernels.
     pub backends: Vec<(Backend, PathBuf)>,
-    /// The folders in which the install may have other libraries.
-    pub dirs: Vec<PathBuf>,
 }
 
 /// Fails if an install does not fit the program. It is called first without, and then with, all that would be loaded.
@@ -125,21 +159,20 @@ impl Request<'_> {
     }
 
     fn plan<L: Loadable>(&self, install: &L, source: &str, with_cuda: bool, check: Check<L>) -> Result<Plan> {
-        let Parts { version, variant, always, for_cuda, backends, dirs } = install.parts();
+        let Parts { version, variant, always, for_cuda, backends } = install.parts();
         let installed: Vec<_> = backends.iter().map(|(backend, _)| *backend).collect();
         check(install, None)?;
         if with_cuda && !installed.contains(&Backend::Cuda) {
             return Err(Error::new(format_args!("{version}+{variant} has no CUDA")));
         }
-        if let (true, Some((needed, _)), Some(driver)) = (with_cuda, cuda::release_of(&variant), self.driver)
-            && needed > driver
-        {
-            return Err(Error::new(format_args!("it is for CUDA {needed}, and the driver runs only {driver}")));
+        let (target, (release, kernels)) =
+            (Target::from_env(self.env)?, if with_cuda { install.cuda() } else { (None, None) });
+        if let Some(machine) = self.machine.filter(|_| with_cuda) {
+            machine.check(release, kernels.as_ref(), &L::PACKAGE, target.arch)?;
         }
 
         let path = always[0].clone();
         let own: Vec<_> = for_cuda.into_iter().filter(|_| with_cuda).chain(always).collect();
-        let target = Target::from_env(self.env)?;
         let mut loader = target.loader(self.env)?.library_path(target.library_path(self.env)?);
         let open = |path: &PathBuf| Ok::<_, Error>(Rc::new(SharedObject::open(path)?));
         let mut roots = own.iter().map(open).collect::<Result<Vec<_>>>()?;
@@ -151,7 +184,7 @@ impl Request<'_> {
             needed.contains(link_name(path)) && own.iter().all(|file| link_name(file) != link_name(path))
         });
         roots.extend(present.filter_map(|path| open(path).ok()));
-        let chain = needs::complete(self.env, &mut loader, &roots, &dirs)?;
+        let chain = needs::complete(self.env, &mut loader, &roots, &install.dirs(self.env, with_cuda))?;
         if let Some(driver) = chain.graph.missing.iter().find(|missing| missing.needed_by.is_some()) {
             return Err(Error::new(format_args!("it needs the driver's {}", driver.name)));
         }
@@ -160,7 +193,8 @@ impl Request<'_> {
 
         roots.truncate(own.len());
         let main = roots.iter().find(|object| object.path() == path).map(|object| soname(object).to_owned());
-        roots.extend(chain.extra);
+        roots.extend(chain.extra.into_iter().chain(chain.early));
+        chain.later.shortages().iter().filter(|_| with_cuda).for_each(|(_, error)| (self.trace)(&error.with_advice()));
         // A relative or empty entry would make the system's loader look in the working folder. In that case every needed
         // library is opened by its path, which leaves the loader nothing to search for.
         let library_path = self.env.given(vars::LD_LIBRARY_PATH);
@@ -173,7 +207,13 @@ impl Request<'_> {
             backends.into_iter().filter(|(_, file)| own.contains(file)).map(|(backend, _)| backend).collect();
         let (name, source, passed_over) = (L::PACKAGE.title, source.to_owned(), Vec::new());
         let library = Library { name, path, version, variant, backends: Vec::new(), source, passed_over, installed };
-        Ok(Plan { library, soname: main.unwrap_or_default(), backends, files: needs_first(&chain.graph, &roots) })
+        Ok(Plan {
+            library,
+            soname: main.unwrap_or_default(),
+            backends,
+            files: needs_first(&chain.graph, &roots),
+            kernels,
+        })
     }
 
     /// Refuses another release of a library that the process has, such as protobuf, if the two would share variables.

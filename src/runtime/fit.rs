@@ -1,11 +1,13 @@
 //! Decides whether a shared libtorch fits the shim that this program carries.
 
 use super::choice::{Loadable, Parts};
+use std::path::PathBuf;
+use tensorlink_locate::cuda::{self, Kernels};
 use tensorlink_locate::files::{self, link_name};
 use tensorlink_locate::inspect::loader::Graph;
-use tensorlink_locate::inspect::{self, Import, SharedObject};
-use tensorlink_locate::torch::{Libraries, library_dirs, library_names, loadable_file};
-use tensorlink_locate::{Backend, Error, Result, Version};
+use tensorlink_locate::inspect::{self, Format, Import, SharedObject};
+use tensorlink_locate::torch::{Libraries, cuda_kernels, library_dirs, library_names, loadable_file, search_dirs};
+use tensorlink_locate::{Backend, Env, Error, Result, Version};
 
 /// What a shim needs of a libtorch.
 pub struct Fit<'a> {
@@ -20,7 +22,8 @@ impl Loadable for Libraries {
 
     fn parts(&self) -> Parts {
         let files = |backend| {
-            let files = library_names(backend).iter().map(|name| loadable_file(&self.lib_dir, name));
+            let names = library_names(backend).iter().filter(|_| self.backends.contains(&backend));
+            let files = names.map(|name| loadable_file(&self.lib_dir, name));
             files.filter(|file| backend == Backend::Cpu || file.symlink_metadata().is_ok()).collect::<Vec<_>>()
         };
         Parts {
@@ -29,8 +32,16 @@ impl Loadable for Libraries {
             always: files(Backend::Cpu),
             for_cuda: files(Backend::Cuda),
             backends: self.backends.iter().filter_map(|one| Some((*one, files(*one).into_iter().next()?))).collect(),
-            dirs: library_dirs(&self.lib_dir),
         }
+    }
+
+    fn dirs(&self, env: &Env, with_cuda: bool) -> Vec<PathBuf> {
+        // Only the libraries for CUDA are worth the time that it may take to ask Python for its path.
+        if with_cuda { search_dirs(env, &self.lib_dir) } else { library_dirs(&self.lib_dir) }
+    }
+
+    fn cuda(&self) -> (Option<(u32, u32)>, Option<Kernels>) {
+        (cuda::release_of(&self.variant), cuda_kernels(&self.lib_dir, Format::Elf))
     }
 }
 

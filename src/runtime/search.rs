@@ -1,6 +1,6 @@
 //! Turns a wish into a plan, and opens the plan's files.
 
-use super::choice::{Check, Loadable, Plan, Request};
+use super::choice::{Check, Loadable, Machine, Plan, Request};
 use super::{Error, Loader, Wish, system};
 use crate::dynamic::handle::Handle;
 use std::ffi::OsString;
@@ -21,11 +21,13 @@ fn env() -> Env {
     vars.chain(std::env::current_dir().ok().map(|dir| ("PWD".into(), dir.into()))).collect()
 }
 
-/// Returns the newest major release of CUDA that the driver runs, or why no GPU can be used.
-fn usable_cuda(env: &Env) -> Result<u32, &'static str> {
+/// Returns the driver's release and its GPUs, or why no GPU can be used.
+fn usable_cuda(env: &Env) -> Result<Machine, &'static str> {
     let driver = cuda::Driver::open(env).ok_or("there is no NVIDIA driver")?;
-    driver.has_gpu().then_some(()).ok_or("the NVIDIA driver has no GPU for this process")?;
-    driver.newest_cuda().map(|(major, _)| major).ok_or("the NVIDIA driver states no version")
+    let gpus =
+        Some(driver.gpus()).filter(|gpus| !gpus.is_empty()).ok_or("the NVIDIA driver has no GPU for this process")?;
+    let (newest_cuda, _) = driver.newest_cuda().ok_or("the NVIDIA driver states no version")?;
+    Ok(Machine { newest_cuda, gpus })
 }
 
 impl Loader<'_> {
@@ -34,16 +36,16 @@ impl Loader<'_> {
         let (env, loaded) = (env(), system::loaded_files());
         let folders: Vec<_> = self.folders.iter().filter_map(|folder| std::path::absolute(folder).ok()).collect();
         let program = std::env::current_exe().ok().filter(|_| !system::is_privileged());
-        let request = |needs_cuda, driver| {
+        let request = |needs_cuda, machine: Option<&Machine>| {
             let program_dir = program.as_ref().and_then(|program| program.parent());
             let trace = &|line: &str| self.say(line);
-            Request { env: &env, folders: &folders, program_dir, loaded: &loaded, needs_cuda, driver, trace }
+            Request { env: &env, folders: &folders, program_dir, loaded: &loaded, needs_cuda, machine, trace }
                 .choose(check)
         };
         if self.wish != Wish::CudaIfUsable {
             return request(self.wish == Wish::Cuda, None);
         }
-        let (unfit, reason) = match usable_cuda(&env).map(|driver| request(true, Some(driver))) {
+        let (unfit, reason) = match usable_cuda(&env).map(|machine| request(true, Some(&machine))) {
             Ok(Ok(plan)) => return Ok(plan),
             Ok(Err(error)) => (error.passed_over, format!("CUDA: {}", error.message.cause())),
             Err(reason) => (Vec::new(), format!("CUDA: {reason}")),

@@ -30,7 +30,9 @@ mod loaded {
     use super::super::choice::{Loadable, Parts};
     use super::*;
     use crate::tensorflow::unloaded::{LOADED, SLOTS};
-    use tensorlink_locate::tensorflow::Install;
+    use std::path::PathBuf;
+    use tensorlink_locate::tensorflow::{Install, cuda_release, library_dirs};
+    use tensorlink_locate::{Env, cuda::Kernels};
 
     pub fn load(loader: &Loader) -> Result<Library, Error> {
         let plan = loader.plan::<Install>(&|_, _| Ok(()))?;
@@ -57,8 +59,15 @@ mod loaded {
                 always: self.libraries.clone(),
                 for_cuda: Vec::new(),
                 backends: self.backends.iter().map(|backend| (*backend, self.libraries[0].clone())).collect(),
-                dirs: vec![self.lib_dir.clone()],
             }
+        }
+
+        fn dirs(&self, _: &Env, _: bool) -> Vec<PathBuf> {
+            library_dirs(&self.lib_dir)
+        }
+
+        fn cuda(&self) -> (Option<(u32, u32)>, Option<Kernels>) {
+            (cuda_release(&self.lib_dir), self.cuda_kernels())
         }
     }
 }

@@ -52,7 +52,7 @@ mod loaded {
     use std::ffi::{CString, c_char};
     use std::os::unix::ffi::OsStrExt;
     use std::sync::atomic::Ordering;
-    use tensorlink_locate::{Version, inspect::SharedObject};
+    use tensorlink_locate::{Env, Target, Version, inspect::SharedObject, torch::gpu_lines};
 
     // This defines `SHIM`, `VERSION`, `CXX11_ABI`, and `NEEDED`, the place of the shim's `DT_NEEDED` name for libtorch.
     include!(concat!(env!("OUT_DIR"), "/torch-shim.rs"));
@@ -103,13 +103,21 @@ mod loaded {
             };
             backends.iter().fold(0, |bits, backend| bits | 1 << kind(backend))
         };
-        type Describe = unsafe extern "C" fn(*const c_char, *const c_char, u32, u32);
+        let arch = Target::from_env(&Env::default())?.arch;
+        let gpus = plan.kernels.as_ref().map(|kernels| gpu_lines(kernels, arch)).unwrap_or_default();
+        type Describe = unsafe extern "C" fn(*const c_char, *const c_char, u32, u32, *const c_char);
         // SAFETY: the build script defines the function with this type, and the strings are never freed.
         unsafe {
             let Library { path, variant, installed, .. } = &plan.library;
             let lib_dir = path.parent().unwrap_or(path).as_os_str().as_bytes();
             let describe = std::mem::transmute::<*mut (), Describe>(function("tensorlink_describe")?);
-            describe(text(variant.as_bytes()), text(lib_dir), bits(installed), bits(&plan.backends));
+            describe(
+                text(variant.as_bytes()),
+                text(lib_dir),
+                bits(installed),
+                bits(&plan.backends),
+                text(gpus.as_bytes()),
+            );
         }
         // Another thread may call meanwhile. It must be able to read and free whatever it gets, so those functions go first.
         slots.sort_by_key(|(name, ..)| {

@@ -73,5 +73,15 @@ parts! { $
 #[cfg(any(torch_linked, torch_absent))]
 include!(concat!(env!("OUT_DIR"), "/torch-anchors.rs"));
 
+/// Brings in the shim's code that runs at the start, which nothing calls.
+#[cfg(torch_linked)]
+const _: () = {
+    unsafe extern "C" {
+        fn tensorlink_record() -> *const std::ffi::c_char;
+    }
+    #[used]
+    static START: unsafe extern "C" fn() -> *const std::ffi::c_char = tensorlink_record;
+};
+
 pub use error::{Error, check};
 pub use report::{BackendReport, Report, report, require_registered, require_usable};

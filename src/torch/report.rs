@@ -38,6 +38,8 @@ pub struct BackendReport {
     pub name: String,
     /// Whether the backend is installed, registered and usable.
     pub status: tl_backend_status,
+    /// Why the backend is not usable although it is registered, with advice.
+    pub problem: Option<String>,
 }
 
 /// Reports the running libtorch's version and backends. Fails if libtorch is not loaded yet, or states no version.
@@ -49,7 +51,8 @@ pub fn report() -> Result<Report, Error> {
             let mut status = tl_backend_status::default();
             check(tl_backend_query(kind, &mut status))?;
             let name = string(|out| tl_device_to_string(tl_device { kind, index: -1 }, out))?;
-            Ok(BackendReport { kind, name, status })
+            let problem = (status.registered && !status.usable).then(|| require_usable(kind).err()).flatten();
+            Ok(BackendReport { kind, name, status, problem: problem.map(|error| error.to_string()) })
         };
         Ok(Report {
             built_version: copy_text(tl_built_version()),
@@ -120,6 +123,9 @@ impl fmt::Display for Report {
                 write!(f, " ({} devices)", status.device_count)?;
             }
         }
-        Ok(())
+        self.backends
+            .iter()
+            .filter_map(|backend| backend.problem.as_ref())
+            .try_for_each(|problem| write!(f, "\n{problem}"))
     }
 }

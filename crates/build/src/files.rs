@@ -2,7 +2,7 @@
 
 use crate::{Error, Result};
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 pub(crate) use tensorlink_locate::files::{entries, link_name, name, soname};
 
@@ -28,6 +28,16 @@ pub(crate) fn reset_dir(dir: &Path) -> Result<()> {
         fs::remove_dir_all(dir).map_err(Error::io("clear", dir))?;
     }
     create_dir(dir)
+}
+
+/// Returns the way from the folder `from` to `path`. Both must be absolute.
+pub(crate) fn relative(path: &Path, from: &Path) -> PathBuf {
+    let shared = path.components().zip(from.components()).take_while(|(a, b)| a == b).count();
+    from.components()
+        .skip(shared)
+        .map(|_| std::path::Component::ParentDir)
+        .chain(path.components().skip(shared))
+        .collect()
 }
 
 /// Returns text that changes when a file is replaced: its path, size and time.

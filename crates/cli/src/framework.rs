@@ -90,6 +90,10 @@ impl Install {
         Self { version, variant, lib_dir, source, backends, details: Details::Tensorflow(install) }
     }
 
+    pub fn torch(&self) -> Option<&torch::Install> {
+        if let Details::Torch(install) = &self.details { Some(install) } else { None }
+    }
+
     /// Returns the version and variant, such as `2.15.0+cu132`.
     pub fn label(&self) -> String {
         format!("{}+{}", self.version, self.variant)

@@ -5,6 +5,7 @@
 #![allow(missing_docs)]
 
 pub mod bundle;
+mod config;
 pub mod doctor;
 pub mod fetch;
 pub mod files;

@@ -105,6 +105,11 @@ impl Error {
         evidence.fold(self.cause.clone(), |line, (_, label, text)| format!("{line}; {label} {text}"))
     }
 
+    /// Returns the [`summary`](Self::summary) and the advice as one line.
+    pub fn with_advice(&self) -> String {
+        self.advice().fold(self.summary(), |line, help| format!("{line}; {help}"))
+    }
+
     /// Returns a function for `map_err` which says that `action`, such as "read", failed on `path`.
     pub fn io(action: &'static str, path: &Path) -> impl FnOnce(std::io::Error) -> Self + use<> {
         let path = path.to_owned();

@@ -1,9 +1,10 @@
 //! Follows the `DT_NEEDED` entries and symbol versions of some libraries, and finds the files that the loader would miss.
 
-use crate::{Env, Error, Result, Target, files, vars};
+use crate::later::{self, Later};
+use crate::{Env, Error, Result, Target, cuda, files, vars};
 use std::path::PathBuf;
 use std::rc::Rc;
-use tensorlink_inspect::loader::{Graph, Loader, Missing, MissingVersion, is_redistributable};
+use tensorlink_inspect::loader::{Graph, Loader, Missing, MissingVersion, Rule, is_redistributable};
 use tensorlink_inspect::{Format, SharedObject};
 
 /// The libraries that a Rust program with C++ code needs by bare name. They load before any dependency of a library,
@@ -13,16 +14,20 @@ const RUNTIME: [&str; 2] = ["libstdc++.so.6", "libgcc_s.so.1"];
 /// The parts of glibc. They work only with the system's own loader, so no other copy may replace them.
 const C_LIBRARY: [&str; 6] = ["libc.so.6", "libm.so.6", "libdl.so.2", "libpthread.so.0", "librt.so.1", "libmvec.so.1"];
 
-/// GPU drivers, which the machine that builds need not have.
-const DRIVERS: [&str; 4] = ["libcuda.so.1", "libnvidia-ml.so.1", "nvcuda.dll", "nvml.dll"];
-
 /// A set of libraries with which a program starts in an empty environment.
 #[non_exhaustive]
 pub struct Needs {
     /// The libraries that must also be named by their paths, because the loader would miss them or take an older copy.
     pub extra: Vec<Rc<SharedObject>>,
-    /// Every library that loads.
+    /// The libraries that are best loaded at the start, by their paths. The program would start without that, but a later
+    /// `dlopen` would miss them, or a copy on `LD_LIBRARY_PATH` could take their place.
+    pub early: Vec<Rc<SharedObject>>,
+    /// Every library that loads at the start.
     pub graph: Graph,
+    /// The libraries that load later.
+    pub opened: Vec<Rc<SharedObject>>,
+    /// What else is opened later, and what would then be missing.
+    pub later: Later,
     /// One line for each GPU driver that is needed, and that this machine lacks.
     pub warnings: Vec<String>,
 }
@@ -32,15 +37,16 @@ pub struct Needs {
 pub fn complete(env: &Env, loader: &mut Loader, roots: &[Rc<SharedObject>], dirs: &[PathBuf]) -> Result<Needs> {
     let target = Target::from_env(env)?;
     let runtime = if target.format == Format::Elf { &RUNTIME[..] } else { &[] };
-    let mut extra: Vec<Rc<SharedObject>> = Vec::new();
+    let (mut extra, mut early): (Vec<Rc<SharedObject>>, Vec<Rc<SharedObject>>) = Default::default();
     loop {
-        let paths = roots.iter().chain(&extra).map(|object| object.path().to_string_lossy().into_owned());
-        let graph = loader.resolve(&paths.chain(runtime.iter().map(|name| name.to_string())).collect::<Vec<_>>());
-        let pinned = roots.len() + extra.len();
-        let is_new = |name: &str| roots.iter().chain(&extra).all(|object| !answers_to(object, name));
+        let paths = roots.iter().chain(&extra).chain(&early).map(|object| object.path().to_string_lossy().into_owned());
+        let names: Vec<_> = paths.chain(runtime.iter().map(|name| name.to_string())).collect();
+        let graph = loader.resolve(&names);
+        let pinned = roots.len() + extra.len() + early.len();
+        let is_new = |name: &str| roots.iter().chain(&extra).chain(&early).all(|object| !answers_to(object, name));
 
         let absent =
-            graph.missing.iter().find(|missing| missing.needed_by.is_some() && !DRIVERS.contains(&&*missing.name));
+            graph.missing.iter().find(|missing| missing.needed_by.is_some() && !cuda::is_driver(&missing.name));
         let found = if let Some(missing) = absent {
             let found = find(env, &target, loader, dirs, &missing.name, None)?;
             found
@@ -54,16 +60,74 @@ pub fn complete(env: &Env, loader: &mut Loader, roots: &[Rc<SharedObject>], dirs
         } else if let Some(own) = newer_cxx_runtime(loader, &graph, dirs).filter(|_| is_new(RUNTIME[0])) {
             own
         } else {
+            let mut whole = graph.clone();
+            let later = later::follow(loader, &mut whole, dirs);
+            let mut wanted = unreliable(env, &target, loader, dirs, &whole, &later)?;
+            wanted.retain(|object| is_new(files::soname(object)) && can_start(loader, &names, object, dirs));
+            if !wanted.is_empty() {
+                early.extend(wanted);
+                continue;
+            }
+            let opened = whole.loaded.drain(graph.loaded.len()..).map(|library| library.object).collect();
             let drivers = graph.missing.iter().filter(|missing| missing.needed_by.is_some());
             let warning = |Missing { name, needed_by, .. }: &Missing| {
                 let user = user(&graph, *needed_by);
                 format!("{user} needs the driver's {name}: the program starts only on a machine that has it")
             };
             let warnings = drivers.map(warning).collect();
-            return Ok(Needs { extra, graph, warnings });
+            return Ok(Needs { extra, early, graph, opened, later, warnings });
         };
-        extra.push(found);
+        // Once the program can start, whatever else is found is needed only by the libraries that are loaded early.
+        if early.is_empty() { &mut extra } else { &mut early }.push(found);
     }
+}
+
+/// Returns the install's libraries that the loader cannot be relied on to find, at the start or later.
+fn unreliable(
+    env: &Env,
+    target: &Target,
+    loader: &mut Loader,
+    dirs: &[PathBuf],
+    whole: &Graph,
+    later: &Later,
+) -> Result<Vec<Rc<SharedObject>>> {
+    let mut found = Vec::new();
+    if target.format != Format::Elf {
+        return Ok(found);
+    }
+    for gap in later.gaps.iter().filter(|gap| gap.is_needed && gap.instead.is_none()) {
+        found.extend(match &gap.own {
+            Some(own) => Some(Rc::clone(own)),
+            None => by_start(loader, &target.library_path(env)?, &gap.name),
+        });
+    }
+    // Python loads none of TensorFlow's CUDA libraries early, and they would add seconds to each start.
+    if whole.loaded.iter().any(|library| files::stem_of(&library.object) == "c10") {
+        let system = loader.default_dirs();
+        let own_dirs: Vec<_> = dirs.iter().filter(|dir| !system.contains(dir)).cloned().collect();
+        // Only a path and DT_RPATH outrank LD_LIBRARY_PATH.
+        let exposed = whole.loaded.iter().filter(|library| !matches!(library.rule, Rule::Path | Rule::Rpath));
+        for name in exposed.map(|library| files::soname(&library.object)).filter(|name| cuda::is_of_toolkit(name)) {
+            found.extend(first_in(loader, &own_dirs, name, None));
+        }
+    }
+    found.sort_by(|a, b| files::soname(a).cmp(files::soname(b)));
+    found.dedup_by(|a, b| files::soname(a) == files::soname(b));
+    Ok(found)
+}
+
+/// Returns the first library in `dirs` whose SONAME is its file name, and has this start.
+fn by_start(loader: &mut Loader, dirs: &[PathBuf], start: &str) -> Option<Rc<SharedObject>> {
+    let paths = dirs.iter().flat_map(|dir| files::entries(dir)).filter(|path| files::name(path).starts_with(start));
+    paths.filter_map(|path| loader.open(&path).ok()?).find(|object| answers_to(object, files::name(object.path())))
+}
+
+/// Returns whether a program that needs `names` would also start if it needed `object` too.
+fn can_start(loader: &mut Loader, names: &[String], object: &SharedObject, dirs: &[PathBuf]) -> bool {
+    let known = loader.resolve(names).missing;
+    let with = loader.resolve(&[names, &[object.path().to_string_lossy().into_owned()]].concat());
+    let mut new = with.missing.iter().filter(|missing| known.iter().all(|known| known.name != missing.name));
+    new.all(|missing| first_in(loader, dirs, &missing.name, None).is_some()) && with.missing_versions().is_empty()
 }
 
 /// Returns the install's own libstdc++, if it is newer than the one that would load. Symbol versions do not always show
@@ -91,17 +155,16 @@ fn find(
     name: &str,
     version: Option<&String>,
 ) -> Result<Option<Rc<SharedObject>>> {
-    let mut first_in = |dirs: &[PathBuf]| {
-        let mut objects = dirs.iter().filter_map(|dir| loader.open(&dir.join(files::name(name.as_ref()))).ok()?);
-        objects.find(|object| {
-            answers_to(object, name) && version.is_none_or(|version| object.versions().contains(version))
-        })
-    };
-    match first_in(dirs) {
+    match first_in(loader, dirs, name, version) {
         Some(object) => Ok(Some(object)),
         // LD_LIBRARY_PATH is read only here, so that a change to it reruns only the builds that depend on it.
-        None => Ok(first_in(&target.library_path(env)?)),
+        None => Ok(first_in(loader, &target.library_path(env)?, name, version)),
     }
+}
+
+fn first_in(loader: &mut Loader, dirs: &[PathBuf], name: &str, version: Option<&String>) -> Option<Rc<SharedObject>> {
+    let mut objects = dirs.iter().filter_map(|dir| loader.open(&dir.join(files::name(name.as_ref()))).ok()?);
+    objects.find(|object| answers_to(object, name) && version.is_none_or(|version| object.versions().contains(version)))
 }
 
 fn user(graph: &Graph, index: Option<usize>) -> String {
@@ -118,7 +181,9 @@ fn missing_library(target: &Target, graph: &Graph, missing: &Missing, dirs: &[Pa
     }
     let others = graph.missing.iter().filter(|other| other.name != missing.name).map(|other| other.name.as_str());
     let is_absent = |name: &&str| !dirs.iter().any(|dir| dir.join(files::name(name.as_ref())).exists());
-    let others: Vec<_> = others.filter(is_absent).take(8).collect();
+    let mut others: Vec<_> = others.filter(is_absent).collect();
+    let packages = nvidia_packages(graph, &[&[missing.name.as_str()], &others[..]].concat());
+    others.truncate(8);
     let variable = target.format.path_variable();
     let is_of_toolchain =
         [&C_LIBRARY[..], &RUNTIME].concat().contains(&&*missing.name) || missing.name.starts_with("ld-linux");
@@ -128,16 +193,34 @@ fn missing_library(target: &Target, graph: &Graph, missing: &Missing, dirs: &[Pa
         .with("needed", format_args!("by {needed_by}"))
         .with_each("also", (!others.is_empty()).then(|| format!("missing: {}", others.join(", "))))
         .detail("searched", searched)
-        .help(match () {
-            () if is_redistributable(&missing.name) => "install the latest Visual C++ Redistributable".to_owned(),
-            () if target.is_cross() && is_of_toolchain => {
+        .with_each("packages", packages.as_ref().map(|(packages, _)| packages))
+        .help(match &packages {
+            Some((_, dir)) => format!(
+                "install those with pip's --target set to {}, or put the folder that has them on {variable} for the build",
+                dir.display()
+            ),
+            None if is_redistributable(&missing.name) => "install the latest Visual C++ Redistributable".to_owned(),
+            None if target.is_cross() && is_of_toolchain => {
                 format!("set {} to the folder that stands for / on the target", vars::SYSROOT)
             }
-            () if missing.name.starts_with(['/', '@']) && !missing.name.starts_with("@rpath/") => {
+            None if missing.name.starts_with(['/', '@']) && !missing.name.starts_with("@rpath/") => {
                 "install the package that holds it again".to_owned()
             }
-            () => format!("install the package that holds it, or put its folder on {variable} for the build"),
+            None => format!("install the package that holds it, or put its folder on {variable} for the build"),
         })
+}
+
+/// Returns pip's packages for those of `names` that are NVIDIA's, and the folder in which libtorch looks for them.
+fn nvidia_packages(graph: &Graph, names: &[&str]) -> Option<(String, PathBuf)> {
+    let mut objects = graph.loaded.iter().map(|library| &library.object);
+    let cuda =
+        objects.clone().find(|object| files::stem_of(object) == "torch_cuda" && object.format() == Format::Elf)?;
+    // The linear solvers need cuSOLVER too, which nothing names at the start.
+    let solver =
+        (names.len() > 1 && cuda.path().with_file_name("libtorch_cuda_linalg.so").exists()).then_some("libcusolver.so");
+    let major = objects.find_map(|object| object.needed().iter().find_map(|name| cuda::major_of(name)));
+    let packages = cuda::pip_packages(&Vec::from_iter(names.iter().copied().chain(solver)), major);
+    Some((packages.filter(|_| cuda::is_of_toolkit(names[0]))?, cuda.path().ancestors().nth(3)?.to_owned()))
 }
 
 fn missing_version(graph: &Graph, missing: &MissingVersion) -> Error {

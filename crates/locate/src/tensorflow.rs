@@ -1,5 +1,6 @@
 //! Finds TensorFlow, and describes an install from its files.
 
+use crate::cuda::Kernels;
 use crate::search::{self, Choice, Findable, layout};
 use crate::target::FORMATS;
 use crate::{Backend, Env, Error, ErrorKind, Package, Result, Target, Version, files, text, vars};
@@ -34,6 +35,28 @@ impl Install {
     pub fn label(&self) -> String {
         format!("{}+{}", self.version, self.variant)
     }
+
+    /// Returns the GPU architectures that the CUDA kernels were compiled for, if the install has such kernels.
+    pub fn cuda_kernels(&self) -> Option<Kernels> {
+        Kernels::of(&SharedObject::open_any(self.libraries.first()?).ok()?)
+    }
+}
+
+/// Returns the release of CUDA that the TensorFlow in `lib_dir` was built with, if its headers or Python files state it.
+pub fn cuda_release(lib_dir: &Path) -> Option<(u32, u32)> {
+    let stated = |file: &str, before: &str| {
+        let text = text::read(&lib_dir.join(file)).ok()?;
+        let number = text.split_once(before)?.1.split(['"', '\'']).next()?;
+        Version::parse(&format!("{number}.0")).map(Version::series)
+    };
+    stated("python/platform/build_info.py", "'cuda_version', '")
+        .or_else(|| stated("include/third_party/gpus/cuda/cuda_config.h", "#define TF_CUDA_VERSION \""))
+}
+
+/// Returns the folders that may hold libraries which the TensorFlow in `lib_dir` needs or opens.
+pub fn library_dirs(lib_dir: &Path) -> Vec<PathBuf> {
+    let packages = files::entries(&lib_dir.with_file_name("nvidia")).into_iter().map(|package| package.join("lib"));
+    [lib_dir.to_owned()].into_iter().chain(packages).filter(|dir| dir.is_dir()).collect()
 }
 
 /// Returns the TensorFlow that a build with this environment takes.

@@ -5,6 +5,9 @@
 
 #include "../../include/tensorlink/torch/device.h"
 
+#include <string>
+#include <vector>
+
 namespace tl {
 
 struct Built {
@@ -17,8 +20,23 @@ struct Built {
   uint32_t linked;
   // Whether libtorch was loaded at run time. If so, every field except `version` describes the loaded libtorch.
   bool is_loaded;
+  // Lines of a key, a space and a value. crates/locate/src/torch/record.rs describes them.
+  const char *record;
+  // Why no call may reach libtorch, or null. It is set at the start of a plug-in whose libtorch does not fit.
+  const char *refusal;
 };
 
 extern Built built;
+
+// Returns the values of the record's lines that have this key.
+inline std::vector<std::string> recorded(const std::string &key) {
+  const std::string record = std::string("\n") + built.record, start = "\n" + key + " ";
+  std::vector<std::string> values;
+  for (size_t at = record.find(start); at != record.npos; at = record.find(start, at + 1)) {
+    const size_t value = at + start.size();
+    values.push_back(record.substr(value, record.find('\n', value) - value));
+  }
+  return values;
+}
 
 } // namespace tl

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "../../include/tensorlink/torch.h"
+#include "built.hpp"
 
 #include <c10/core/Device.h>
 #include <c10/util/Exception.h>
@@ -10,9 +11,11 @@
 
 #include <atomic>
 #include <exception>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #define TL_TORCH_AT_LEAST(major, minor) (TORCH_VERSION_MAJOR * 100 + TORCH_VERSION_MINOR >= (major)*100 + (minor))
 
@@ -77,8 +80,14 @@ private:
   c10::WarningHandler *earlier_ = nullptr;
 };
 
+// Returns `built.refusal` as an owned error.
+tl_error *refused() noexcept;
+
 // Works like `caught`, and also forwards warnings. Use it for any body that does more than read a field.
 template <class Body> tl_error *guarded(Body &&body) noexcept {
+  if (built.refusal != nullptr) {
+    return refused();
+  }
   const WarningScope scope;
   return caught(body);
 }
@@ -157,7 +166,16 @@ c10::Device to_usable_device(tl_device device);
 // Returns a device type's name, such as "cuda". Fails if `kind` is not a device type.
 const char *device_type_name(tl_device_type kind);
 
-// Returns the number of usable devices of a type, which is 0 if its backend is not registered.
+// Returns the number of devices of a type, or 0 if its backend is not registered or has kernels for none of them.
 int32_t usable_devices(tl_device_type kind);
+
+// Why libtorch cannot use a CUDA device, and what to do about it.
+struct Unfit {
+  std::string cause;
+  std::string help;
+};
+
+// Returns an entry for each of the `count` CUDA devices, which is empty if libtorch has kernels for that device.
+const std::vector<std::optional<Unfit>> &unfit_gpus(int32_t count);
 
 } // namespace tl

@@ -47,6 +47,17 @@ std::string file_of(const void *address);
 
 std::vector<std::string> loaded_files();
 bool is_loaded(const std::string &path);
+bool is_loaded_by_name(const std::string &name);
+
+// Returns whether the address is in the program itself, and not in a shared library.
+bool is_in_program(const void *address);
+
+// Returns a function of a library that is already loaded under this name, or null.
+void *function(const char *library, const char *name);
+
+// Returns the weak imports that pass `test` and that no library defines, of the file that contains the address.
+// Only Linux lets a file load with such imports.
+std::vector<std::string> unresolved_imports(const void *address, bool (*test)(const char *name));
 
 // Loads the library at `path`, and never unloads it. Returns the reason if that fails.
 std::optional<std::string> load(const std::string &path);

@@ -1,8 +1,7 @@
 // Reports separately whether a backend is installed, registered and usable.
 
-#include "../base/built.hpp"
 #include "../base/common.hpp"
-#include "../base/system.hpp"
+#include "../base/loaded.hpp"
 
 #include <ATen/Context.h>
 #include <ATen/core/dispatch/Dispatcher.h>
@@ -15,28 +14,26 @@
 #include <ATen/detail/XPUHooksInterface.h>
 #endif
 
+#include <algorithm>
 #include <atomic>
-#include <map>
-
-namespace caffe2 {
-// Every release exports this, but most wheels lack its header.
-const std::map<std::string, std::string> &GetBuildOptions();
-} // namespace caffe2
 
 namespace tl {
 namespace {
 
 std::string loaded_version() {
-  const auto &options = caffe2::GetBuildOptions();
-  const auto version = options.find("TORCH_VERSION");
-  if (version == options.end()) {
+  std::string version = loaded_option("TORCH_VERSION");
+  if (version.empty()) {
     fail(TL_ERROR_UNSUPPORTED, "the loaded libtorch does not state its version");
   }
-  return version->second;
+  return version;
 }
 
-// Looks up the address of data, because a function's address may be that of a PLT or import stub in the program.
-std::string loaded_path() { return os::file_of(&caffe2::GetBuildOptions()); }
+// Returns whether the libtorch that is loaded has a backend's library, which the one of the build need not have had.
+bool has_library(tl_device_type kind) {
+  const auto has = [](const std::string &name) { return os::facts(loaded_folder() + os::library_file(name)); };
+  return !is_static() &&
+         (has(std::string("torch_") + device_type_name(kind)) || (kind == TL_DEVICE_CUDA && has("torch_hip")));
+}
 
 bool has_kernels(tl_device_type kind) {
   // Every backend has this operator, and none gets it from a fallback.
@@ -78,8 +75,8 @@ tl_backend_status registration(tl_device_type kind) {
   read_hooks(kind, status);
   status.registered = status.guard && status.kernels && (status.hooks || !status.has_hooks);
   // Meta and Vulkan have no library of their own, so the build cannot detect them.
-  status.installed =
-      (built.installed >> kind & 1) || kind == TL_DEVICE_META || (kind == TL_DEVICE_VULKAN && status.kernels);
+  status.installed = (built.installed >> kind & 1) || kind == TL_DEVICE_META ||
+                     (kind == TL_DEVICE_VULKAN && status.kernels) || has_library(kind);
   return status;
 }
 
@@ -108,9 +105,6 @@ void require_registered(tl_device_type kind) {
   }
   const tl_backend_status status = registration(kind);
   const std::string backend = title(kind);
-  // Cargo compares modification times, so it does not rebuild when an install is replaced by files with older times.
-  const std::string library =
-      std::string(built.lib_dir) + "/" + os::library_file(std::string("torch_") + device_type_name(kind));
   if (built.is_loaded && !(built.linked >> kind & 1) && kind != TL_DEVICE_META) {
     const char *help = kind == TL_DEVICE_CUDA
                            ? "have a CUDA build installed, and ask the loader for CUDA at its first call"
@@ -121,8 +115,11 @@ void require_registered(tl_device_type kind) {
     fail_backend(TL_ERROR_BACKEND_NOT_INSTALLED,
                  backend + " is not installed: this libtorch is a " + built.variant + " build", help);
   }
-  if (!status.installed && !is_static() && os::facts(library)) {
-    fail_backend(TL_ERROR_BACKEND_NOT_REGISTERED, backend + " was added to the install after this program was built",
+  if (!(built.installed >> kind & 1) && has_library(kind)) {
+    // Cargo compares modification times, so it does not rebuild when an install is replaced by files with older times.
+    fail_backend(TL_ERROR_BACKEND_NOT_REGISTERED,
+                 backend + " was added to the install after this program was built against " + built.version + "+" +
+                     built.variant,
                  "run `cargo clean -p tensorlink-sys`, with --release if you use that, and build again");
   }
   if (!status.installed) {
@@ -171,10 +168,23 @@ std::string no_device_reason(tl_device_type kind) {
   return "no device was found";
 }
 
+int32_t present_devices(tl_device_type kind) {
+  return is_registered(kind) ? c10::impl::getDeviceGuardImpl(c10::DeviceType(kind))->deviceCount() : 0;
+}
+
+void require_kernels(int32_t index, int32_t count) {
+  if (const std::optional<Unfit> &unfit = unfit_gpus(count).at(size_t(index))) {
+    fail_backend(TL_ERROR_BACKEND_NOT_USABLE, "CUDA is registered, but not usable: " + unfit->cause, unfit->help);
+  }
+}
+
 int32_t require_usable(tl_device_type kind) {
   require_registered(kind);
   const int32_t count = usable_devices(kind);
   if (count == 0) {
+    if (const int32_t present = present_devices(kind)) {
+      require_kernels(0, present);
+    }
     fail_backend(TL_ERROR_BACKEND_NOT_USABLE, title(kind) + " is registered, but not usable: " + no_device_reason(kind),
                  "the program is linked right; check the GPU, its driver, and that this process may see them");
   }
@@ -184,7 +194,12 @@ int32_t require_usable(tl_device_type kind) {
 } // namespace
 
 int32_t usable_devices(tl_device_type kind) {
-  return is_registered(kind) ? c10::impl::getDeviceGuardImpl(c10::DeviceType(kind))->deviceCount() : 0;
+  const int32_t count = present_devices(kind);
+  if (kind != TL_DEVICE_CUDA || count == 0) {
+    return count;
+  }
+  const auto &gpus = unfit_gpus(count);
+  return std::all_of(gpus.begin(), gpus.end(), [](const auto &unfit) { return unfit.has_value(); }) ? 0 : count;
 }
 
 c10::Device to_usable_device(tl_device device) {
@@ -192,6 +207,9 @@ c10::Device to_usable_device(tl_device device) {
   const int32_t count = require_usable(device.kind);
   if (device.index >= count && device.kind != TL_DEVICE_META) {
     fail(TL_ERROR_INDEX, "there is no device " + result.str() + ": this machine has " + std::to_string(count));
+  }
+  if (device.kind == TL_DEVICE_CUDA && device.index >= 0) {
+    require_kernels(device.index, count);
   }
   return result;
 }
@@ -205,6 +223,10 @@ const char *tl_built_variant() noexcept { return tl::built.variant; }
 const char *tl_built_lib_dir() noexcept { return tl::built.lib_dir; }
 
 const char *tl_built_static_groups() noexcept { return tl::built.static_groups; }
+
+tl_error *tl::refused() noexcept {
+  return caught([] { fail(TL_ERROR_UNSUPPORTED, built.refusal); });
+}
 
 tl_error *tl_loaded_version(tl_string **out) noexcept {
   return tl::returning(out, [] { return tl::new_string(tl::loaded_version()); });

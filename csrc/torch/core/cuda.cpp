@@ -29,7 +29,13 @@ tl_error *tl_cuda_is_available(bool *out) noexcept { return tl::returning(out, t
 
 tl_error *tl_cuda_if_available(tl_device *out) noexcept {
   return tl::returning(out, [] {
-    return tl::has_cuda() ? tl_device{TL_DEVICE_CUDA, 0} : tl_device{TL_DEVICE_CPU, -1};
+    const int32_t count = tl::usable_devices(TL_DEVICE_CUDA);
+    for (int32_t index = 0; index < count; ++index) {
+      if (!tl::unfit_gpus(count)[size_t(index)]) {
+        return tl_device{TL_DEVICE_CUDA, index};
+      }
+    }
+    return tl_device{TL_DEVICE_CPU, -1};
   });
 }
 

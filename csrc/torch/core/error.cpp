@@ -1,4 +1,3 @@
-#include "../base/built.hpp"
 #include "../base/common.hpp"
 
 #include <c10/util/Exception.h>

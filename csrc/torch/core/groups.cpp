@@ -1,6 +1,5 @@
 // Errors that name the group of registrars which a static link left out.
 
-#include "../base/built.hpp"
 #include "../base/common.hpp"
 
 namespace tl {

@@ -80,6 +80,13 @@ std::string file_of(const void *address) {
   return dladdr(address, &info) ? info.dli_fname : "this program";
 }
 
+bool is_in_program(const void *address) {
+  Dl_info info;
+  return dladdr(address, &info) && static_cast<const mach_header *>(info.dli_fbase)->filetype == MH_EXECUTE;
+}
+
+std::vector<std::string> unresolved_imports(const void *, bool (*)(const char *)) { return {}; }
+
 std::vector<std::string> loaded_files() {
   std::vector<std::string> paths;
   while (const char *path = _dyld_get_image_name(uint32_t(paths.size()))) {
@@ -92,11 +99,48 @@ std::vector<std::string> loaded_files() {
 
 std::string library_file(const std::string &name) { return "lib" + name + ".so"; }
 
-std::string file_of(const void *address) {
+// Returns the loader's entry for the file that contains the address. A fully static program may have none.
+static const link_map *owner_of(const void *address) {
   Dl_info info;
   link_map *owner = nullptr;
-  if (dladdr1(address, &info, reinterpret_cast<void **>(&owner), RTLD_DL_LINKMAP) && *owner->l_name) {
-    return owner->l_name;
+  return dladdr1(address, &info, reinterpret_cast<void **>(&owner), RTLD_DL_LINKMAP) ? owner : nullptr;
+}
+
+bool is_in_program(const void *address) {
+  const link_map *owner = owner_of(address);
+  return owner == nullptr || *owner->l_name == 0;
+}
+
+std::vector<std::string> unresolved_imports(const void *address, bool (*test)(const char *name)) {
+  const link_map *owner = owner_of(address);
+  const auto table = [&](ElfW(Sxword) tag) -> const void * {
+    for (const ElfW(Dyn) *entry = owner ? owner->l_ld : nullptr; entry && entry->d_tag != DT_NULL; ++entry) {
+      if (entry->d_tag == tag) {
+        // On most processors the loader has already added the file's address.
+        return reinterpret_cast<const void *>(entry->d_un.d_ptr +
+                                              (entry->d_un.d_ptr < owner->l_addr ? owner->l_addr : 0));
+      }
+    }
+    return nullptr;
+  };
+  const auto *symbols = static_cast<const ElfW(Sym) *>(table(DT_SYMTAB));
+  const auto *names = static_cast<const char *>(table(DT_STRTAB));
+  // The second word of either hash table is a count of symbols that includes all imports.
+  const auto *hashes = static_cast<const uint32_t *>(table(DT_GNU_HASH) ? table(DT_GNU_HASH) : table(DT_HASH));
+  std::vector<std::string> missing;
+  for (uint32_t index = 1; symbols && names && hashes && index < hashes[1]; ++index) {
+    const char *name = names + symbols[index].st_name;
+    const bool is_weak = symbols[index].st_shndx == SHN_UNDEF && ELF64_ST_BIND(symbols[index].st_info) == STB_WEAK;
+    if (is_weak && test(name) && dlsym(RTLD_DEFAULT, name) == nullptr) {
+      missing.emplace_back(name);
+    }
+  }
+  return missing;
+}
+
+std::string file_of(const void *address) {
+  if (!is_in_program(address)) {
+    return owner_of(address)->l_name;
   }
   char program[PATH_MAX];
   const ssize_t length = readlink("/proc/self/exe", program, sizeof program);
@@ -120,7 +164,18 @@ std::vector<std::string> loaded_files() {
 
 #endif
 
-bool is_loaded(const std::string &path) { return dlopen(as_path(path).c_str(), RTLD_NOW | RTLD_NOLOAD) != nullptr; }
+bool is_loaded(const std::string &path) { return is_loaded_by_name(as_path(path)); }
+
+bool is_loaded_by_name(const std::string &name) {
+  void *handle = dlopen(name.c_str(), RTLD_LAZY | RTLD_NOLOAD);
+  return handle != nullptr && (dlclose(handle), true);
+}
+
+void *function(const char *library, const char *name) {
+  // The handle stays open, so that the function does too.
+  void *handle = dlopen(library, RTLD_LAZY | RTLD_NOLOAD);
+  return handle != nullptr ? dlsym(handle, name) : nullptr;
+}
 
 std::optional<std::string> load(const std::string &path) {
   if (dlopen(as_path(path).c_str(), RTLD_NOW | RTLD_LOCAL) == nullptr) {

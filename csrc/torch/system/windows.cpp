@@ -121,12 +121,25 @@ void set_default(const char *name, const char *value) {
 
 std::string library_file(const std::string &name) { return name + ".dll"; }
 
-std::string file_of(const void *address) {
+static HMODULE owner_of(const void *address) {
   HMODULE module = nullptr;
   GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | GET_MODULE_HANDLE_EX_FLAG_UNCHANGED_REFCOUNT,
                      static_cast<const wchar_t *>(address), &module);
-  return path_of(module);
+  return module;
 }
+
+std::string file_of(const void *address) { return path_of(owner_of(address)); }
+
+bool is_in_program(const void *address) { return owner_of(address) == GetModuleHandleW(nullptr); }
+
+std::vector<std::string> unresolved_imports(const void *, bool (*)(const char *)) { return {}; }
+
+void *function(const char *library, const char *name) {
+  const HMODULE module = GetModuleHandleA(library);
+  return module != nullptr ? reinterpret_cast<void *>(GetProcAddress(module, name)) : nullptr;
+}
+
+bool is_loaded_by_name(const std::string &name) { return GetModuleHandleW(wide(name).c_str()) != nullptr; }
 
 std::vector<std::string> loaded_files() {
   std::vector<HMODULE> modules(4096);

@@ -1,7 +1,6 @@
 // Conversions to and from DLPack that behave alike on every release. libtorch's own converters check neither sizes nor
 // strides, differ on who frees a refused tensor, and support the versioned form only from 2.9.
 
-#include "../base/built.hpp"
 #include "memory.hpp"
 
 #include <algorithm>

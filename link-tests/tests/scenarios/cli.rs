@@ -16,6 +16,8 @@ fn bundled(install: &Path, name: &str, mode: &str) -> PathBuf {
     fs::remove_dir_all(dir.join("install")).unwrap();
     fs::rename(dir.join("dist"), dir.join("moved")).unwrap();
     let library = dir.join("moved/lib/libtorch_cpu.so");
+    let said = process::stdout(&mut tensorlink(&["verify", text(&dir.join("moved/direct"))])).unwrap();
+    assert!(said.lines().count() <= 20 && !said.contains("warning"), "{said}");
     assert_facts(
         &mut alone(&dir.join("moved/direct")),
         &[("sum", "11 22 33"), ("openmp", "1"), ("path", text(&library))],

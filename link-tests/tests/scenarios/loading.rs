@@ -24,6 +24,13 @@ fn copied(project: &Project, name: &str, features: &str) -> PathBuf {
     dir
 }
 
+/// Builds `loads` against another install, and returns a copy in `dir`.
+pub fn loads_for(install: &Path, dir: &Path) -> PathBuf {
+    let built = copied(&Project::new(install), "loads-other", "");
+    process::stdout(Command::new("mv").arg(built.join("loads")).arg(dir)).unwrap();
+    dir.join("loads")
+}
+
 /// A program that finds nothing of this machine.
 pub fn hermetic(program: &Path, args: &[&str]) -> Command {
     let mut command = alone(program);
@@ -31,7 +38,7 @@ pub fn hermetic(program: &Path, args: &[&str]) -> Command {
     command
 }
 
-fn loads(steps: &[&str]) -> Command {
+pub fn loads(steps: &[&str]) -> Command {
     hermetic(&BUILT.join("loads"), steps)
 }
 
@@ -41,7 +48,7 @@ fn cpu_wheel() -> PathBuf {
 
 /// Checks that each fact has its part.
 #[track_caller]
-fn assert_parts(command: &mut Command, parts: &[(&str, &str)]) {
+pub fn assert_parts(command: &mut Command, parts: &[(&str, &str)]) {
     let seen = Observation::of(command).unwrap();
     let facts = seen.facts();
     parts.iter().for_each(|(key, part)| {

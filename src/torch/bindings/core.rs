@@ -77,7 +77,7 @@ pub struct tl_tensor {
 #[repr(C)]
 #[derive(Debug, Default, Copy, Clone, PartialEq, Eq)]
 pub struct tl_backend_status {
-    /// Whether the libtorch that the program was built against has kernels for the device type.
+    /// Whether the libtorch that is loaded, or the one that the program was built against, has kernels for the type.
     pub installed: bool,
     /// Whether the backend's device guard is registered in this process.
     pub guard: bool,
@@ -89,9 +89,9 @@ pub struct tl_backend_status {
     pub kernels: bool,
     /// Whether the guard, the kernels and any hooks are all registered.
     pub registered: bool,
-    /// Whether the backend is registered, and a driver and a device are present.
+    /// Whether the backend is registered, and there are a driver and a device that libtorch has kernels for.
     pub usable: bool,
-    /// The number of usable devices.
+    /// The number of devices, or 0 if none of them is usable.
     pub device_count: i32,
 }
 functions! {
@@ -205,13 +205,13 @@ functions! {
     /** Checks that a device type's backend is registered, without calling a driver. If it is not, fails with
  `TL_ERROR_BACKEND_NOT_INSTALLED` if this libtorch lacks it, and otherwise with `TL_ERROR_BACKEND_NOT_REGISTERED`.*/
     pub fn tl_backend_require_registered(kind: tl_device_type) -> *mut tl_error;
-    /// Fails as `tl_backend_require_registered` does, and with `TL_ERROR_BACKEND_NOT_USABLE` if no device is present.
+    /// Fails as `tl_backend_require_registered` does, and with `TL_ERROR_BACKEND_NOT_USABLE` if no device is usable.
     pub fn tl_backend_require_usable(kind: tl_device_type) -> *mut tl_error;
-    /// Returns the number of usable CUDA devices, which is 0 without CUDA or without a driver.
+    /// Returns the number of CUDA devices, which is 0 without CUDA, without a driver, or without kernels for any of them.
     pub fn tl_cuda_device_count(out: *mut i32) -> *mut tl_error;
     /// Returns whether a CUDA device is usable.
     pub fn tl_cuda_is_available(out: *mut bool) -> *mut tl_error;
-    /// Returns the device `cuda:0` if it is usable, and the CPU otherwise.
+    /// Returns the first usable CUDA device, or the CPU if there is none.
     pub fn tl_cuda_if_available(out: *mut tl_device) -> *mut tl_error;
     /// Seeds the current CUDA device's generator. As in PyTorch, does nothing if no CUDA device is usable.
     pub fn tl_cuda_manual_seed(seed: u64) -> *mut tl_error;

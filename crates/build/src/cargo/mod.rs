@@ -72,6 +72,9 @@ pub(crate) fn require_metadata(env: &Env) -> Result<()> {
 /// Nothing is printed before the end, so cargo shows a failure's message alone.
 pub fn run(script: impl FnOnce(&Env, &mut Directives) -> Result<()>) -> ExitCode {
     let (env, mut directives) = (Env::process(), Directives::default());
+    // If only cargo is killed, its build script goes on. The next one waits for that, where the file system has locks.
+    let turn = env.out_dir().ok().and_then(|dir| std::fs::File::create(dir.join("tensorlink.lock")).ok());
+    let _ = turn.as_ref().map(std::fs::File::lock);
     match script(&env, &mut directives).and_then(|()| directives.rerun_triggers(&env)) {
         Ok(()) => {
             print!("{directives}");

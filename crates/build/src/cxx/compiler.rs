@@ -87,6 +87,18 @@ pub(super) fn no_compiler(reason: &dyn std::fmt::Display) -> Error {
         .help("install one (g++, Xcode's command-line tools or Visual Studio's C++ tools), or name it in CXX")
 }
 
+/// Fails, naming the disks, if a compiler that writes into `dir` said that it ran out of room.
+pub(super) fn check_room(output: &Output, dir: &Path) -> Result<()> {
+    let said = String::from_utf8_lossy(&output.stderr);
+    let is_full = |line: &&str| ["No space left on device", "quota exceeded"].iter().any(|words| line.contains(words));
+    said.lines().find(is_full).map_or(Ok(()), |line| {
+        Err(Error::new("a disk is full, so the C++ compiler could not write its files")
+            .with("it said", line)
+            .with("writes", format_args!("to {} and {}", dir.display(), std::env::temp_dir().display()))
+            .help("make room there, or move them with CARGO_TARGET_DIR and TMPDIR"))
+    })
+}
+
 pub(super) fn first_error(output: &Output) -> String {
     // MSVC writes its errors to standard output.
     let text = String::from_utf8_lossy(&output.stderr) + String::from_utf8_lossy(&output.stdout);

@@ -1,8 +1,10 @@
 //! Compiles C++. Nothing here knows a tensor library.
 
 mod compiler;
+mod flags;
 mod jobs;
 mod shim;
+mod weak;
 
 pub use compiler::CxxSettings;
 pub use shim::Shim;

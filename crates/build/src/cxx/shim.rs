@@ -1,12 +1,16 @@
 //! Compiles a crate's own C++ against an install.
 
 use super::compiler::{self, CxxSettings, command_line, first_error, no_compiler, run};
+use super::flags;
 use super::jobs::in_parallel;
+use super::weak::WeakImports;
 use crate::cache::{Cache, digest};
 use crate::{Directives, Env, Error, Result, Target, files};
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::Command;
+use tensorlink_inspect::SharedObject;
 
 /// A crate's own C++ code, as a static library. It is optimised in every profile, so that one cached build serves all.
 #[derive(Debug, Clone)]
@@ -19,6 +23,27 @@ pub struct Shim {
     units: Vec<Unit>,
     generated: Vec<String>,
     is_self_contained: bool,
+    weak_imports: Option<WeakImports>,
+}
+
+/// A compiler that has passed the test for the install's headers.
+struct Compiler {
+    tool: cc::Tool,
+    /// The flags that undo those of the user's flags which do not fit the install.
+    cures: Vec<String>,
+    version: String,
+}
+
+impl Compiler {
+    fn command(&self) -> Command {
+        let mut command = self.tool.to_command();
+        command.args(&self.cures);
+        command
+    }
+
+    fn described(&self) -> String {
+        format!("{} ({})", self.tool.path().display(), self.version)
+    }
 }
 
 /// Files that are compiled to one object.
@@ -34,7 +59,7 @@ impl Shim {
     pub(crate) fn new(name: &str, source_dir: &Path, settings: CxxSettings, subject: String, stamp: String) -> Self {
         let (name, source_dir) = (name.to_owned(), source_dir.to_owned());
         let (units, generated, is_self_contained) = Default::default();
-        Self { name, source_dir, settings, subject, stamp, units, generated, is_self_contained }
+        Self { name, source_dir, settings, subject, stamp, units, generated, is_self_contained, weak_imports: None }
     }
 
     /// Adds a file of the source folder as a translation unit, whose object is cached.
@@ -74,11 +99,20 @@ impl Shim {
         Self { is_self_contained: true, ..self }
     }
 
+    /// Makes each import weak that passes `test` and that one of `libraries` defines.
+    pub(crate) fn with_weak_imports(self, libraries: Vec<SharedObject>, test: fn(&[u8]) -> bool) -> Self {
+        Self { weak_imports: (!libraries.is_empty()).then_some(WeakImports { libraries, test }), ..self }
+    }
+
     /// Makes the archive in `OUT_DIR` and puts its folder on the search path. Fails if the compiler or archiver does.
     /// The crate links it with `#[link(name = "<name>", kind = "static")]`, which also exports it from a Rust dylib.
     pub fn compile(&self, env: &Env, directives: &mut Directives) -> Result<()> {
         let dir = env.out_dir()?.join(&self.name);
         let (mut build, objects) = self.objects(env, &dir)?;
+        if let Some(weak) = &self.weak_imports {
+            objects.iter().try_for_each(|object| weak.apply(object))?;
+        }
+        self.flag_warnings(&build).iter().for_each(|warning| directives.push("warning", warning));
         build.objects(objects).try_compile(&self.name).map_err(|error| {
             Error::new("cannot make the shim's archive").with("reason", error).help("install binutils, or set AR")
         })?;
@@ -116,37 +150,52 @@ impl Shim {
     fn objects(&self, env: &Env, dir: &Path) -> Result<(cc::Build, Vec<PathBuf>)> {
         files::reset_dir(dir)?;
         let build = self.build(env, dir)?;
-        let tool = build.try_get_compiler().map_err(|error| no_compiler(&error))?;
-        let version = self.check_compiler(&tool, dir)?;
+        let compiler = self.check_compiler(&build, dir)?;
+        let tool = &compiler.tool;
 
-        let (cache, key) = (Cache::from_env(env)?, self.key(env, &tool, &version)?);
+        let (cache, key) = (Cache::from_env(env)?, self.key(env, &compiler)?);
         let cache = if self.is_self_contained { cache.or_in(dir.with_extension("cache"))? } else { cache };
         let mut jobs = Vec::new();
         for (index, text) in self.generated.iter().enumerate() {
             let source = dir.join(format!("generated{index}.cpp"));
             files::write(&source, text)?;
-            jobs.push((format!("{key}{text}"), compiler::sources(&tool, &[source])));
+            jobs.push((format!("{key}{text}"), compiler::sources(tool, &[source])));
         }
         // On a large machine g++ collects garbage late. This option saves a seventh of the memory, for a tenth more time.
         let frugal = tool.is_like_gnu().then_some("--param=ggc-min-expand=20");
         for unit in self.units.iter().filter(|unit| !unit.files.is_empty()) {
             let flag = if unit.is_cold { Some("-O1") } else { frugal };
             let files: Vec<_> = unit.files.iter().map(|file| self.source_dir.join(file)).collect();
-            let arguments = flag.map(OsString::from).into_iter().chain(compiler::sources(&tool, &files));
+            let arguments = flag.map(OsString::from).into_iter().chain(compiler::sources(tool, &files));
             jobs.push((format!("{key}{unit:?}"), arguments.collect()));
         }
         let object = |index| dir.join(format!("unit{index}.o"));
         in_parallel(env, jobs.len(), |index| {
             let (key, arguments) = &jobs[index];
-            cache.provide(key, &object(index), |object| self.compile_one(&tool, &version, arguments, object, dir))
+            cache.provide(key, &object(index), |object| self.compile_one(&compiler, arguments, object, dir))
         })?;
         Ok((build, (0..jobs.len()).map(object).collect()))
     }
 
     /// Returns the compiler's name and version, after a small test in `scratch_dir`. Fails if it is missing or too old.
     pub fn compiler(&self, env: &Env, scratch_dir: &Path) -> Result<String> {
-        let tool = self.build(env, scratch_dir)?.try_get_compiler().map_err(|error| no_compiler(&error))?;
-        self.check_compiler(&tool, scratch_dir)
+        Ok(self.check_compiler(&self.build(env, scratch_dir)?, scratch_dir)?.version)
+    }
+
+    /// Returns a warning for each of the user's flags that the shim overrides, since other crates' C++ still gets it.
+    pub fn overridden_flags(&self, env: &Env, scratch_dir: &Path) -> Result<Vec<String>> {
+        Ok(self.flag_warnings(&self.build(env, scratch_dir)?))
+    }
+
+    fn flag_warnings(&self, build: &cc::Build) -> Vec<String> {
+        let conflicts = build.try_get_compiler().map(|tool| flags::conflicts(&tool, &self.settings));
+        let warning = |conflict: flags::Conflict| {
+            let (flag, subject) = (conflict.flag, &self.subject);
+            format!(
+                "the flag {flag} in CXXFLAGS does not fit {subject}. This crate overrides it, but the C++ of other crates that use the library may fail with it"
+            )
+        };
+        conflicts.unwrap_or_default().into_iter().map(warning).collect()
     }
 
     fn build(&self, env: &Env, dir: &Path) -> Result<cc::Build> {
@@ -168,9 +217,11 @@ impl Shim {
         Ok(build)
     }
 
-    /// Returns the compiler's name and version. Fails if the compiler is too old for the headers.
-    fn check_compiler(&self, tool: &cc::Tool, dir: &Path) -> Result<String> {
-        let version = compiler::version(tool)?;
+    /// Returns the compiler. Fails if it is too old for the headers, or has a flag that does not fit them.
+    fn check_compiler(&self, build: &cc::Build, dir: &Path) -> Result<Compiler> {
+        let tool = build.try_get_compiler().map_err(|error| no_compiler(&error))?;
+        let cures = flags::cures(&flags::conflicts(&tool, &self.settings), &self.subject)?;
+        let found = Compiler { version: compiler::version(&tool)?, cures, tool };
         let (standard, probe) = (self.settings.standard, dir.join("probe.cpp"));
         let (date, header, oldest) = if standard >= 20 {
             (202002, "concepts", "g++ 11 or clang++ 14")
@@ -183,21 +234,22 @@ impl Shim {
             format!("#if __cplusplus < {date}L\n#error the standard is too old\n#endif\n#include <{header}>\n"),
         )?;
         // Zig's compiler fails with -fsyntax-only.
-        let object = compiler::object(tool, &probe.with_extension("o"));
-        let output = run(tool.to_command().args(object).args(compiler::sources(tool, &[probe])))?;
+        let object = compiler::object(&found.tool, &probe.with_extension("o"));
+        let output = run(found.command().args(object).args(compiler::sources(&found.tool, &[probe])))?;
         if output.status.success() {
-            return Ok(version);
+            return Ok(found);
         }
+        compiler::check_room(&output, dir)?;
         Err(Error::new(format_args!("this compiler cannot compile C++{standard}, which the library's headers need"))
-            .with("compiler", format_args!("{} ({version})", tool.path().display()))
+            .with("compiler", found.described())
             .with("it said", first_error(&output))
             .with("library", &self.subject)
             .help(format_args!("set CXX to {oldest} or later, and check CXXFLAGS")))
     }
 
     /// Returns the cache key: everything that an object depends on, apart from the name of its source file.
-    fn key(&self, env: &Env, tool: &cc::Tool, version: &str) -> Result<String> {
-        let mut key = format!("shim\n{version}\n{}\n{}", command_line(&tool.to_command()), self.stamp);
+    fn key(&self, env: &Env, found: &Compiler) -> Result<String> {
+        let mut key = format!("shim\n{}\n{}\n{}", found.version, command_line(&found.command()), self.stamp);
         env.watch_file(&self.source_dir);
         let mut pending = vec![self.source_dir.clone()];
         while let Some(path) = pending.pop() {
@@ -211,24 +263,19 @@ impl Shim {
         Ok(key)
     }
 
-    fn compile_one(
-        &self,
-        tool: &cc::Tool,
-        version: &str,
-        arguments: &[OsString],
-        object: &Path,
-        dir: &Path,
-    ) -> Result<()> {
-        let mut command = tool.to_command();
-        let output = run(command.arg("-I").arg(&self.source_dir).args(compiler::object(tool, object)).args(arguments))?;
+    fn compile_one(&self, found: &Compiler, arguments: &[OsString], object: &Path, dir: &Path) -> Result<()> {
+        let mut command = found.command();
+        command.arg("-I").arg(&self.source_dir).args(compiler::object(&found.tool, object)).args(arguments);
+        let output = run(&mut command)?;
         if output.status.success() {
             return Ok(());
         }
+        compiler::check_room(&output, dir)?;
         let log = dir.join("compile.log");
         files::write(&log, [(command_line(&command) + "\n").as_bytes(), &output.stdout, &output.stderr].concat())?;
         Err(Error::new("the C++ shim does not compile against this install")
             .with("library", &self.subject)
-            .with("compiler", format_args!("{} ({version})", tool.path().display()))
+            .with("compiler", found.described())
             .with("it said", first_error(&output))
             .with("log", log.display())
             .help("use a supported release with all its headers, or another compiler through CXX"))

@@ -98,6 +98,12 @@ impl Link {
         self
     }
 
+    /// Has each library that defines one of these functions kept by that function. Each must have only one symbol version.
+    pub(crate) fn prefer_anchors(mut self, anchors: &[&str]) -> Self {
+        self.shared.cxx_anchors = anchors.iter().map(|anchor| anchor.to_string()).collect();
+        self
+    }
+
     /// Makes another crate's `-l<name>` stand for all the kept libraries.
     pub fn alias(mut self, name: &str) -> Self {
         self.aliases.push(name.to_owned());

@@ -7,6 +7,7 @@ use crate::cargo::path_text;
 use crate::{Directives, Env, Format, Result, Target, files};
 use std::path::{Path, PathBuf};
 use tensorlink_inspect::SharedObject;
+use tensorlink_locate::Backend;
 
 /// The plan for a [`Link`](crate::Link). Making it writes nothing, and [`emit`](Self::emit) carries it out.
 #[derive(Debug, Clone)]
@@ -45,6 +46,17 @@ impl LinkPlan {
     /// Returns every shared library that a program with this link loads.
     pub(crate) fn loaded(&self) -> &[SharedObject] {
         &self.shared.loaded
+    }
+
+    /// Returns the libraries that should be loaded at the start, and that this run-time path mode cannot pin.
+    pub(crate) fn unpinned(&self) -> &[PathBuf] {
+        &self.shared.unpinned
+    }
+
+    /// Returns one line for each of `backends` that will lack a file which is opened after the start.
+    pub(crate) fn shortages(&self, backends: &[Backend]) -> impl Iterator<Item = String> {
+        let own = self.shared.shortages.iter().filter(|(backend, _)| backends.contains(backend));
+        own.map(|(_, error)| error.with_advice())
     }
 
     /// Returns the warnings that [`emit`](Self::emit) passes to cargo.
@@ -88,6 +100,7 @@ impl LinkPlan {
             files::write(&dir.join(format!("lib{name}.a")), format!("INPUT(\"{file}\")\n"))?;
         }
         directives.link_search(&dir)?;
+        self.shared.stage_beside_program(env)?;
         inputs.iter().for_each(|input| directives.push("rustc-link-lib", input.for_rustc()));
 
         let arguments = inputs::arguments(&inputs, &self.shared.anchors(), format);

@@ -32,7 +32,7 @@ impl Recipe {
         let (required, extras) = (settings::backends(env, vars::REQUIRE, PACKAGE)?, settings::extras(env, PACKAGE)?);
         settings::check_runtime_path(env)?;
         let Choice { install, mut warnings, .. } = tensorlink_locate::tensorflow::choose(env)?;
-        if let Some(backend) = required.into_iter().find(|backend| !install.backends.contains(backend)) {
+        if let Some(backend) = required.iter().copied().find(|backend| !install.backends.contains(backend)) {
             let mut others = search::all::<Install>(env, &[])?.into_iter().filter_map(|found| found.install.ok());
             let other = others.find(|other| other.backends.contains(&backend));
             let other = other.as_ref().map(|other| (other as _, other.lib_dir.as_path()));
@@ -52,10 +52,14 @@ impl Recipe {
         // Every release has TF_NewSession, TF_NewStatus and their like, and libtorch has none of them.
         let functions = Vec::from_iter(functions(&install)?);
         let anchors = functions.iter().filter(|name| name.starts_with("TF_NewS")).cloned().collect();
-        let link = Link::new(PACKAGE.name).c_api(anchors).alias(PACKAGE.name).search_dir(&install.lib_dir);
+        let link = Link::new(PACKAGE.name).c_api(anchors).alias(PACKAGE.name);
+        let link =
+            tensorlink_locate::tensorflow::library_dirs(&install.lib_dir).into_iter().fold(link, Link::search_dir);
         let link = install.libraries.iter().fold(link, Link::keep_shared);
         let plan = extras.add_to(link, &settings::TENSORFLOW, &install.lib_dir).plan(env)?;
         extras.check_symbols(&plan, &settings::TENSORFLOW, &install)?;
+        // The usual wheel has GPU kernels and no CUDA libraries, which harms only those who want a GPU.
+        warnings.extend(plan.shortages(&required));
         Ok(Self { install, plan, warnings, functions })
     }
 

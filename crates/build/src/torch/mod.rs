@@ -20,3 +20,5 @@ pub use recipe::Recipe;
 pub use source::build_source;
 pub use tensorlink_locate::Backend;
 pub use tensorlink_locate::torch::Headers;
+#[doc(hidden)]
+pub use torch_sys::other_choice as torch_sys_choice;

@@ -3,8 +3,9 @@
 use super::cmake_files::{self, Listed};
 use super::install::NEWEST;
 use super::{Backend, Dependency, Install, groups, torch_sys};
-use crate::{Directives, Env, Error, Format, Link, LinkPlan, Result, RuntimePath, Target, files, settings};
+use crate::{Directives, Env, Error, Format, Link, LinkPlan, Result, RuntimePath, Shim, Target, files, settings};
 use std::path::Path;
+use tensorlink_inspect::SharedObject;
 use tensorlink_locate::search::{self, Origin};
 use tensorlink_locate::torch::{self, library_names};
 use tensorlink_locate::{Package, vars};
@@ -12,6 +13,14 @@ use tensorlink_locate::{Package, vars};
 const PACKAGE: &Package = &Package::TORCH;
 /// The name of the link, which starts the names of its files.
 const NAME: &str = PACKAGE.name;
+/// Functions that every release has. With these as its anchors, a program whose libtorch was replaced gets far enough to
+/// say so.
+const LASTING_ANCHORS: [&str; 4] = [
+    "_ZN2at3cpu3sinERKNS_6TensorE",
+    "_ZN2at4cuda3sinERKNS_6TensorE",
+    "_ZN3c104cuda12device_countEv",
+    "_ZN3c106detail14torchCheckFailEPKcS2_jS2_",
+];
 
 /// Everything that is decided about linking libtorch in one build.
 #[derive(Debug, Clone)]
@@ -56,7 +65,8 @@ impl Recipe {
                 .push(format!("libtorch {version} is newer than {major}.{minor}, the last tested release; trying it"));
         }
         let backends: Vec<_> = install.backends.iter().copied().filter(is_wanted).collect();
-        let link = torch::library_dirs(&install.lib_dir).into_iter().fold(Link::new(NAME), Link::search_dir);
+        let link = Link::new(NAME).prefer_anchors(&LASTING_ANCHORS);
+        let link = torch::search_dirs(env, &install.lib_dir).into_iter().fold(link, Link::search_dir);
         let (link, static_groups) = match install.is_static {
             true => (static_link(env, link, &install, is_wanted, &groups)?, groups),
             false => (shared_link(env, link, &install, &backends)?, Vec::new()),
@@ -75,10 +85,36 @@ impl Recipe {
             warnings.push(message);
         }
         extras.check_symbols(&plan, &settings::TORCH, &install)?;
+        warnings.extend(plan.shortages(&backends));
         if is_built_here {
             env.unwatch_below(install.root());
         }
         Ok(Self { plan, install, backends, static_groups, warnings })
+    }
+
+    /// Returns the text that a program keeps about its build, for its own messages and for `cargo tensorlink verify`.
+    #[doc(hidden)]
+    pub fn record(&self) -> String {
+        let Install { version, variant, lib_dir, backends, format, arch, is_static, .. } = &self.install;
+        let has_cuda = self.backends.contains(&Backend::Cuda) && !is_static;
+        let opens = self.plan.unpinned().iter().map(|path| files::relative(path, lib_dir));
+        let record = torch::Record {
+            version: *version,
+            variant: variant.clone(),
+            installed: backends.clone(),
+            linked: self.backends.clone(),
+            opens: opens.collect(),
+        };
+        let kernels = has_cuda.then(|| torch::cuda_kernels(lib_dir, *format)).flatten();
+        format!("{record}{}", kernels.map(|kernels| torch::gpu_lines(&kernels, *arch)).unwrap_or_default())
+    }
+
+    /// Returns the shim of `tensorlink-sys` itself, which checks at the start that libtorch has all that it imports.
+    #[doc(hidden)]
+    pub fn checked_shim(&self, name: &str, source_dir: &Path) -> Shim {
+        let is_own = |object: &&SharedObject| matches!(files::link_name(object.path()), "torch_cpu" | "c10");
+        let libraries = self.plan.loaded().iter().filter(is_own).filter(|object| object.format() == Format::Elf);
+        self.install.shim(name, source_dir).with_weak_imports(libraries.cloned().collect(), torch::is_checked_import)
     }
 
     /// Emits the plan, the warnings, and the metadata that [`Dependency`] reads. Fails if a file cannot be written.

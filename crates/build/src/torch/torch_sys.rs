@@ -19,7 +19,7 @@ fn lock_file(env: &Env) -> Option<(PathBuf, String)> {
 }
 
 /// Returns what torch-sys takes in place of `install`, and why, if the project has torch-sys.
-pub(super) fn other_choice(env: &Env, install: &Install) -> Option<String> {
+pub fn other_choice(env: &Env, install: &Install) -> Option<String> {
     let (file, text) = lock_file(env)?;
     let entry = text.split("[[package]]").find(|entry| entry.contains("name = \"torch-sys\""));
     // Only the feature `download-libtorch` gives torch-sys this dependency. A torch-sys that is added later may have it.

@@ -4,14 +4,17 @@
 #![cfg(target_os = "linux")]
 
 mod archives;
+mod cuda;
 mod extras;
 mod foreign;
 mod install;
+mod later;
 mod locate;
 mod platforms;
 mod settings;
 mod shared;
 mod support;
 mod tensorflow;
+mod toolchain;
 
 use support::Tree;

@@ -60,6 +60,27 @@ fn the_dlls_that_a_program_needs_are_put_where_cargo_run_finds_them() {
 }
 
 #[test]
+fn with_a_build_folder_of_its_own_the_dlls_and_mkls_kernels_go_beside_the_program() {
+    let tree = Tree::new();
+    conda_on_windows(&tree, "MSVCP140");
+    for name in ["mkl_rt.2", "mkl_core.2", "mkl_avx2.2", "other"] {
+        tree.pe(&format!("torch/Library/bin/{name}.dll"), "API void mkl() {}", &[]);
+    }
+    let source = format!("void mkl(); API void blas() {{ mkl(); }} {CPU}");
+    tree.pe("torch/Library/bin/torch_cpu.dll", &source, &["torch/Library/bin/mkl_rt.2.lib"]);
+    // These are the folders that cargo gives a build script with `build.build-dir` and `--target`.
+    let out_dir = tree.write(&format!("apart/{}/release/build/crate-1/out/file", WINDOWS.1), "").with_file_name("");
+    let library_path = [tree.text("target/release"), tree.text("apart/release/deps")].join(":");
+    let vars = [WINDOWS, ("OUT_DIR", &out_dir.to_string_lossy()), ("LD_LIBRARY_PATH", &library_path)];
+    let beside = tree.write(&format!("target/{}/release/c10.dll", WINDOWS.1), "of another install").with_file_name("");
+    recipe(&tree, &vars).unwrap().emit(&tree.env(&vars), &mut Directives::default()).unwrap();
+    let staged = tensorlink_locate::files::entries(&beside);
+    let staged: Vec<_> = staged.iter().map(|path| tensorlink_locate::files::name(path)).collect();
+    assert_eq!(staged, ["c10.dll", "mkl_avx2.2.dll", "mkl_core.2.dll", "mkl_rt.2.dll", "torch_cpu.dll"]);
+    assert!(SharedObject::open_any(beside.join("c10.dll")).is_ok());
+}
+
+#[test]
 fn what_cannot_work_on_windows_is_refused() {
     let tree = Tree::new();
     conda_on_windows(&tree, "MSVCP140");

@@ -121,7 +121,18 @@ pub fn announces(word: &str) -> String {
 
 /// The sorted lines that a program prints in an empty environment; `None` if it fails.
 pub fn output(program: &Path) -> Option<Vec<String>> {
-    let output = Command::new(program).env_clear().output().unwrap();
+    output_with(program, &[])
+}
+
+pub fn output_with(program: &Path, vars: &[(&str, &Path)]) -> Option<Vec<String>> {
+    // mold returns while a process of its own still has the program open for writing.
+    let tries = std::iter::repeat_with(|| Command::new(program).env_clear().envs(vars.iter().copied()).output());
+    let is_busy = |outcome: &std::io::Result<_>| {
+        let is_busy = outcome.as_ref().is_err_and(|error| error.kind() == std::io::ErrorKind::ExecutableFileBusy);
+        std::thread::sleep(std::time::Duration::from_millis(if is_busy { 50 } else { 0 }));
+        is_busy
+    };
+    let output = tries.take(200).find(|outcome| !is_busy(outcome)).unwrap().unwrap();
     let mut lines: Vec<_> = String::from_utf8_lossy(&output.stdout).lines().map(str::to_owned).collect();
     lines.sort();
     output.status.success().then_some(lines)

@@ -10,7 +10,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use tensorlink_inspect::Format;
 use tensorlink_locate::Version;
-use tensorlink_locate::files::name;
+use tensorlink_locate::files::{entries, name};
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Content {
@@ -43,9 +43,17 @@ pub fn shipped(program: &Program) -> Vec<usize> {
 }
 
 impl Contents {
-    pub fn of(program: &Program, linked: &[Linked], findings: &mut Vec<Finding>) -> Result<Self> {
+    /// `data` has the files and folders that the libraries read, each with its path from the libraries' folder.
+    pub fn of(
+        program: &Program,
+        linked: &[Linked],
+        data: &[(&str, PathBuf)],
+        findings: &mut Vec<Finding>,
+    ) -> Result<Self> {
         let own_name = name(&program.path).to_owned();
-        if ["", "lib", "licenses", "build-version", super::manifest::FILE].contains(&own_name.as_str()) {
+        if ["", "lib", "licenses", "build-version", super::manifest::FILE].contains(&own_name.as_str())
+            || data.iter().any(|(path, _)| path.starts_with(&format!("../{own_name}/")))
+        {
             let cause =
                 format!("a bundle cannot hold a program named {:?}", program.path.file_name().unwrap_or_default());
             return Err(Error::new(cause).help("copy it to another name first"));
@@ -74,7 +82,12 @@ impl Contents {
                 .try_for_each(|other| contents.add(program, other, Content::Link(first.to_owned()), index))?;
         }
 
-        let paths: Vec<_> = libraries.iter().map(|index| program.object(*index).path()).collect();
+        for (path, source) in data {
+            contents.add_tree(path.strip_prefix("../").map_or_else(|| format!("lib/{path}"), str::to_owned), source, 0);
+        }
+
+        let mut paths: Vec<_> = libraries.iter().map(|index| program.object(*index).path()).collect();
+        paths.extend(data.iter().map(|(_, source)| source.as_path()).filter(|source| source.is_file()));
         let (found, unlicensed) = licences::find(&paths);
         contents.files.extend(found.into_iter().map(|(name, path)| (format!("licenses/{name}"), Content::Copy(path))));
         if !unlicensed.is_empty() {
@@ -94,6 +107,16 @@ impl Contents {
             .files
             .extend(version.map(|version| ("build-version".to_owned(), Content::Text(format!("{version}\n")))));
         Ok(contents)
+    }
+
+    fn add_tree(&mut self, path: String, source: &Path, depth: usize) {
+        /// This limit ends a loop of symbolic links.
+        const MAX_DEPTH: usize = 8;
+        if source.is_file() {
+            self.files.insert(path, Content::Copy(source.to_owned()));
+        } else if depth < MAX_DEPTH {
+            entries(source).iter().for_each(|entry| self.add_tree(format!("{path}/{}", name(entry)), entry, depth + 1));
+        }
     }
 
     fn add(&mut self, program: &Program, name: &str, content: Content, index: usize) -> Result<()> {

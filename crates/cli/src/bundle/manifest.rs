@@ -61,9 +61,13 @@ impl Manifest {
         self.files.iter().map(|(_, size, _)| size).sum()
     }
 
+    fn lists(&self, name: &str) -> bool {
+        self.files.range((name.to_owned(), 0, 0)..).next().is_some_and(|(own, ..)| own == name)
+    }
+
     /// Returns whether the manifest lists the file, and the file is unchanged since it was written.
     fn owns(&self, dir: &Path, name: &str) -> bool {
-        self.files.iter().any(|(own, ..)| own == name)
+        self.lists(name)
             && obstacle(dir, name).is_none()
             && fingerprint(&dir.join(name)).is_ok_and(|(size, sum)| self.files.contains(&(name.to_owned(), size, sum)))
     }
@@ -105,9 +109,7 @@ impl Manifest {
                 .and_then(|()| fs::rename(staging.join(name), &path))
                 .map_err(Error::io("write", &path))?;
         }
-        for (name, ..) in
-            old.files.iter().filter(|(name, ..)| self.files.iter().all(|(own, ..)| own != name) && old.owns(dir, name))
-        {
+        for (name, ..) in old.files.iter().filter(|(name, ..)| !self.lists(name) && old.owns(dir, name)) {
             fs::remove_file(dir.join(name)).map_err(Error::io("remove", &dir.join(name)))?;
             removed.push(name.clone());
             let parents = Path::new(name).ancestors().skip(1).filter(|parent| parent.file_name().is_some());

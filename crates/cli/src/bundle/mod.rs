@@ -5,7 +5,7 @@ mod contents;
 mod licences;
 mod manifest;
 mod patch;
-mod source;
+pub(crate) mod source;
 
 use crate::interrupt::Interruptible;
 use crate::output::{self, Output, shown};
@@ -19,6 +19,7 @@ use std::ffi::OsString;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use tensorlink_inspect::Format;
+use tensorlink_locate::Backend;
 
 /// Make a folder with a program and all the libraries that it needs, which runs on another machine
 ///
@@ -42,14 +43,16 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Output> {
-    let verify::Report { mut program, linked, mut findings } = source::resolve(&args.file, args.library_path.clone())?;
+    let verify::Report { mut program, linked, mut findings, .. } =
+        source::resolve(&args.file, args.library_path.clone())?;
     if !finding::passes(&findings) {
         let text =
             format!("{} does not work here, so nothing was written\n{}", shown(&args.file), finding::text(&findings));
         return Ok(Output::new(text, json!({"findings": finding::json(&findings)}), false));
     }
-    companions::add(&mut program, &args.with, &mut findings)?;
-    let contents = Contents::of(&program, &linked, &mut findings)?;
+    companions::add_extra(&mut program, &args.with)?;
+    let data = companions::add_later(&mut program, &linked, &mut findings);
+    let contents = Contents::of(&program, &linked, &data, &mut findings)?;
 
     let existed = args.out.exists();
     let written = write(&program, &contents, &args.out);
@@ -60,8 +63,10 @@ pub fn run(args: &Args) -> Result<Output> {
     let glibc = contents::glibc_needed(&program);
     let libraries = contents.files.values().filter(|content| matches!(content, Content::Library(_))).count();
     let assumed = program.graph.assumed.iter().filter(|_| program.format() == Format::Elf);
+    let left_out =
+        linked.iter().flat_map(|one| &one.backends).filter(|facts| facts.is_left_out).map(|facts| facts.backend);
     let text = format!(
-        "wrote {}, with {libraries} libraries, {} MB in all\nIt needs {}{} for {}.\n{}{}",
+        "wrote {}, with {libraries} libraries, {} MB in all\nIt needs {}{} for {}.\n{}{}{}",
         shown(&args.out.join(&contents.program)),
         manifest.bytes() / 1_000_000,
         match (program.format(), glibc) {
@@ -72,6 +77,7 @@ pub fn run(args: &Args) -> Result<Output> {
         },
         assumed.map(|name| format!(", and {name},")).collect::<String>(),
         program.file().arch(),
+        left_out.clone().map(|backend| format!("{backend} was left out by TENSORLINK_BACKENDS.\n")).collect::<String>(),
         removed
             .iter()
             .map(|name| format!("removed {}, which only the earlier bundle had\n", shown(name.as_ref())))
@@ -82,6 +88,7 @@ pub fn run(args: &Args) -> Result<Output> {
         "program": args.out.join(&contents.program).to_string_lossy(),
         "files": contents.files.keys().collect::<Vec<_>>(),
         "removed": removed,
+        "left_out": left_out.map(Backend::name).collect::<Vec<_>>(),
         "bytes": manifest.bytes(),
         "glibc": glibc.map(|(major, minor)| format!("{major}.{minor}")),
         "assumed": program.graph.assumed,
@@ -125,7 +132,9 @@ fn write(program: &Program, contents: &Contents, out: &Path) -> Result<(Manifest
         made.map_err(|error| Error::io("write", &out.join(name))(error).with("folder", "is as it was"))?;
         match (content, &patchelf) {
             (Content::Program, Some(patchelf)) => patchelf.program(program.file(), &path)?,
-            (Content::Library(index), Some(patchelf)) => patchelf.library(program.object(*index), &path)?,
+            (Content::Library(index), Some(patchelf)) => {
+                patchelf.library(program.object(*index), &path, program.file().is_program())?
+            }
             _ => {}
         }
     }
@@ -139,14 +148,17 @@ fn write(program: &Program, contents: &Contents, out: &Path) -> Result<(Manifest
 
 /// Fails unless the program loads everything from its own folder, except system libraries and the GPU driver.
 fn check_closed(file: &Path) -> Result<()> {
-    let program =
+    let mut program =
         Program::resolve(file, &verify::Options { library_path: Some(OsString::new()), ..Default::default() })?;
+    // A file that the bundle lacks has its warning already. One that it has must also be found when it is opened later.
+    let later = verify::later::follow(&mut program, &[]).1;
+    let unseen = later.gaps.iter().filter_map(|gap| Some(gap.own.as_ref()?.path()));
     let dir = file.parent().and_then(|dir| dir.canonicalize().ok()).unwrap_or_default();
     let is_outside = |path: &&Path| !path.canonicalize().is_ok_and(|real| real.starts_with(&dir));
     let outside = contents::shipped(&program).into_iter().map(|index| program.object(index).path()).filter(is_outside);
     let missing = program.graph.missing.iter().map(|missing| &missing.name);
     let missing = missing.filter(|name| !is_driver(name)).map(Path::new);
-    match outside.chain(missing).next() {
+    match outside.chain(missing).chain(unseen).next() {
         None => Ok(()),
         Some(path) => Err(Error::new("the bundle would not be whole, so nothing was written")
             .with("outside", path.display())

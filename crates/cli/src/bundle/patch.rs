@@ -44,13 +44,16 @@ impl Patchelf {
     }
 
     /// Patches a library. One with no pins and a harmless search path stays byte for byte as it was shipped.
-    pub fn library(&self, original: &SharedObject, copy: &Path) -> Result<()> {
+    /// It then relies on the search path of the program, which a bundle of a shared library does not have.
+    pub fn library(&self, original: &SharedObject, copy: &Path, has_program: bool) -> Result<()> {
         self.unpin(original, copy)?;
         let entries = original.rpath().into_iter().flat_map(|list| list.split(':'));
         let mut first = entries
             .map(|entry| entry.replace("${ORIGIN}", "$ORIGIN"))
             .take_while(|entry| !matches!(entry.as_str(), "$ORIGIN" | "$ORIGIN/."));
-        if original.runpath().is_some() || first.any(|entry| !entry.starts_with("$ORIGIN")) {
+        let is_lost =
+            !has_program && original.rpath().is_none_or(|list| list.split(':').all(|entry| entry != "$ORIGIN"));
+        if is_lost || original.runpath().is_some() || first.any(|entry| !entry.starts_with("$ORIGIN")) {
             self.set_rpath(copy, "$ORIGIN")
         } else {
             Ok(())

@@ -7,7 +7,7 @@ use crate::{Error, Result};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use tensorlink_locate::Env;
-use tensorlink_locate::torch::library_dirs;
+use tensorlink_locate::torch::search_dirs;
 
 /// Resolves the program's libraries. If it cannot start here, tries again with the installs that it was built with.
 pub fn resolve(file: &Path, library_path: Option<OsString>) -> Result<Report> {
@@ -22,11 +22,7 @@ pub fn resolve(file: &Path, library_path: Option<OsString>) -> Result<Report> {
     if as_it_is.passes() {
         return Ok(as_it_is);
     }
-    let installs: Vec<_> = as_it_is.linked.iter().filter_map(|one| install_dir(&as_it_is.program, one)).collect();
-    let (given, own) =
-        (as_it_is.program.loader.library_dirs().to_vec(), installs.iter().flat_map(|dir| library_dirs(dir)));
-    let dirs = given.into_iter().chain(own);
-    let mut second = verify(Some(std::env::join_paths(dirs).unwrap_or_default()), true)?;
+    let mut second = verify(Some(library_path_with_installs(&as_it_is, &Env::process())), true)?;
     if !second.passes() {
         return Ok(as_it_is);
     }
@@ -37,11 +33,18 @@ pub fn resolve(file: &Path, library_path: Option<OsString>) -> Result<Report> {
     Ok(second)
 }
 
+/// Returns the program's library path, followed by the folders of the installs that it was built with.
+pub fn library_path_with_installs(report: &Report, build: &Env) -> OsString {
+    let installs = report.linked.iter().filter_map(|one| install_dir(&report.program, one, build));
+    let given = report.program.loader.library_dirs().iter().cloned();
+    std::env::join_paths(given.chain(installs.flat_map(|dir| search_dirs(build, &dir)))).unwrap_or_default()
+}
+
 /// Returns the library folder of the install whose headers were compiled in, or else of the one a build would use.
-fn install_dir(program: &Program, one: &Linked) -> Option<PathBuf> {
+fn install_dir(program: &Program, one: &Linked, build: &Env) -> Option<PathBuf> {
     let env = match &one.built_against {
         Some((headers, _)) => Env::from_iter([(Framework::Torch.setting(), headers.into()), program.target()]),
-        None => Env::process().with(program.target()),
+        None => build.clone().with(program.target()),
     };
     one.library.locate(&env).ok().filter(|_| !one.is_static).map(|install| install.lib_dir)
 }

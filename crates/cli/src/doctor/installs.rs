@@ -2,7 +2,7 @@
 
 use super::project::Project;
 use crate::finding::Finding;
-use crate::framework::{Details, Framework, Install};
+use crate::framework::{Framework, Install};
 use crate::output::{BAD, GOOD, STRONG, paint, shown};
 use crate::{Error, Result};
 use serde_json::{Value, json};
@@ -143,8 +143,7 @@ impl Survey {
     pub fn json(&self) -> Value {
         let candidate = |(index, candidate): (usize, &Candidate<Install>)| {
             let install = candidate.install.as_ref().ok();
-            let torch =
-                install.and_then(|one| if let Details::Torch(torch) = &one.details { Some(torch) } else { None });
+            let torch = install.and_then(Install::torch);
             json!({
                 "lib_dir": candidate.lib_dir.to_string_lossy(),
                 "source": candidate.source,
@@ -164,7 +163,7 @@ impl Survey {
 
 fn described(install: &Install) -> String {
     let label = one_line(&install.label());
-    let Details::Torch(torch) = &install.details else { return format!("{label}, C ABI, ") };
+    let Some(torch) = install.torch() else { return format!("{label}, C ABI, ") };
     let abi = match (torch.format, torch.cxx11_abi) {
         (Format::Pe, _) => "MSVC's",
         (Format::MachO, _) => "libc++'s",

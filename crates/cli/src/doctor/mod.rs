@@ -5,6 +5,7 @@ mod installs;
 mod pkg_config;
 mod project;
 mod tools;
+mod torch_sys;
 
 use crate::Result;
 use crate::finding::{self, Finding};
@@ -19,7 +20,7 @@ use tensorlink_locate::{Target, one_line};
 /// List every libtorch and TensorFlow, and say which one a build in this folder would take
 ///
 /// It applies the [env] of .cargo/config.toml, and runs the very code that the build of tensorlink-sys runs. It also
-/// checks the compiler, the linker and the GPU driver.
+/// checks the compiler, the linker, the GPU and its driver, and the torch-sys that a crate such as tch brings in.
 #[derive(clap::Args)]
 pub struct Args {
     /// The libraries that must be usable [default: those that this project links, or else any one]
@@ -66,6 +67,9 @@ pub unsafe fn run(args: &Args) -> Result<Output> {
         .filter_map(Survey::taken)
         .collect();
     findings.extend(project.check_pair().err().map(|error| Finding::error("build-fails", error)));
+    if libraries.contains(&Framework::Torch) {
+        findings.extend(torch_sys::check(&project, taken.iter().find_map(|install| install.torch())));
+    }
     let rows = [
         ("target", project.target.clone()),
         ("compiler", tools::compiler(&project, &used, &mut findings)),

@@ -1,7 +1,8 @@
 //! Reconstructs the environment that cargo would give the build script of `tensorlink-sys` in the current folder.
 
+use crate::config::{applied_env, unreadable};
 use crate::framework::Framework;
-use crate::{Error, Result, process};
+use crate::{Result, process};
 use cargo_config2::Config;
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -27,13 +28,6 @@ impl Project {
     ///
     /// No other thread may be running.
     pub unsafe fn enter(target: Option<&str>) -> Result<Self> {
-        let unreadable = |error: cargo_config2::Error| {
-            let reasons = std::iter::successors(std::error::Error::source(&error), |error| error.source());
-            Error::new("cannot read cargo's configuration")
-                .with("reason", &error)
-                .with_each("reason", reasons)
-                .help("mend .cargo/config.toml, and check that `cargo --version` works")
-        };
         let config = Config::load().map_err(unreadable)?;
         let host = config.host_triple().map_err(unreadable)?;
         let targets = config.build_target_for_cli(target).map_err(unreadable)?;
@@ -42,14 +36,10 @@ impl Project {
         let libraries = linked_libraries(&target);
 
         let mut applied = Vec::new();
-        for (name, entry) in &config.env {
-            let is_valid =
-                !name.is_empty() && !name.contains(['=', '\0']) && !entry.value.as_encoded_bytes().contains(&0);
-            if is_valid && (entry.force || std::env::var_os(name).is_none()) {
-                // SAFETY: the caller guarantees that no other thread is running.
-                unsafe { std::env::set_var(name, &entry.value) };
-                applied.push(name.clone());
-            }
+        for (name, value) in applied_env(&config) {
+            // SAFETY: the caller guarantees that no other thread is running.
+            unsafe { std::env::set_var(&name, value) };
+            applied.push(name);
         }
         let mut given = vec![("TARGET".to_owned(), target.clone()), ("HOST".into(), host.into())];
         let crt_static =

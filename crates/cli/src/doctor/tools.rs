@@ -2,7 +2,7 @@
 
 use super::project::Project;
 use crate::finding::Finding;
-use crate::framework::{Details, Install};
+use crate::framework::Install;
 use crate::{Error, Result, process};
 use std::path::Path;
 use std::process::Command;
@@ -11,15 +11,18 @@ use tensorlink_inspect::Format;
 
 /// Checks and describes the C++ compiler. Only libtorch needs one, to compile the shim.
 pub fn compiler(project: &Project, installs: &[&Install], findings: &mut Vec<Finding>) -> String {
-    let mut all = installs.iter().map(|install| &install.details);
-    let Some(Details::Torch(install)) = all.find(|details| matches!(details, Details::Torch(_))) else {
+    let Some(install) = installs.iter().find_map(|install| install.torch()) else {
         return "none is needed without libtorch".into();
     };
-    let checked = tempfile::tempdir()
-        .map_err(Error::io("write to", &std::env::temp_dir()))
-        .and_then(|dir| install.shim("doctor", dir.path()).compiler(&project.env(), dir.path()));
+    let checked = tempfile::tempdir().map_err(Error::io("write to", &std::env::temp_dir())).and_then(|dir| {
+        let (shim, env) = (install.shim("tensorlink_torch", dir.path()), project.env());
+        Ok((shim.compiler(&env, dir.path())?, shim.overridden_flags(&env, dir.path())?))
+    });
     match checked {
-        Ok(version) => format!("{version}, which has the C++{} that libtorch needs", install.cxx_settings().standard),
+        Ok((version, warnings)) => {
+            findings.extend(warnings.into_iter().map(|warning| Finding::warning("build-warns", Error::new(warning))));
+            format!("{version}, which has the C++{} that libtorch needs", install.cxx_settings().standard)
+        }
         Err(error) => {
             findings.push(Finding::error("compiler", error));
             "unfit".into()

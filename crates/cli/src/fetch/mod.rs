@@ -2,6 +2,7 @@
 
 mod archive;
 mod package;
+mod wheel_data;
 
 use crate::fingerprint::fingerprint;
 use crate::framework::{Framework, Install};
@@ -22,7 +23,7 @@ use tensorlink_locate::{files::entries, one_line, search::Fetched};
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   cargo tensorlink fetch torch --version 2.15.0 --variant cuda
-  cargo tensorlink fetch torch --from ~/Downloads/libtorch-shared-with-deps.zip
+  cargo tensorlink fetch torch --from ~/Downloads/libtorch-shared-with-deps-2.15.0+cpu.zip
   cargo tensorlink fetch --list")]
 pub struct Args {
     /// The library to install
@@ -153,18 +154,35 @@ impl Request {
         Ok((Fetched::at(place).ok_or_else(|| Error::new("the install has no release"))?, is_new))
     }
 
+    /// Returns the one install within an unpacked archive, which may wrap it in folders of any name, beside other files.
+    fn innermost(&self, dir: &Path, depth: usize) -> Option<PathBuf> {
+        const MAX_DEPTH: usize = 4;
+        let mut inner = entries(dir);
+        inner.retain(|entry| entry.is_dir() && !entry.is_symlink() && !entry.ends_with("__MACOSX"));
+        // A wheel's `torch` stays within its folder of packages, where it finds the others.
+        let is_wrapper = |dir: &PathBuf| dir.join("lib").is_dir() && !dir.join("version.py").exists();
+        if self.library.why_absent(dir).is_none() && !matches!(&inner[..], [only] if is_wrapper(only)) {
+            return Some(dir.to_owned());
+        }
+        let found = inner.iter().filter(|_| depth < MAX_DEPTH).filter_map(|entry| self.innermost(entry, depth + 1));
+        <[PathBuf; 1]>::try_from(Vec::from_iter(found)).ok().map(|[only]| only)
+    }
+
     /// Checks that a build would accept the install in `dir`, and that it meets the request.
     fn read(&self, dir: PathBuf) -> Result<(PathBuf, Install)> {
         let plan = |dir: &Path| self.library.plan(&Env::from_iter([(self.library.setting(), dir)]));
-        // An archive may wrap everything in one top-level folder of any name.
-        let inner = <[PathBuf; 1]>::try_from(entries(&dir))
-            .ok()
-            .map(|[inner]| inner)
-            .filter(|inner| !inner.is_symlink() && inner.join("lib").is_dir());
-        let dir = inner.unwrap_or(dir);
+        let dir = self.innermost(&dir, 0).unwrap_or(dir);
         let (install, _) = plan(&dir).map_err(|error| {
+            let refusal = Error::new(format_args!("that is no usable {}, so nothing was installed", self.library.title()));
+            if let Some((_, packages)) = error.evidence().find(|(label, _)| *label == "packages") {
+                return refusal
+                    .with("reason", "it is whole, but comes without NVIDIA's libraries, as the CUDA zips do from 2.12 on")
+                    .with("packages", packages)
+                    .help("run `cargo tensorlink fetch torch --variant cuda`, which installs the same libraries with those")
+                    .help("or unpack it yourself, and install those with pip's --target set to the folder that holds libtorch");
+            }
             let absence = self.library.why_absent(&dir).map(|why| format!("it {why}"));
-            Error::new(format_args!("that is no usable {}, so nothing was installed", self.library.title()))
+            refusal
                 .with("reason", absence.unwrap_or_else(|| error.cause().replace(&*dir.to_string_lossy(), "it")))
                 .help("take a build for this system and processor, with its dependencies")
         })?;

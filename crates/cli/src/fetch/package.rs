@@ -1,6 +1,6 @@
 //! Installs a library with the user's own pip or conda.
 
-use super::{Request, Via};
+use super::{Request, Via, wheel_data};
 use crate::framework::Framework;
 use crate::output::status;
 use crate::{Error, Result, process};
@@ -31,14 +31,8 @@ pub fn install(
     let via = via.unwrap_or(if suits_conda && conda.is_some() { Via::Conda } else { Via::Pip });
     let (mut command, package, name, help) = match via {
         Via::Pip => {
-            let python = first_on_path(if cfg!(windows) { &["python", "python3"] } else { &["python3", "python"] });
-            let mut pip = Command::new(python.ok_or_else(|| {
-                Error::new("there is no python3 on PATH").help("install Python with pip, or use --via conda or --from")
-            })?);
-            pip.args(["-m", "pip", "install", "--no-compile", "--no-warn-conflicts", "--only-binary=:all:"]);
-            pip.args(["--no-user", "--target"]).arg(dir);
-            // pip first unpacks gigabytes into TMPDIR, and /tmp is often small.
-            pip.env("TMPDIR", scratch).env("PIP_REQUIRE_VIRTUALENV", "0").env_remove("PYTHONPATH");
+            let mut pip = pip("install", scratch)?;
+            pip.args(["--no-compile", "--no-warn-conflicts", "--no-user", "--target"]).arg(dir);
             let help = "an old release may need `-- --python-version 3.11`; a variant of torch other than `cuda` needs PyTorch's index, with `-- --index-url URL`";
             (pip, pip_package(request), "pip", help)
         }
@@ -48,16 +42,34 @@ pub fn install(
                     .help("install one, or use --via pip or --from")
             })?);
             conda.args(["create", "--yes", "--channel", "conda-forge", "--prefix"]).arg(dir);
-            conda.env("CONDA_REGISTER_ENVS", "false");
+            conda.env("CONDA_REGISTER_ENVS", "false").env("PYTHONSAFEPATH", "1");
             let help = "on a machine with no GPU, a CUDA build needs CONDA_OVERRIDE_CUDA, such as 12.9";
             (conda, conda_package(request), "conda", help)
         }
     };
     status(format_args!("installing {package} with {name}; a build for a GPU takes several gigabytes"));
-    // Without PYTHONSAFEPATH, Python would import a folder named `pip` from the working directory.
-    process::show(command.env("PYTHONSAFEPATH", "1").arg(&package).args(arguments))
-        .map_err(|error| error.with("package", &package).help(help))?;
+    process::show(command.arg(&package).args(arguments)).map_err(|error| error.with("package", &package).help(help))?;
+    if via == Via::Pip {
+        wheel_data::restore(dir, scratch, |packages, to| {
+            process::show(
+                pip("download", scratch)?.args(["--no-deps", "--dest"]).arg(to).args(packages).args(arguments),
+            )
+        })?;
+    }
     Ok(name)
+}
+
+fn pip(subcommand: &str, scratch: &Path) -> Result<Command> {
+    let python = first_on_path(if cfg!(windows) { &["python", "python3"] } else { &["python3", "python"] });
+    let mut pip = Command::new(python.ok_or_else(|| {
+        Error::new("there is no python3 on PATH").help("install Python with pip, or use --via conda or --from")
+    })?);
+    pip.args(["-m", "pip", subcommand, "--only-binary=:all:"]);
+    // pip first unpacks gigabytes into TMPDIR, and /tmp is often small.
+    pip.env("TMPDIR", scratch).env("PIP_REQUIRE_VIRTUALENV", "0").env_remove("PYTHONPATH");
+    // Without PYTHONSAFEPATH, Python would import a folder named `pip` from the working directory.
+    pip.env("PYTHONSAFEPATH", "1");
+    Ok(pip)
 }
 
 fn pip_package(request: &Request) -> String {

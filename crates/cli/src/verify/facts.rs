@@ -3,7 +3,7 @@
 use crate::finding::Finding;
 use crate::framework::Framework;
 use std::path::PathBuf;
-use tensorlink_locate::Backend;
+use tensorlink_locate::{Backend, torch::Record};
 
 #[derive(Debug, Clone)]
 pub struct Linked {
@@ -12,8 +12,10 @@ pub struct Linked {
     pub path: Option<PathBuf>,
     pub version: Option<String>,
     pub is_static: bool,
-    /// The folder of the headers that the program was compiled with, and the release that is there now.
+    /// The folder of the headers that the program was compiled with, and their release.
     pub built_against: Option<(PathBuf, String)>,
+    /// What the program has recorded of its build.
+    pub record: Option<Record>,
     pub backends: Vec<BackendFacts>,
 }
 
@@ -26,6 +28,8 @@ pub struct BackendFacts {
     pub reasons: Vec<Finding>,
     /// Whether `--run` read the backend's state from a running process.
     pub is_live: bool,
+    /// Whether the backend is absent because `TENSORLINK_BACKENDS` did not name it.
+    pub is_left_out: bool,
 }
 
 impl Linked {
@@ -36,7 +40,7 @@ impl Linked {
 
 impl BackendFacts {
     pub fn new(backend: Backend, parts: Vec<(&'static str, Option<bool>)>) -> Self {
-        Self { backend, parts, reasons: Vec::new(), is_live: false }
+        Self { backend, parts, reasons: Vec::new(), is_live: false, is_left_out: false }
     }
 
     pub fn part(&self, name: &str) -> Option<bool> {

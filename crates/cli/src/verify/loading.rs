@@ -3,9 +3,10 @@
 use super::program::{Program, folder, is_driver, is_glibc};
 use crate::finding::Finding;
 use crate::{Error, Result};
-use tensorlink_inspect::loader::{Missing, MissingSymbols, is_redistributable};
-use tensorlink_inspect::{Format, Import};
+use tensorlink_inspect::loader::{Missing, is_redistributable};
+use tensorlink_inspect::{Format, Import, SharedObject};
 use tensorlink_locate::files::{stem, stem_of};
+use tensorlink_locate::torch::{Record, is_checked_import};
 
 /// The maximum number of findings of one kind.
 const MAX_SHOWN: usize = 12;
@@ -16,7 +17,10 @@ pub fn check(program: &Program) -> Result<Vec<Finding>> {
     // A missing library might define any symbol, so check symbols only if nothing else is missing.
     if findings.is_empty() && program.objects().all(|object| object.has_sections()) {
         let missing = program.graph.missing_symbols()?;
-        findings.extend(missing.iter().take(MAX_SHOWN).map(|missing| missing_symbols(program, missing)));
+        let missing =
+            missing.into_iter().map(|missing| (missing.needed_by, missing.imports)).chain(missing_weakly(program)?);
+        findings
+            .extend(missing.take(MAX_SHOWN).map(|(needed_by, imports)| missing_symbols(program, needed_by, &imports)));
     }
     findings.extend(two_openmp_runtimes(program));
     findings.extend(doubts(program).into_iter().take(MAX_SHOWN));
@@ -95,19 +99,34 @@ fn readable(import: &Import) -> String {
     import.version().map_or_else(|| name.clone(), |version| format!("{name}@{}", String::from_utf8_lossy(version)))
 }
 
-fn missing_symbols(program: &Program, missing: &MissingSymbols) -> Finding {
-    let (count, names) = (missing.imports.len(), missing.imports.iter().take(3).map(readable));
+/// Returns the symbols of libtorch that the shim imports weakly and that no library has, for each file with the shim.
+fn missing_weakly(program: &Program) -> Result<Vec<(usize, Vec<Import<'_>>)>> {
+    let mut missing = Vec::new();
+    let is_user = |object: &SharedObject| {
+        !stem_of(object).starts_with("torch") && object.needed().iter().any(|name| stem(name) == "torch_cpu")
+    };
+    for (index, user) in program.objects().enumerate().filter(|(_, object)| is_user(object)) {
+        let tables = program.objects().map(SharedObject::symbols).collect::<tensorlink_inspect::Result<Vec<_>>>()?;
+        let mut imports = tables[index].weak_imports()?;
+        imports
+            .retain(|import| is_checked_import(import.name()) && !tables.iter().any(|table| table.satisfies(import)));
+        missing.extend((!imports.is_empty() && Record::of(user).is_some()).then_some((index, imports)));
+    }
+    Ok(missing)
+}
+
+fn missing_symbols(program: &Program, needed_by: usize, imports: &[Import]) -> Finding {
+    let (count, names) = (imports.len(), imports.iter().take(3).map(readable));
     let error = Error::new(format_args!("{count} symbol{} missing", if count == 1 { " is" } else { "s are" }));
-    let error = error.with_each("symbol", names).with("needed", user(program, Some(missing.needed_by)));
+    let error = error.with_each("symbol", names).with("needed", user(program, Some(needed_by)));
     let owners: [(&[&str], _); 2] = [
         (&["_ZN2at", "_ZNK2at", "_ZN3c10", "_ZNK3c10", "_ZN5torch", "_ZNK5torch"], "c10"),
         (&["TF_", "TFE_", "_ZN10tensorflow"], "tensorflow_framework"),
     ];
     let is_asked = |starts: &[&str]| {
-        missing.imports.iter().any(|import| starts.iter().any(|start| import.name().starts_with(start.as_bytes())))
+        imports.iter().any(|import| starts.iter().any(|start| import.name().starts_with(start.as_bytes())))
     };
-    let named =
-        missing.imports.iter().find_map(|import| program.graph.position(str::from_utf8(import.library()?).ok()?));
+    let named = imports.iter().find_map(|import| program.graph.position(str::from_utf8(import.library()?).ok()?));
     let owner = owners
         .into_iter()
         .filter(|(starts, _)| is_asked(starts))
@@ -126,7 +145,7 @@ fn missing_symbols(program: &Program, missing: &MissingSymbols) -> Finding {
 }
 
 fn two_openmp_runtimes(program: &Program) -> Option<Finding> {
-    let is_runtime = |object: &&tensorlink_inspect::SharedObject| {
+    let is_runtime = |object: &&SharedObject| {
         matches!(stem_of(object), "gomp" | "omp" | "iomp5" | "iomp5md")
             && object.defines(b"omp_get_num_threads").unwrap_or(false)
     };

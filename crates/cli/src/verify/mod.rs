@@ -1,6 +1,7 @@
 //! The `verify` command, which reports what a linked file will load and which backends it will register.
 
 mod facts;
+pub mod later;
 #[cfg(target_os = "linux")]
 mod live;
 mod loading;
@@ -24,7 +25,8 @@ use tensorlink_inspect::Format;
 /// Say which libraries a program will load and which backends it will have, without running it
 ///
 /// It finds dropped backends; missing libraries, symbols and symbol versions; a CPU copy that shadows a CUDA one;
-/// two copies of a library or of OpenMP; and a release other than the one built against.
+/// two copies of a library or of OpenMP; a release other than the one built against; and missing or shadowed
+/// libraries among those that are opened later by name, such as NVRTC's and cuDNN's.
 #[derive(clap::Args)]
 #[command(after_help = "Example: cargo tensorlink verify target/release/app --require cuda")]
 pub struct Args {
@@ -33,7 +35,10 @@ pub struct Args {
     files: Vec<PathBuf>,
     #[command(flatten)]
     options: Options,
-    /// List the system's libraries in the tree too
+    /// Show the tree of the libraries that load, and those that are opened later
+    #[arg(short, long)]
+    verbose: bool,
+    /// Show that tree with the system's libraries too
     #[arg(long)]
     all: bool,
 }
@@ -75,7 +80,16 @@ pub fn file(path: &Path, options: &Options) -> Result<Report> {
         live::check(&program, &mut linked, &mut findings)?;
     }
     require::check(&options.require.concat(), &linked, &mut findings);
-    Ok(Report { program, linked, findings })
+    // If the program does not start, what it would open later cannot be told.
+    let mut opened = Vec::new();
+    if program.graph.missing.iter().all(|missing| program::is_driver(&missing.name)) {
+        let (whole, later) = later::follow(&mut program, &linked);
+        findings.extend(later::findings(&later, &options.require.concat()));
+        opened
+            .extend(whole.loaded[program.graph.loaded.len()..].iter().map(|library| library.object.path().to_owned()));
+        opened.extend(later.data.into_iter().map(|(_, path)| path));
+    }
+    Ok(Report { program, linked, opened, findings })
 }
 
 pub fn run(args: &Args) -> Result<Output> {
@@ -84,7 +98,7 @@ pub fn run(args: &Args) -> Result<Output> {
         match file(path, &args.options) {
             Ok(report) => {
                 code = code.max(u8::from(!report.passes()));
-                texts.push(report.text(args.all));
+                texts.push(report.text(args.verbose || args.all, args.all));
                 files.push(report.json());
             }
             // Report an unreadable file, and go on to the other files.

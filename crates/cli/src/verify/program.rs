@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use tensorlink_inspect::loader::{Graph, Loader, Root, Rule};
 use tensorlink_inspect::{Format, SharedObject};
+pub use tensorlink_locate::cuda::is_driver;
 use tensorlink_locate::files::{name, stem};
 
 pub struct Program {
@@ -123,12 +124,6 @@ impl Program {
 
 pub fn folder(path: &Path) -> PathBuf {
     path.parent().unwrap_or(path).to_owned()
-}
-
-/// Returns whether a library is part of a GPU driver, which must come from the machine that runs the program.
-pub fn is_driver(needed: &str) -> bool {
-    let stem = stem(needed);
-    matches!(stem, "cuda" | "nvcuda" | "nvml" | "cudadebugger" | "nvcuvid" | "nvoptix") || stem.starts_with("nvidia-")
 }
 
 /// Returns whether a library is part of glibc, and so tied to the system's loader. A user's own `libutil.so` is not.

@@ -15,6 +15,8 @@ use tensorlink_locate::{files::name, one_line};
 pub struct Report {
     pub program: Program,
     pub linked: Vec<Linked>,
+    /// The libraries and other files that are opened after the start.
+    pub opened: Vec<PathBuf>,
     pub findings: Vec<Finding>,
 }
 
@@ -46,10 +48,27 @@ impl Report {
         self.linked.iter().find(|one| one.library == library)
     }
 
-    /// Returns the report as text. With `all`, the dependency tree includes system libraries.
-    pub fn text(&self, all: bool) -> String {
+    /// Returns the report as text. With `verbose` it has the dependency tree, which with `all` includes system libraries.
+    pub fn text(&self, verbose: bool, all: bool) -> String {
         let mut text = paint(STRONG, shown(&self.program.path)) + "\n";
-        self.branches(0, "", all, &mut text);
+        if verbose {
+            self.branches(0, "", all, &mut text);
+            text.extend((!self.opened.is_empty()).then_some("\nopened later\n"));
+            text.extend(self.opened.iter().map(|path| {
+                format!(
+                    "  {} {}\n",
+                    one_line(name(path)),
+                    paint(FAINT, format_args!("in {}", shown(&self.plain(folder(path)))))
+                )
+            }));
+        } else {
+            let count = (1..self.program.graph.loaded.len()).filter(|index| !self.program.is_system(*index)).count();
+            let later =
+                if self.opened.is_empty() { String::new() } else { format!(", and {} later", self.opened.len()) };
+            let noun = if count == 1 { "library" } else { "libraries" };
+            text += &(paint(FAINT, format_args!("  loads {count} {noun} at its start{later}; --verbose lists them"))
+                + "\n");
+        }
         if all && !self.program.graph.assumed.is_empty() {
             let names = one_line(&self.program.graph.assumed.join(", "));
             text += &format!("\n{} is taken to have: {names}\n", self.program.format());
@@ -112,6 +131,7 @@ impl Report {
             "system": program.format().to_string(),
             "ok": self.passes(),
             "loads": loaded.chain(missing).collect::<Value>(),
+            "opened_later": self.opened.iter().map(|path| path.to_string_lossy()).collect::<Value>(),
             "assumed": graph.assumed,
             "libraries": self.linked.iter().map(linked_json).collect::<Value>(),
             "findings": finding::json(&self.findings),
@@ -129,9 +149,16 @@ fn summary(one: &Linked) -> String {
         text += &format!("  built with the headers in {} ({version})\n", shown(dir));
     }
     let is_of_interest = |facts: &&BackendFacts| {
-        facts.backend <= Backend::Cuda || !facts.reasons.is_empty() || !facts.parts_that_are(Some(true)).is_empty()
+        facts.backend <= Backend::Cuda
+            || facts.is_left_out
+            || !facts.reasons.is_empty()
+            || !facts.parts_that_are(Some(true)).is_empty()
     };
     for facts in one.backends.iter().filter(is_of_interest) {
+        if facts.is_left_out {
+            text += &format!("  {:<5} left out by TENSORLINK_BACKENDS\n", facts.backend.name());
+            continue;
+        }
         let verdict = match facts.registered() {
             Some(true) => paint(GOOD, "registered    "),
             Some(false) if facts.reasons.is_empty() => "not registered".to_owned(),
@@ -147,8 +174,7 @@ fn summary(one: &Linked) -> String {
 
 fn linked_json(one: &Linked) -> Value {
     let backend = |facts: &BackendFacts| {
-        let mut value =
-            json!({"name": facts.backend.name(), "registered": state_word(facts.registered()), "live": facts.is_live});
+        let mut value = json!({"name": facts.backend.name(), "registered": state_word(facts.registered()), "live": facts.is_live, "left_out": facts.is_left_out});
         facts.parts.iter().for_each(|(part, state)| value[part] = state_word(*state).into());
         value
     };

@@ -65,6 +65,10 @@ fn unmet(one: &Linked, backend: Backend) -> Option<Finding> {
     }
     let (code, cause, help) = match facts.map_or(Some(false), |facts| facts.registered()) {
         Some(true) => return None,
+        _ if facts.is_some_and(|facts| facts.is_left_out) => {
+            let help = format!("unset TENSORLINK_BACKENDS or add {} to it, and build again", backend.name());
+            ("left-out-by-setting", "it was left out by TENSORLINK_BACKENDS".to_owned(), help)
+        }
         Some(false) => {
             let install = format!("install a {backend} build, as `cargo tensorlink fetch` can");
             let help = format!("{install}; set {} to it, and build again", one.library.setting());

@@ -62,6 +62,7 @@ pub fn read(program: &mut Program, findings: &mut Vec<Finding>) -> Result<Option
         version: install.map(|install| install.label()),
         is_static: main.is_some_and(|main| !is_own(stem_of(main))),
         built_against: None,
+        record: None,
         backends,
     }))
 }

@@ -30,8 +30,8 @@ fn cycles_of_needs_and_of_links_end() {
     tree.library("libb.so", "", &["liba.so", "-Wl,-rpath,$ORIGIN"]);
     fs::remove_file(tree.path("libloop.so")).unwrap();
     symlink("libloop.so", tree.path("libloop.so")).unwrap();
-    tree.tensorlink(&["verify", "liba.so"]).has(1, &["libb.so in [ROOT]", "libloop.so is missing"]);
-    tree.tensorlink(&["verify", "liba.so", "--root=."]).has(1, &["libb.so in [ROOT]", "libloop.so"]);
+    tree.tensorlink(&["verify", "-v", "liba.so"]).has(1, &["libb.so in [ROOT]", "libloop.so is missing"]);
+    tree.tensorlink(&["verify", "-v", "liba.so", "--root=."]).has(1, &["libb.so in [ROOT]", "libloop.so"]);
 }
 
 #[test]
@@ -90,7 +90,7 @@ fn damage(tree: &Tree, file: &str) {
         let text = match verify::file(&tree.write("damaged", bytes), &options) {
             Ok(report) => {
                 reports.set(reports.get() + 1);
-                report.json().to_string() + &report.text(true)
+                report.json().to_string() + &report.text(true, true)
             }
             Err(error) => error.to_string(),
         };

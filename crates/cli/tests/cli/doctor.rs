@@ -78,6 +78,102 @@ fn a_stand_in_driver_fits_or_is_too_old() {
     with_driver(0).has(0, &["warning: CUDA will be registered, but not usable"]);
 }
 
+/// Runs `doctor` with a stand-in driver for CUDA 12.8 that has these GPUs.
+fn with_gpus(tree: &Tree, capabilities: &[u32], setting: (&str, &str)) -> Said {
+    let source = format!(
+        "#include <string.h>\nint all[] = {{{}}}; int cuInit(int flags) {{ return 0; }} \
+         int cuDriverGetVersion(int *out) {{ *out = 12080; return 0; }} \
+         int cuDeviceGetCount(int *out) {{ *out = sizeof all / sizeof *all; return 0; }} \
+         int cuDeviceGet(int *out, int index) {{ *out = index; return 0; }} \
+         int cuDeviceGetName(char *out, int size, int gpu) {{ strcpy(out, \"Stand-in\"); return 0; }} \
+         int cuDeviceGetAttribute(int *out, int which, int gpu) {{ *out = which == 75 ? all[gpu] / 10 : all[gpu] % 10; return 0; }}",
+        capabilities.iter().map(u32::to_string).collect::<Vec<_>>().join(", ")
+    );
+    tree.library("driver/libcuda.so.1", &source, &[]);
+    tree.said(tree.command(&["doctor"]).env(setting.0, setting.1).env("LD_LIBRARY_PATH", tree.path("driver")))
+}
+
+#[test]
+fn a_gpu_that_the_install_has_no_kernels_for_fails_with_a_wheel_that_fits() {
+    let tree = tree();
+    tree.cuda_wheel("site", |_| "site".into());
+    let doctor = |capabilities: &[u32]| with_gpus(&tree, capabilities, ("LIBTORCH", "site"));
+    let parts = ["no kernels for Stand-in (sm_70)", "sm_75, sm_80, sm_90, compute_120", "PyTorch's cu126 wheel"];
+    doctor(&[70]).has(1, &parts);
+    doctor(&[70, 90]).has(0, &["warning: this libtorch has no kernels for Stand-in (sm_70)"]);
+    doctor(&[100]).has(1, &["PyTorch's cu130 wheel"]);
+    // The first has the machine code of an earlier GPU of its generation, and the driver compiles PTX for the second.
+    [86, 130].into_iter().for_each(|capability| _ = doctor(&[capability]).has(0, &["it fits 2.15.0+cu128"]));
+}
+
+#[test]
+fn the_driver_is_checked_for_a_tensorflow_that_states_its_cuda_only_in_a_header() {
+    let tree = tree();
+    let source = "void TF_NewSession(void) {} const char *TF_Version(void) { return \"2.22.0\"; }";
+    tree.library("tensorflow/libtensorflow_cc.so.2", &(cuda::fat_binary(&[80], &[]) + source), &["-O2"]);
+    let doctor = |release: &str, capability| {
+        tree.write(
+            "tensorflow/include/third_party/gpus/cuda/cuda_config.h",
+            format!("#define TF_CUDA_VERSION \"{release}\"\n"),
+        );
+        with_gpus(&tree, &[capability], ("TENSORFLOW_DIR", "tensorflow"))
+    };
+    doctor("12.5.1", 80).has(0, &["it fits 2.22.0+cuda"]);
+    doctor("13", 80).has(1, &["too old for CUDA 13.0"]);
+    doctor("12.5.1", 70).has(1, &["this TensorFlow has no kernels for Stand-in (sm_70)"]);
+}
+
+#[test]
+fn a_stand_in_torch_sys_that_cannot_use_the_install_is_named_with_the_crate_that_brings_it() {
+    let tree = tree();
+    ["2.4.1", "2.15.0"].into_iter().for_each(|version| tree.torch(version, version, false));
+    let package = |dir: &str, name: &str, version: &str, rest: &str| {
+        tree.write(&format!("{dir}/src/lib.rs"), "");
+        tree.write(
+            &format!("{dir}/Cargo.toml"),
+            format!("[package]\nname = {name:?}\nversion = {version:?}\nedition = \"2021\"\n{rest}\n"),
+        );
+    };
+    package(".", "app", "1.0.0", "[dependencies]\nrust-bert.path = \"bert\"\n[workspace]");
+    package(
+        "bert",
+        "rust-bert",
+        "0.23.0",
+        "[dependencies]\ntorch-sys = { path = \"../sys\", features = [\"download-libtorch\"] }",
+    );
+    package("sys", "torch-sys", "0.17.0", "[features]\ndownload-libtorch = []");
+    tree.write("sys/build.rs", "const TORCH_VERSION: &str = \"2.4.0\";\nfn main() {}");
+    tree.run("cargo", &["generate-lockfile", "--offline"]);
+
+    let doctor = |vars: &[(&str, &str)]| tree.said(tree.command(&["doctor", "torch"]).envs(vars.iter().copied()));
+    let (fitting, newer) = (tree.text("2.4.1"), tree.text("2.15.0"));
+    let brought = "by rust-bert 0.23.0, which needs torch-sys 0.17.0";
+    let parts = [
+        "error: torch-sys 0.17.0 compiles only against libtorch 2.4.0, but the install is 2.15.0",
+        brought,
+        "--version 2.4.0",
+    ];
+    doctor(&[("LIBTORCH", &newer)]).has(1, &parts);
+    doctor(&[("LIBTORCH", &newer), ("LIBTORCH_BYPASS_VERSION_CHECK", "1")])
+        .has(0, &["warning: torch-sys 0.17.0 compiles"]);
+    assert!(!doctor(&[("LIBTORCH", &fitting)]).has(0, &[]).stdout.contains("torch-sys"));
+    doctor(&[("VIRTUAL_ENV", &fitting)])
+        .has(1, &["will download a libtorch 2.4.0 of its own", brought, "set LIBTORCH to [ROOT]/2.4.1"]);
+}
+
+#[test]
+fn a_flag_that_changes_the_abi_is_overridden_or_named() {
+    let tree = tree();
+    tree.torch("cpu", "2.15.0", false);
+    let doctor = |flags| tree.said(tree.command(&["doctor", "torch"]).env("LIBTORCH", "cpu").env("CXXFLAGS", flags));
+    for flag in ["-std=c++17", "-D_GLIBCXX_USE_CXX11_ABI=0", "-D_GLIBCXX_DEBUG", "-fno-rtti"] {
+        doctor(flag).has(0, &[&format!("warning: the flag {flag} in CXXFLAGS"), "which has the C++20"]);
+    }
+    doctor("-D _GLIBCXX_USE_CXX11_ABI=0").has(0, &["warning: the flag -D_GLIBCXX_USE_CXX11_ABI=0"]);
+    doctor("-O2 -stdlib=libc++").has(1, &["error: the C++ flag -stdlib=libc++ changes the ABI"]);
+    assert!(!doctor("-std=gnu++23 -D_GLIBCXX_USE_CXX11_ABI=1 -march=native").has(0, &[]).stdout.contains("warning"));
+}
+
 #[test]
 fn its_pkg_config_file_leads_a_build_to_the_install_and_replaces_no_other() {
     let tree = tree();

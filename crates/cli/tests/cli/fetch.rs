@@ -68,6 +68,60 @@ fn runs_at_the_same_time_install_once() {
 }
 
 #[test]
+fn an_install_is_found_in_any_folder_of_an_archive() {
+    for (root, other) in [("libtorch-2.13", "README.txt"), ("Downloads/libtorch", "__MACOSX/lib/libtorch_cpu.so")] {
+        let tree = Tree::new();
+        tree.torch(&format!("zip/{root}"), "2.13.0", false);
+        tree.write(&format!("zip/{other}"), "");
+        tree.run("tar", &["-cf", "torch.tar", "-C", "zip", "."]);
+        tree.tensorlink(&["fetch", "torch", "--from", "torch.tar"]).has(0, &["installed torch-2.13.0+cpu-archive"]);
+        assert!(tree.path(STORE).join("torch-2.13.0+cpu-archive/lib/libc10.so").is_file());
+    }
+}
+
+#[test]
+fn a_cuda_zip_without_nvidias_libraries_is_not_called_damaged() {
+    let tree = Tree::new();
+    tree.torch("libtorch", "2.15.0", true);
+    for library in ["libcudart.so.13", "libcudnn.so.9"] {
+        tree.run("patchelf", &["--add-needed", library, "libtorch/lib/libtorch_cuda.so"]);
+    }
+    tree.run("python3", &["-m", "zipfile", "-c", "torch.zip", "libtorch"]);
+    tree.tensorlink(&["fetch", "torch", "--from", "torch.zip"]).is(2, "fetch-without-nvidia");
+}
+
+#[test]
+fn the_real_pip_keeps_the_libraries_that_a_stand_in_wheel_has_outside_its_packages() {
+    let tree = Tree::new();
+    let runtime = "intel/intel_sycl_rt-1.0.data/data/lib/libsycl.so.8";
+    tree.library(runtime, "", &[]);
+    tree.torch("torch/torch", "2.15.0", false);
+    tree.library("torch/torch/lib/libtorch_xpu.so", "void xpu(void) {}", &[runtime]);
+    tree.write("torch/torch/build-version", "2.15.0+xpu");
+    for (dir, name, version, more) in
+        [("intel", "intel_sycl_rt", "1.0", ""), ("torch", "torch", "2.15.0+xpu", "Requires-Dist: intel-sycl-rt\n")]
+    {
+        let info = format!("{dir}/{name}-{version}.dist-info");
+        tree.write(
+            &format!("{info}/METADATA"),
+            format!("Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n{more}"),
+        );
+        tree.write(&format!("{info}/WHEEL"), "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n");
+        tree.write(
+            &format!("{info}/RECORD"),
+            if dir == "intel" { format!("{},,\n", &runtime[6..]) } else { String::new() },
+        );
+        tree.run("sh", &["-c", &format!("cd {dir} && python3 -m zipfile -c ../{name}-{version}-py3-none-any.whl *")]);
+    }
+    let mut fetch = tree.command(&["fetch", "torch", "--variant=xpu", "--", "--no-index", "--find-links=."]);
+    // A Python that a version manager provides needs the real home.
+    fetch.env("HOME", std::env::home_dir().unwrap()).env("XDG_CACHE_HOME", tree.path("home/.cache"));
+    tree.said(&mut fetch).has(0, &["installed torch-2.15.0+xpu-pip"]);
+    let recipe = tensorlink_build::torch::Recipe::from_env(&tree.env(&[])).unwrap();
+    assert!(recipe.plan.pins().iter().any(|pin| pin.path().ends_with("torch-2.15.0+xpu-pip/lib/libsycl.so.8")));
+}
+
+#[test]
 fn zips_and_tarballs_are_unpacked_whole_or_not_at_all() {
     let tree = Tree::new();
     tree.torch("libtorch", "2.13.0", false);

@@ -6,11 +6,15 @@
 
 mod bad_files;
 mod bundle;
+#[allow(dead_code)]
+#[path = "../../../build/tests/stand_in/cuda.rs"]
+mod cuda;
 mod doctor;
 mod fetch;
 #[allow(dead_code)]
 #[path = "../../../build/tests/stand_in/foreign.rs"]
 mod foreign;
+mod later;
 mod loader;
 mod matrix;
 mod platforms;

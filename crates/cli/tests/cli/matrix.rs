@@ -39,6 +39,40 @@ fn it_fails_a_package_that_drops_cuda_and_passes_one_that_keeps_it() {
 }
 
 #[test]
+fn the_projects_own_linker_and_its_options_fail_no_cell() {
+    let tree = package();
+    let matrix = |flags: &str| {
+        tree.write(".cargo/config.toml", format!("[build]\nrustflags = [\"-Lgpu/lib\", {flags}]\n"));
+        tree.tensorlink(&["matrix", "O0-off", "--library-path=gpu/lib", "-F", "keep"])
+    };
+    matrix(r#""-C", "link-arg=-fuse-ld=mold""#).has(0, &["4 passed, 0 failed"]);
+    matrix(r#""-Clink-args=-fuse-ld=lld -Wl,--icf=all""#)
+        .has(0, &["3 passed, 0 failed", "bfd does not take", "--icf=all"]);
+}
+
+#[test]
+fn a_project_that_ships_its_libraries_elsewhere_is_checked_with_those_of_its_install() {
+    let tree = package();
+    let matrix = |mode: &str, pin: &str, more: &[&str]| {
+        // These copies have the names that the pins of this mode would have.
+        for library in ["libtorch_cpu.so", "libtorch_cuda.so"] {
+            tree.write(&format!("pins/{library}"), fs::read(tree.path("gpu/lib").join(library)).unwrap());
+            tree.run("patchelf", &["--set-soname", &format!("{pin}{library}"), &format!("pins/{library}")]);
+        }
+        let env = format!("TENSORLINK_RUNTIME_PATH = {mode:?}\nLIBTORCH = {{ value = \"gpu\", relative = true }}");
+        tree.write(".cargo/config.toml", format!("[build]\nrustflags = [\"-Lpins\"]\n[env]\n{env}\n"));
+        let _ = fs::remove_dir_all(tree.path("target"));
+        tree.tensorlink(&[&["matrix", "O0-off-lld", "--require=cuda"], more].concat())
+    };
+    for (mode, pin) in [("origin:lib", "$ORIGIN/lib/"), ("origin:../../lib", "$ORIGIN/../../lib/"), ("system", "")] {
+        matrix(mode, pin, &["-F", "keep", "--exec"]).has(0, &["1 passed"]);
+    }
+    matrix("origin:lib", "$ORIGIN/lib/", &[]).has(1, &["CUDA is required, but"]);
+    matrix("absolute:/absent/lib", "/absent/lib/", &["-F", "keep"]).has(0, &["1 passed"]);
+    matrix("absolute", "/absent/lib/", &["-F", "keep"]).has(1, &["/absent/lib/libtorch_cpu.so is missing"]);
+}
+
+#[test]
 fn what_it_cannot_run_is_refused_before_any_build() {
     let tree = package();
     assert_eq!(tree.tensorlink(&["matrix", "--list", "fat"]).stdout.lines().count(), 24);

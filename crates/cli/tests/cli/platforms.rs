@@ -26,7 +26,7 @@ pub fn programs(tree: &Tree) -> [&'static str; 2] {
 fn a_dll_is_looked_for_beside_the_program_then_in_windows_then_on_path() {
     let tree = Tree::new();
     let [program, _] = programs(&tree);
-    let verify = |more: &[&str]| tree.tensorlink(&[&["verify", program], more].concat());
+    let verify = |more: &[&str]| tree.tensorlink(&[&["verify", "--verbose", program], more].concat());
     verify(&[]).is(1, "windows-missing");
     verify(&["--library-path=cuda", "--require=cuda", "--all"]).is(1, "windows-dropped");
     verify(&["--library-path=cuda", "--run"]).has(2, &["only on Linux"]);
@@ -42,9 +42,9 @@ fn a_dll_is_looked_for_beside_the_program_then_in_windows_then_on_path() {
 fn a_dylib_is_found_by_inherited_run_paths_unless_the_variable_overrides_it() {
     let tree = Tree::new();
     let [_, program] = programs(&tree);
-    tree.tensorlink(&["verify", program, "--require=cpu"]).has(0, &["libc10.dylib in [ROOT]/lib (RPATH)"]);
+    tree.tensorlink(&["verify", "--verbose", program, "--require=cpu"]).has(0, &["libc10.dylib in [ROOT]/lib (RPATH)"]);
     tree.mach_o("old/libtorch_cpu.dylib", "@rpath/libtorch_cpu.dylib", "void other() {}", &[]);
-    let said = tree.tensorlink(&["verify", program, "--library-path=old"]);
+    let said = tree.tensorlink(&["verify", "--verbose", program, "--library-path=old"]);
     said.has(1, &["[ROOT]/old (DYLD_LIBRARY_PATH)", "at::cpu::sin(at::Tensor const&)"]);
 
     // A universal file, with the right part second.
@@ -53,7 +53,8 @@ fn a_dylib_is_found_by_inherited_run_paths_unless_the_variable_overrides_it() {
     let mut universal: Vec<_> = header.iter().flat_map(|word| word.to_be_bytes()).collect();
     universal.resize(4096, 0);
     tree.write("lib/libc10.dylib", [universal, part].concat());
-    tree.tensorlink(&["verify", program]).has(0, &["libc10.dylib in"]);
+    tree.tensorlink(&["verify", "--verbose", program]).has(0, &["libc10.dylib in"]);
     fs::remove_file(tree.path("lib/libc10.dylib")).unwrap();
-    tree.tensorlink(&["verify", program]).has(1, &["@rpath/libc10.dylib is missing", "libtorch_cpu.dylib"]);
+    tree.tensorlink(&["verify", "--verbose", program])
+        .has(1, &["@rpath/libc10.dylib is missing", "libtorch_cpu.dylib"]);
 }

@@ -14,6 +14,7 @@ fn a_kept_backend_passes_and_a_dropped_one_fails_only_if_required() {
     tree.cuda_program("kept", "gpu", &[RPATH]);
     tree.program("dropped", "gpu", &[RPATH, "-ltorch_cuda"]);
     tree.tensorlink(&["verify", "kept", "--require", "CUDA, cpu"]).is(0, "kept");
+    tree.tensorlink(&["verify", "kept", "--verbose"]).is(0, "kept-verbose");
     tree.tensorlink(&["verify", "dropped", "--require", "cuda"]).is(1, "dropped");
     tree.tensorlink(&["verify", "dropped"]).has(0, &["warning: CUDA is installed, but was not linked"]);
     tree.tensorlink(&["verify", "kept", "--require", "tensorflow:cpu"]).has(1, &["shows no link to TensorFlow"]);
@@ -183,7 +184,8 @@ fn tensorflow_for_the_cpu_shadows_one_for_cuda() {
     );
     tree.write("main.c", "void TF_NewSession(void); int main(void) { TF_NewSession(); }");
     tree.run("cc", &["main.c", "-o", "app", "gpu/libtensorflow.so.2"]);
-    tree.tensorlink(&["verify", "app", "--require=cuda", "--library-path=gpu:cpu"]).has(0, &["TensorFlow 2.22.0+cuda"]);
+    tree.tensorlink(&["verify", "app", "--library-path=gpu:cpu"])
+        .has(0, &["TensorFlow 2.22.0+cuda", "cuda  registered"]);
     tree.tensorlink(&["verify", "app", "--require=cuda", "--library-path=cpu:gpu"]).is(1, "tensorflow-shadowed");
 }
 
@@ -193,7 +195,7 @@ fn an_image_has_its_own_cache_and_its_links_stay_inside() {
     tree.torch("image/opt/real", "2.15.0", true);
     tree.cuda_program("image/app", "image/opt/real", &[]);
     symlink("/opt/real", tree.path("image/opt/torch")).unwrap();
-    let verify = || tree.tensorlink(&["verify", "/app", "--root=image", "--require=cuda"]);
+    let verify = || tree.tensorlink(&["verify", "-v", "/app", "--root=image", "--require=cuda"]);
     verify().has(1, &["ld-linux", "libtorch_cuda.so, libtorch_cpu.so, libc.so.6 are missing"]);
 
     let program = cargo_tensorlink::verify::Program::resolve("/bin/true".as_ref(), &Default::default()).unwrap();

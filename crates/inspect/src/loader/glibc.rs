@@ -73,7 +73,9 @@ impl Loader {
             if library.object.rpath().is_some() {
                 rpath.extend(self.own_dirs(&library.object));
             }
-            ancestor = library.needed_by;
+            // A library that `dlopen` loads inherits no search path from its opener, but only that of the program.
+            let program = graph.loaded.first().filter(|first| first.rule == Rule::Start && first.object.is_program());
+            ancestor = if library.is_opened { program.map(|_| 0) } else { library.needed_by };
         }
         let system = if user.is_some_and(SharedObject::no_default_dirs) { Vec::new() } else { self.default_dirs() };
         let lists = [

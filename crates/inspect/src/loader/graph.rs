@@ -41,6 +41,8 @@ pub struct Loaded {
     pub needed_by: Option<usize>,
     /// The rule by which the library was found.
     pub rule: Rule,
+    /// Whether the library was opened with `dlopen`, and is not a need of another.
+    pub is_opened: bool,
 }
 
 /// A needed library that does not load.

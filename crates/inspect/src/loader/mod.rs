@@ -95,6 +95,11 @@ impl Loader {
         &self.library_path
     }
 
+    /// Returns the folder that stands for `/`.
+    pub fn root(&self) -> &Root {
+        &self.root
+    }
+
     /// Resolves the libraries of a program that has these `DT_NEEDED` entries and no search path of its own.
     pub fn resolve(&mut self, needed: &[String]) -> Graph {
         let mut graph = Graph::default();
@@ -109,7 +114,13 @@ impl Loader {
     /// file comes first in the graph. Resolve the symlinks in a program's path first, as the kernel does.
     pub fn resolve_file(&mut self, file: Rc<SharedObject>, library_path: &str) -> Graph {
         let mut graph = Graph::default();
-        graph.loaded.push(Loaded { object: Rc::clone(&file), names: Vec::new(), needed_by: None, rule: Rule::Start });
+        graph.loaded.push(Loaded {
+            object: Rc::clone(&file),
+            names: Vec::new(),
+            needed_by: None,
+            rule: Rule::Start,
+            is_opened: false,
+        });
         self.process.working_dir = std::env::current_dir().ok().filter(|_| !self.root.is_image());
         if self.format == Format::Elf {
             self.start_elf(&mut graph, &file, library_path);
@@ -126,6 +137,7 @@ impl Loader {
     pub fn dlopen(&mut self, graph: &mut Graph, name: &str, opener: usize) {
         let next = graph.loaded.len();
         self.load(graph, name, Some(opener));
+        graph.loaded.iter_mut().skip(next).for_each(|library| library.is_opened = true);
         self.follow(graph, next);
     }
 
@@ -197,7 +209,13 @@ impl Loader {
         match self.search(graph, name, needed_by) {
             Ok(Some((object, rule))) => match graph.loaded.iter_mut().find(|library| library.object.is(&object)) {
                 Some(library) => library.names.push(name.to_owned()),
-                None => graph.loaded.push(Loaded { object, names: vec![name.to_owned()], needed_by, rule }),
+                None => graph.loaded.push(Loaded {
+                    object,
+                    names: vec![name.to_owned()],
+                    needed_by,
+                    rule,
+                    is_opened: false,
+                }),
             },
             Ok(None) if needed_by.is_some_and(|index| graph.loaded[index].object.is_optional(name)) => {}
             Ok(None) if self.is_left_to_target(name) => graph.assumed.push(name.to_owned()),

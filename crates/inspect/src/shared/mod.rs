@@ -260,6 +260,12 @@ impl SharedObject {
         Ok(self.constants()?.iter().any(|data| memchr::memmem::find(data, bytes).is_some()))
     }
 
+    /// Returns the first C string in the file's read-only data from these bytes on. Fails if the sections are damaged.
+    pub fn constant_from(&self, start: &[u8]) -> Result<Option<&[u8]>> {
+        let rest = self.constants()?.into_iter().find_map(|data| Some(&data[memchr::memmem::find(data, start)?..]));
+        Ok(rest.and_then(|rest| Some(&rest[..memchr::memchr(0, rest)?])))
+    }
+
     /// Returns the read-only data sections: `.rodata` and those that mold keeps separate, such as `.rodata.str1.1`, or
     /// their equivalents in PE and Mach-O. Fails if the sections are damaged.
     pub fn constants(&self) -> Result<Vec<&[u8]>> {

@@ -82,13 +82,24 @@ impl SharedObject {
 impl<'a> Symbols<'a> {
     /// Returns the symbols that the file imports, except weak ones. Fails if a name is damaged or too long.
     pub fn imports(&self) -> Result<Vec<Import<'a>>> {
-        let damaged = |detail: &dyn std::fmt::Display| Error::damaged(self.object.path(), detail);
-        if self.object.format != Format::Elf {
-            return two_level::imports(self.object.format, self.object.bytes()).map_err(|error| damaged(&error));
+        if self.object.format == Format::Elf {
+            return self.undefined(elf::STB_GLOBAL);
         }
+        let imports = two_level::imports(self.object.format, self.object.bytes());
+        imports.map_err(|error| Error::damaged(self.object.path(), &error))
+    }
+
+    /// Returns the imports of an ELF file that the loader sets to null if no library defines them. Fails as
+    /// [`imports`](Self::imports) does.
+    pub fn weak_imports(&self) -> Result<Vec<Import<'a>>> {
+        self.undefined(elf::STB_WEAK)
+    }
+
+    fn undefined(&self, binding: elf::SymbolBind) -> Result<Vec<Import<'a>>> {
+        let damaged = |detail: &dyn std::fmt::Display| Error::damaged(self.object.path(), detail);
         let mut imports = Vec::new();
         for (index, symbol) in self.table.enumerate() {
-            if symbol.st_bind() == elf::STB_GLOBAL && symbol.is_undefined(self.endian) {
+            if symbol.st_bind() == binding && symbol.is_undefined(self.endian) {
                 let name = self.table.symbol_name(self.endian, symbol).map_err(|error| damaged(&error))?;
                 if name.len() > MAX_NAME {
                     return Err(damaged(&format_args!("a symbol's name is longer than {} KiB", MAX_NAME >> 10)));

@@ -153,5 +153,20 @@ pub(crate) fn first<I: Findable>(env: &Env, include_dir: Option<PathBuf>, help: 
         }
         error = error.with_each("tried", visit.notes);
     }
-    Err(error.help(help).of_kind(ErrorKind::NotFound))
+    let error = match inactive_environment::<I>(env) {
+        Some(dir) => error.with("found", format_args!("in {}, which is not active", dir.display())).help(format_args!(
+            "activate that environment, or set {} to it, as under [env] in .cargo/config.toml",
+            I::PACKAGE.setting
+        )),
+        None => error.help(help),
+    };
+    Err(error.of_kind(ErrorKind::NotFound))
+}
+
+/// Returns the project's own Python environment, as uv and Poetry make it, if that has the library.
+fn inactive_environment<I: Findable>(env: &Env) -> Option<PathBuf> {
+    let arch = Target::from_env(env).ok()?.arch;
+    let dirs =
+        [env.given("PWD"), env.given("OUT_DIR")].into_iter().flatten().flat_map(|dir| Path::new(dir).ancestors());
+    dirs.flat_map(|dir| [".venv", "venv"].map(|name| dir.join(name))).find(|dir| I::lib_dir(dir, arch).is_ok())
 }

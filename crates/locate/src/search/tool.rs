@@ -60,24 +60,45 @@ pub(super) fn python_folders(env: &Env) -> crate::Result<Vec<PathBuf>> {
 
 /// Asks `python` for the folder of a package, without importing it. The error says why Python gave no answer.
 pub fn python_package(env: &Env, python: &Path, package: &str) -> Result<PathBuf, String> {
-    // Python puts the working folder first on its path, where any folder of the package's name would win.
+    // An editable torch has its Python files in a source tree, and its libraries in the folder of its distribution.
     const SCRIPT: &str = "\
-import sys
-sys.path = [entry for entry in sys.path if entry]
-import importlib.util, os
+import importlib.util
 spec = importlib.util.find_spec(sys.argv[1])
 if spec and spec.origin:
-    sys.stdout.buffer.write(b'\\0' + os.fsencode(os.path.dirname(os.path.abspath(spec.origin))) + b'\\0')
+    folder = os.path.dirname(os.path.abspath(spec.origin))
+    has_libraries = lambda folder: any('torch_cpu' in name for name in os.listdir(folder + '/lib'))
+    is_built = lambda folder: os.path.isdir(folder + '/lib') and has_libraries(folder)
+    if sys.argv[1] == 'torch' and not is_built(folder):
+        others = [*(spec.submodule_search_locations or []), *(os.path.join(entry, 'torch') for entry in sys.path)]
+        folder = next(filter(is_built, others), folder)
+    answer([folder])
+";
+    ask_python(env, python, SCRIPT, package)?.into_iter().next().ok_or_else(|| format!("has no package {package}"))
+}
+
+/// Returns the folders from which the Python on `PATH` imports. Without one, it returns those of `PYTHONPATH`.
+pub(crate) fn python_path(env: &Env) -> Vec<PathBuf> {
+    let answer = env.python().and_then(|python| ask_python(env, &python, "answer(sys.path)", "").ok());
+    answer.filter(|dirs| !dirs.is_empty()).unwrap_or_else(|| env.search_path("PYTHONPATH").unwrap_or_default())
+}
+
+/// Runs a script that may call `answer` once, and returns the paths that it passed.
+fn ask_python(env: &Env, python: &Path, script: &str, argument: &str) -> Answer<Vec<PathBuf>> {
+    // Python puts the working folder first on its path, where any folder of a package's name would win.
+    const START: &str = "\
+import sys
+sys.path = [entry for entry in sys.path if entry]
+import os
+answer = lambda paths: sys.stdout.buffer.write(b''.join(b'\\0' + os.fsencode(path) for path in paths) + b'\\0')
 ";
     for name in ["PYTHONPATH", "PYTHONHOME", "PYENV_VERSION"] {
         env.watch_var(name);
     }
-    let answer = output(start(env.command(python).args(["-B", "-c", SCRIPT, package]))?)?;
-    String::from_utf8_lossy(&answer)
-        .split('\0')
-        .nth(1)
-        .map(PathBuf::from)
-        .ok_or_else(|| format!("has no package {package}"))
+    let said = output(start(env.command(python).args(["-B", "-c", &[START, script].concat(), argument]))?)?;
+    // Python's start-up files may print text of their own before and after the answer.
+    let mut paths: Vec<_> = String::from_utf8_lossy(&said).split('\0').skip(1).map(PathBuf::from).collect();
+    paths.pop();
+    Ok(paths)
 }
 
 /// The folders that pkg-config gives for a package.

@@ -1,9 +1,9 @@
 //! Finds libtorch's libraries and headers from any folder near them that a user names.
 
-use crate::files;
-use crate::search::layout as common;
 pub(super) use crate::search::root;
+use crate::search::{layout as common, tool};
 use crate::target::FORMATS;
+use crate::{Env, files};
 use std::path::{Path, PathBuf};
 use tensorlink_inspect::{Arch, Format};
 
@@ -82,15 +82,42 @@ pub fn library_dirs(lib_dir: &Path) -> Vec<PathBuf> {
     dirs.extend(real.and_then(|real| Some(real.parent()?.to_owned())));
     let (root, is_windows) = (root(lib_dir), has_library_for(lib_dir, Format::Pe));
     dirs.extend(is_windows.then(|| root.join("bin")));
-    if let Some(packages) = root.parent().filter(|_| root.join("version.py").is_file()) {
+    let is_wheel = root.join("version.py").is_file() || files::name(root) == "torch";
+    // The official zip looks for NVIDIA's packages beside its own folder, as a wheel does.
+    let packages = root.parent().filter(|_| is_wheel || root.join("build-version").is_file());
+    dirs.extend(packages.into_iter().flat_map(nvidia_dirs));
+    if let Some(packages) = packages.filter(|_| is_wheel) {
         dirs.push(packages.join("torch.libs"));
-        dirs.extend(files::entries(&packages.join("nvidia")).iter().map(|package| package.join("lib")));
-        dirs.push(packages.join("cusparselt/lib"));
-        // Intel's wheels install into the environment's own lib folder.
-        let above = packages.ancestors().nth(2).filter(|_| packages.ends_with("site-packages"));
-        dirs.extend(above.map(|dir| if is_windows { dir.join("Library").join("bin") } else { dir.to_owned() }));
+        // Intel's wheels install into the environment's own lib folder. `fetch` has that among the packages.
+        let prefix = match packages.ends_with("site-packages") {
+            true => packages.ancestors().nth(if is_windows { 2 } else { 3 }),
+            false => Some(packages),
+        };
+        dirs.extend(prefix.map(|dir| if is_windows { dir.join("Library").join("bin") } else { dir.join("lib") }));
     }
     dirs.dedup();
     dirs.retain(|dir| dir.is_dir());
     dirs
+}
+
+/// Returns the [`library_dirs`] of an install. For a CUDA wheel that lacks some of NVIDIA's packages beside it, it adds
+/// those on Python's path, where `import torch` would find them.
+pub fn search_dirs(env: &Env, lib_dir: &Path) -> Vec<PathBuf> {
+    const USUAL: [&str; 7] = ["cudart", "cublas", "cudnn", "cusolver", "cusparse", "nccl", "nvrtc"];
+    let mut dirs = library_dirs(lib_dir);
+    let is_complete = || {
+        let paths: Vec<_> = dirs.iter().flat_map(|dir| files::entries(dir)).collect();
+        USUAL.iter().all(|stem| paths.iter().any(|path| files::stem(files::name(path)) == *stem))
+    };
+    if files::name(root(lib_dir)) == "torch" && lib_dir.join("libtorch_cuda.so").exists() && !is_complete() {
+        let others = tool::python_path(env).into_iter().flat_map(|packages| nvidia_dirs(&packages));
+        dirs.extend(Vec::from_iter(others.filter(|dir| dir.is_dir() && !dirs.contains(dir))));
+    }
+    dirs
+}
+
+/// Returns the library folders of NVIDIA's packages in one folder of Python packages.
+fn nvidia_dirs(packages: &Path) -> Vec<PathBuf> {
+    let all = files::entries(&packages.join("nvidia")).into_iter().chain([packages.join("cusparselt")]);
+    all.map(|package| package.join("lib")).collect()
 }

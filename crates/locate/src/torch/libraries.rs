@@ -1,6 +1,7 @@
 //! The one reader of a folder of libtorch's libraries. Builds and running programs both use it.
 
 use super::{layout, metadata};
+use crate::cuda::Kernels;
 use crate::search::Findable;
 use crate::{Backend, Env, Error, Package, Result, Target, Version, files};
 use std::path::{Path, PathBuf};
@@ -86,6 +87,15 @@ impl Libraries {
             backends,
         })
     }
+}
+
+/// Returns the GPU architectures that the CUDA kernels in `lib_dir` were compiled for, if a shared library states them.
+pub fn cuda_kernels(lib_dir: &Path, format: Format) -> Option<Kernels> {
+    let file = |name| match format {
+        Format::Elf => layout::loadable_file(lib_dir, name),
+        _ => layout::library_file(lib_dir, name, format, false),
+    };
+    library_names(Backend::Cuda).iter().find_map(|name| Kernels::of(&SharedObject::open_any(file(name)).ok()?))
 }
 
 impl Findable for Libraries {

@@ -24,7 +24,7 @@ TL_API tl_error *tl_loaded_path(tl_string **out) TL_NOEXCEPT;
 
 /// Whether the backend of one device type is installed, registered and usable.
 typedef struct tl_backend_status {
-  /// Whether the libtorch that the program was built against has kernels for the device type.
+  /// Whether the libtorch that is loaded, or the one that the program was built against, has kernels for the type.
   bool installed;
   /// Whether the backend's device guard is registered in this process.
   bool guard;
@@ -36,9 +36,9 @@ typedef struct tl_backend_status {
   bool kernels;
   /// Whether the guard, the kernels and any hooks are all registered.
   bool registered;
-  /// Whether the backend is registered, and a driver and a device are present.
+  /// Whether the backend is registered, and there are a driver and a device that libtorch has kernels for.
   bool usable;
-  /// The number of usable devices.
+  /// The number of devices, or 0 if none of them is usable.
   int32_t device_count;
 } tl_backend_status;
 
@@ -49,7 +49,7 @@ TL_API tl_error *tl_backend_query(tl_device_type kind, tl_backend_status *out) T
 /// `TL_ERROR_BACKEND_NOT_INSTALLED` if this libtorch lacks it, and otherwise with `TL_ERROR_BACKEND_NOT_REGISTERED`.
 TL_API tl_error *tl_backend_require_registered(tl_device_type kind) TL_NOEXCEPT;
 
-/// Fails as `tl_backend_require_registered` does, and with `TL_ERROR_BACKEND_NOT_USABLE` if no device is present.
+/// Fails as `tl_backend_require_registered` does, and with `TL_ERROR_BACKEND_NOT_USABLE` if no device is usable.
 TL_API tl_error *tl_backend_require_usable(tl_device_type kind) TL_NOEXCEPT;
 
 #endif

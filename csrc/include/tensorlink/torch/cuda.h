@@ -3,13 +3,13 @@
 
 #include "device.h"
 
-/// Returns the number of usable CUDA devices, which is 0 without CUDA or without a driver.
+/// Returns the number of CUDA devices, which is 0 without CUDA, without a driver, or without kernels for any of them.
 TL_API tl_error *tl_cuda_device_count(int32_t *out) TL_NOEXCEPT;
 
 /// Returns whether a CUDA device is usable.
 TL_API tl_error *tl_cuda_is_available(bool *out) TL_NOEXCEPT;
 
-/// Returns the device `cuda:0` if it is usable, and the CPU otherwise.
+/// Returns the first usable CUDA device, or the CPU if there is none.
 TL_API tl_error *tl_cuda_if_available(tl_device *out) TL_NOEXCEPT;
 
 /// Seeds the current CUDA device's generator. As in PyTorch, does nothing if no CUDA device is usable.

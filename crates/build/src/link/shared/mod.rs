@@ -4,6 +4,7 @@
 //! import stub whose SONAME is the library's path, which makes the linker write that path into `DT_NEEDED`.
 
 pub(super) mod anchor;
+mod dlls;
 mod elf_file;
 mod runtime_path;
 mod stub;
@@ -18,7 +19,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use tensorlink_inspect::loader::Rule;
 use tensorlink_inspect::{Format, SharedObject};
-use tensorlink_locate::{needs, vars};
+use tensorlink_locate::{Backend, needs, vars};
 
 /// One shared library of a link.
 #[derive(Debug, Clone)]
@@ -70,6 +71,8 @@ pub(crate) struct Request {
     pub dirs: Vec<PathBuf>,
     /// The preferred anchors, if the program calls only C functions.
     pub c_anchors: Option<Vec<String>>,
+    /// The preferred anchors of C++ libraries.
+    pub cxx_anchors: Vec<String>,
 }
 
 #[derive(Debug, Clone)]
@@ -81,6 +84,10 @@ pub(crate) struct SharedPlan {
     pub loaded: Vec<SharedObject>,
     /// Whether the program also needs a GPU driver that this machine lacks.
     pub lacks_driver: bool,
+    /// The libraries that are best loaded early and have no pin, each after those that it needs.
+    pub unpinned: Vec<PathBuf>,
+    /// A message for each backend that will lack a file which is opened later.
+    pub shortages: Vec<(Backend, Error)>,
     /// The DLLs that must be on `PATH`. Of two with one name, the first counts.
     dlls: Vec<PathBuf>,
 }
@@ -100,11 +107,18 @@ pub(crate) fn plan(env: &Env, link: &str, request: &Request, warnings: &mut Vec<
     warnings.extend(chain.warnings);
     let mut dlls = Vec::new();
     if target.format == Format::Pe {
-        objects.iter().try_for_each(|dll| write::import_library(dll.path()).map(|library| env.watch_file(library)))?;
+        objects.iter().try_for_each(|dll| dlls::import_library(dll.path()).map(|library| env.watch_file(library)))?;
         let own = chain.graph.loaded.iter().filter(|library| library.rule != Rule::DefaultDir);
-        dlls.extend(own.map(|library| library.object.path().to_owned()).chain(request.opened_later.iter().cloned()));
+        let own = own.map(|library| &library.object).chain(&chain.opened).map(|dll| dll.path().to_owned());
+        dlls.extend(own.chain(request.opened_later.iter().cloned()));
     } else if mode != RuntimePath::System {
         objects.extend(chain.extra);
+    }
+    // The other modes do not say where these libraries will lie, and a wrong pin would keep the program from starting.
+    let mut unpinned = Vec::new();
+    match mode {
+        RuntimePath::Absolute => objects.extend(chain.early),
+        _ => unpinned.extend(chain.early.iter().rev().map(|object| object.path().to_owned())),
     }
     let has_paths = target.format != Format::Pe && !objects.is_empty();
     if target.is_cross() && has_paths && env.text(vars::RUNTIME_PATH)?.is_none() {
@@ -113,8 +127,8 @@ pub(crate) fn plan(env: &Env, link: &str, request: &Request, warnings: &mut Vec<
             vars::RUNTIME_PATH
         ));
     }
-    let mut anchors =
-        anchor::choose(&objects, request.c_anchors.as_deref().unwrap_or_default(), &chain.graph)?.into_iter();
+    let preferred = request.c_anchors.as_ref().unwrap_or(&request.cxx_anchors);
+    let mut anchors = anchor::choose(&objects, preferred, &chain.graph)?.into_iter();
     // An offered library is left out on purpose, so it may be broken or absent without stopping the build.
     objects.extend(request.offered.iter().filter_map(|path| open(&target, path).ok()));
     for library in &chain.graph.loaded {
@@ -128,7 +142,8 @@ pub(crate) fn plan(env: &Env, link: &str, request: &Request, warnings: &mut Vec<
     };
     let pins = objects.into_iter().map(pin).collect::<Result<_>>()?;
     let loaded = chain.graph.loaded.into_iter().map(|library| Rc::unwrap_or_clone(library.object)).collect();
-    Ok(SharedPlan { format: target.format, pins, loaded, lacks_driver: !chain.graph.missing.is_empty(), dlls })
+    let (lacks_driver, shortages) = (!chain.graph.missing.is_empty(), chain.later.shortages());
+    Ok(SharedPlan { format: target.format, pins, loaded, lacks_driver, unpinned, shortages, dlls })
 }
 
 fn check_runtime(target: &Target, kept: &[PathBuf]) -> Result<()> {

@@ -4,8 +4,8 @@
 
 use super::stub::Stub;
 use super::{Pin, SharedPlan, soname, tbd};
-use crate::{Error, Result, files};
-use std::path::{Path, PathBuf};
+use crate::{Result, files};
+use std::path::Path;
 use tensorlink_inspect::Format;
 
 impl SharedPlan {
@@ -18,20 +18,6 @@ impl SharedPlan {
             _ => return self.write_stubs(dir, link, aliases),
         }
         Ok(kept.map(|pin| pin.link_name().to_owned()).collect())
-    }
-
-    /// Puts the DLLs in `dir`. `cargo run` and `cargo test` put it on `PATH`, since it is a link folder within `target`.
-    fn stage_dlls(&self, dir: &Path) -> Result<()> {
-        for pin in self.pins.iter().filter(|pin| pin.anchor.is_some()) {
-            files::link_or_copy(&import_library(pin.path())?, &dir.join(format!("{}.lib", pin.link_name())))?;
-        }
-        for dll in &self.dlls {
-            let staged = dir.join(dll.file_name().unwrap_or_default());
-            if !staged.exists() {
-                files::link_or_copy(dll, &staged)?;
-            }
-        }
-        Ok(())
     }
 
     fn write_text_stubs(&self, dir: &Path, aliases: &[String]) -> Result<()> {
@@ -51,9 +37,16 @@ impl SharedPlan {
         for (index, pin) in self.pins.iter().enumerate() {
             let plain = pin.link_name().replace(|c: char| !c.is_ascii_alphanumeric(), "_");
             let names = self.write_stub(pin, dir, &format!("{link}_pin{index}_{plain}"))?;
-            // The system's libgcc_s.so is a script that also brings libgcc.a. It comes last in any link, after the pin.
-            if pin.link_name() != "gcc_s" {
-                redirect(dir, pin.link_name(), &names)?;
+            match pin.link_name() {
+                // The system's libgcc_s.so is a script that also brings libgcc.a. It comes last in any link, after the pin.
+                "gcc_s" => {}
+                // A crate that asks for a static C++ runtime gets an empty archive, and so uses the pinned runtime. A second,
+                // older one in the program would take the place of the newer one that the libraries need.
+                "stdc++" => {
+                    files::write(&dir.join("libstdc++.so"), script(&names))?;
+                    files::write(&dir.join("libstdc++.a"), "!<arch>\n")?;
+                }
+                name => redirect(dir, name, &names)?,
             }
             if pin.anchor.is_some() {
                 kept.extend(names);
@@ -92,17 +85,10 @@ impl SharedPlan {
 ///
 /// It is named `.a` because `cargo run` puts its folder on `LD_LIBRARY_PATH`, where a `.so` would be loaded.
 fn redirect(dir: &Path, name: &str, libraries: &[String]) -> Result<()> {
-    let inputs: Vec<_> = libraries.iter().map(|library| format!("-l{library}")).collect();
-    files::write(&dir.join(format!("lib{name}.a")), format!("INPUT({})\n", inputs.join(" ")))
+    files::write(&dir.join(format!("lib{name}.a")), script(libraries))
 }
 
-/// Returns the import library of a DLL. It lies beside the DLL, or in the `lib` of its prefix.
-pub(super) fn import_library(dll: &Path) -> Result<PathBuf> {
-    let beside = dll.with_extension("lib");
-    let in_prefix = dll.with_file_name("").with_file_name("lib").join(files::name(&beside));
-    [&beside, &in_prefix].into_iter().find(|path| path.is_file()).cloned().ok_or_else(|| {
-        Error::new(format_args!("{} has no import library", dll.display()))
-            .with("missing", beside.display())
-            .help("install the whole package again, or its development part")
-    })
+fn script(libraries: &[String]) -> String {
+    let inputs: Vec<_> = libraries.iter().map(|library| format!("-l{library}")).collect();
+    format!("INPUT({})\n", inputs.join(" "))
 }

@@ -1,12 +1,16 @@
 //! The `matrix` command, which runs the link matrix on the user's own package.
 
+mod flags;
+mod shipped;
 mod target;
 
 use super::axes::{Linker, Lto, Opt};
 use super::{Files, Place, Report, Toolchain, Verdict, linker_of, run_all, select, set_profile};
 use crate::output::{Output, shown, status};
 use crate::verify::{self, Requirement};
-use crate::{Error, Result, process};
+use crate::{Error, Result, config, process};
+use cargo_config2::Config;
+use flags::Flags;
 use serde_json::{Value, json};
 use std::ffi::OsString;
 use std::fs::{self, File};
@@ -16,13 +20,13 @@ use std::sync::Mutex;
 use std::time::Duration;
 use target::{Choice, Target};
 use tensorlink_inspect::Format;
-use tensorlink_locate::Backend;
-use tensorlink_locate::one_line;
+use tensorlink_locate::{Backend, Env, one_line};
 
 /// Build your package at every opt-level, LTO mode and linker, and check that each build keeps its backends
 ///
 /// Each cell is checked as by `verify --run`, with an empty LD_LIBRARY_PATH. It fails if it does not build or start,
-/// or has dropped a backend of its install.
+/// or has dropped a backend of its install. The project's own choice of a linker is set aside. If it sets
+/// TENSORLINK_RUNTIME_PATH, each cell gets the libraries of its install where that mode looks for them.
 #[derive(clap::Args)]
 #[command(after_help = "Example: cargo tensorlink matrix --require cuda --junit matrix.xml")]
 pub struct Args {
@@ -40,7 +44,7 @@ pub struct Args {
     /// Also run each build, with the arguments after --. It must exit with 0 within ten minutes
     #[arg(long)]
     exec: bool,
-    /// Count a cell that is skipped, for a missing linker, as a failure
+    /// Count a cell that is skipped, such as for a missing linker, as a failure
     #[arg(long)]
     no_skips: bool,
     #[command(flatten)]
@@ -60,6 +64,9 @@ struct Run<'a> {
     args: &'a Args,
     target: Target,
     toolchain: Toolchain,
+    flags: Flags,
+    /// The variables of the project's `[env]` that take effect.
+    vars: Vec<(String, OsString)>,
     /// A separate target folder, so that the user's own builds are left alone.
     dir: PathBuf,
     /// The profile that was built last.
@@ -90,8 +97,19 @@ pub fn run(args: &Args) -> Result<Output> {
     args.files.check()?;
     let dir = target.target_dir.join("tensorlink-matrix");
     let _lock = lock(&dir)?;
-    let run =
-        Run { args, target, toolchain: Toolchain::find()?, dir, profile: Mutex::default(), installs: Mutex::default() };
+    let (toolchain, config) = (Toolchain::find()?, Config::load().map_err(config::unreadable)?);
+    let rustflags = config.rustflags(&*toolchain.host).map_err(config::unreadable)?.unwrap_or_default().flags;
+    let flags = Flags::new(&rustflags, config.linker(&*toolchain.host).map_err(config::unreadable)?);
+    let run = Run {
+        args,
+        target,
+        toolchain,
+        flags,
+        vars: config::applied_env(&config),
+        dir,
+        profile: Mutex::default(),
+        installs: Mutex::default(),
+    };
     status(format_args!(
         "building {} in {} cells; each opt-level and LTO mode compiles its dependencies anew",
         run.target.name,
@@ -139,6 +157,11 @@ fn lock(dir: &Path) -> Result<File> {
 }
 
 impl Run<'_> {
+    /// Returns the environment of the project's build scripts.
+    fn env(&self) -> Env {
+        self.vars.iter().fold(Env::process(), |env, (name, value)| env.with((name, value.clone())))
+    }
+
     fn build(&self, &(opt, lto, linker): &Cell) -> Result<PathBuf> {
         // Delete the last profile's files, which cargo would keep. With --target, build scripts are stored elsewhere.
         if self.profile.lock().is_ok_and(|mut last| last.replace((opt, lto)).is_some_and(|last| last != (opt, lto))) {
@@ -156,6 +179,7 @@ impl Run<'_> {
         ]);
         cargo.arg("--target-dir").arg(&self.dir).args(&self.target.arguments).arg("--");
         cargo.args(self.toolchain.linker_args(linker).iter().map(|argument| format!("-Clink-arg={argument}")));
+        cargo.env("CARGO_ENCODED_RUSTFLAGS", self.flags.rustflags.join("\x1f"));
         if std::env::var_os("TENSORLINK_CACHE_DIR").is_none() {
             cargo.env("TENSORLINK_CACHE_DIR", self.dir.join("cache"));
         }
@@ -164,26 +188,39 @@ impl Run<'_> {
     }
 
     fn check(&self, cell: &Cell) -> Result<Verdict> {
-        let (args, file) = (self.args, self.build(cell)?);
+        if let Some(said) = self.flags.refusal(&self.toolchain.linker_args(cell.2)) {
+            return Ok(Verdict::Skipped(format!(
+                "{} does not take the project's link arguments: {said}",
+                cell.2.word()
+            )));
+        }
+        let args = self.args;
+        let shipped::Setting { file, library_path, elsewhere } =
+            shipped::arrange(&self.build(cell)?, &args.library_path, &self.env(), &self.dir.join("shipped"))?;
         let cpu = vec![Requirement { library: None, backend: Backend::Cpu }];
         let require = args.require.iter().cloned().chain([cpu]).collect();
         let report = verify::file(
             &file,
             &verify::Options {
                 require,
-                library_path: Some(args.library_path.clone()),
-                run: true,
+                library_path: Some(library_path.clone()),
+                run: elsewhere.is_none(),
+                is_unpinned: elsewhere.is_some(),
                 ..Default::default()
             },
         )?;
         self.note(&report);
         let linker = linker_of(report.program.file())?;
         if linker != cell.2 {
-            return Err(Error::new(format_args!("it was linked by {}, not {}", linker.word(), cell.2.word()))
-                .help("for this command, take the choice of a linker out of RUSTFLAGS and .cargo/config.toml"));
+            let reason = "a build script or a wrapper of the linker makes that choice";
+            return Ok(Verdict::Skipped(format!(
+                "it was linked by {}, not {}: {reason}",
+                linker.word(),
+                cell.2.word()
+            )));
         }
         let is_fault = |finding: &&crate::finding::Finding| {
-            finding.is_error || (args.require.is_empty() && finding.code == "dropped")
+            finding.is_error || (args.require.is_empty() && matches!(finding.code, "dropped" | "built-without"))
         };
         let faults: Vec<_> =
             report.findings.iter().filter(is_fault).map(|finding| finding.message.to_string()).collect();
@@ -191,9 +228,12 @@ impl Run<'_> {
             return Ok(Verdict::Failed(faults.join("\n")));
         }
         if args.exec {
+            if let Some(pin) = elsewhere {
+                return Ok(Verdict::Skipped(format!("its files pass, but it cannot be run here: it needs {pin}")));
+            }
             process::within(
                 EXEC_LIMIT,
-                Command::new(&file).args(&args.arguments).env("LD_LIBRARY_PATH", &args.library_path),
+                Command::new(&file).args(&args.arguments).env("LD_LIBRARY_PATH", library_path),
             )?;
         }
         Ok(Verdict::Passed)

@@ -13,7 +13,7 @@ use tensorlink_inspect::{Format, SharedObject};
 use tensorlink_locate::Backend;
 use tensorlink_locate::Version;
 use tensorlink_locate::files::{stem, stem_of};
-use tensorlink_locate::torch::stated_label;
+use tensorlink_locate::torch::{Record, stated_label};
 
 struct Survey<'a> {
     program: &'a Program,
@@ -27,6 +27,7 @@ struct Survey<'a> {
     built_dir: Option<PathBuf>,
     /// The folders in which the loader searches for libtorch.
     searched: Vec<PathBuf>,
+    record: Option<Record>,
 }
 
 pub fn read(program: &mut Program, findings: &mut Vec<Finding>) -> Result<Option<Linked>> {
@@ -49,24 +50,35 @@ pub fn read(program: &mut Program, findings: &mut Vec<Finding>) -> Result<Option
     for user in &users {
         headers = headers.map_or_else(|| evidence::headers_of(program, user), |found| Ok(Some(found)))?;
     }
+    // The headers at that path may have been replaced since the build, but the record has not.
+    let record = users.iter().find_map(|user| Record::of(user));
+    let built = record.as_ref().map(|record| record.version).or(headers.as_ref().map(|(_, version)| *version));
     let built_dir = headers.as_ref().and_then(|(dir, _)| lib_dir_beside(program, dir));
-    let survey =
-        Survey { program, users, static_hosts, loaded_dir: main.map(|main| folder(main.path())), built_dir, searched };
+    let survey = Survey {
+        program,
+        users,
+        static_hosts,
+        loaded_dir: main.map(|main| folder(main.path())),
+        built_dir,
+        searched,
+        record,
+    };
 
     let version = match main {
         Some(main) => version_of(program, main),
-        None => headers.as_ref().filter(|_| !survey.static_hosts.is_empty()).map(|(_, version)| version.to_string()),
+        None => built.filter(|_| !survey.static_hosts.is_empty()).map(|version| version.to_string()),
     };
     findings.extend(survey.two_copies().or_else(|| survey.mixed()));
-    if let (Some(main), Some(loaded), Some(headers)) = (main, version.as_deref().and_then(Version::parse), &headers) {
-        findings.extend(other_version(program, main, loaded, headers));
+    if let (Some(main), Some(loaded), Some(built)) = (main, version.as_deref().and_then(Version::parse), built) {
+        findings.extend(other_version(program, main, loaded, built, headers.as_ref()));
     }
     Ok(Some(Linked {
         library: Framework::Torch,
         path: main.or(survey.static_hosts.first().copied()).map(|object| object.path().to_owned()),
         version,
         is_static: main.is_none() && !survey.static_hosts.is_empty(),
-        built_against: headers.map(|(dir, version)| (dir, version.to_string())),
+        built_against: headers.zip(built).map(|((dir, _), version)| (dir, version.to_string())),
+        record: survey.record.clone(),
         backends: backends(program.format())
             .iter()
             .map(|(backend, parts)| survey.backend(*backend, parts))
@@ -91,14 +103,19 @@ fn other_version(
     program: &Program,
     main: &SharedObject,
     loaded: Version,
-    (headers, built): &(PathBuf, Version),
+    built: Version,
+    headers: Option<&(PathBuf, Version)>,
 ) -> Option<Finding> {
+    let help = match headers {
+        Some((_, now)) if *now == built => program.advice_to_take("the right one first"),
+        _ => "build it again, or give it the libtorch that it was built against".to_owned(),
+    };
     let error = Error::new(format_args!("it was built against libtorch {built}, but loads {loaded}"))
-        .with("headers", headers.display())
+        .with_each("headers", headers.map(|(dir, _)| dir.display()))
         .with("loads", main.path().display())
-        .help(program.advice_to_take("the right one first"));
+        .help(help);
     // Patch releases keep the ABI, so only a different major or minor version is an error.
-    (loaded != *built)
+    (loaded != built)
         .then(|| Finding { is_error: loaded.series() != built.series(), ..Finding::error("other-version", error) })
 }
 
@@ -161,8 +178,16 @@ impl Survey<'_> {
             let is_installed = backend != Backend::Mps && (own.is_some() || elsewhere.is_some());
             is_installed && !is_asked && facts.registered() != Some(true)
         };
-        if is_lost {
-            facts.reasons.push(dropped(&facts, own.or(elsewhere).as_deref(), kernels, format, is_static));
+        let installed = own.or(elsewhere);
+        match self
+            .record
+            .as_ref()
+            .filter(|record| !record.linked.contains(&backend) && facts.registered() != Some(true))
+        {
+            Some(record) if record.installed.contains(&backend) => facts.is_left_out = !is_asked,
+            Some(record) if is_lost => facts.reasons.push(built_without(backend, record, installed.as_deref())),
+            None if is_lost => facts.reasons.push(dropped(&facts, installed.as_deref(), kernels, format, is_static)),
+            _ => {}
         }
         Ok(facts)
     }
@@ -177,6 +202,17 @@ fn shadowed(program: &Program, backend: Backend, loaded: &Path, other: &Path) ->
         .with("shadowed", described(other))
         .help(program.advice_to_take("the second first"));
     Finding::warning("shadowed", error)
+}
+
+fn built_without(backend: Backend, record: &Record, installed: Option<&Path>) -> Finding {
+    let error =
+        Error::new(format_args!("{backend} is installed, but the program was built against a libtorch without it"))
+            .with_each("found", installed.map(Path::display))
+            .with("built", format_args!("against {}+{}", record.version, record.variant))
+            .help(
+                "run `cargo clean -p tensorlink-sys`, with --release if you use that, and build against this libtorch",
+            );
+    Finding::warning("built-without", error)
 }
 
 fn dropped(facts: &BackendFacts, installed: Option<&Path>, kernels: &Part, format: Format, is_static: bool) -> Finding {

@@ -1,0 +1,67 @@
+//! Deals with the flags in `CXXFLAGS` that would make code unfit for the library that it is compiled against.
+
+use super::CxxSettings;
+use crate::{Error, Result};
+
+const STRING_ABI: &str = "_GLIBCXX_USE_CXX11_ABI";
+
+/// A flag that changes the C++ ABI or standard.
+pub(super) struct Conflict {
+    pub flag: String,
+    /// The flags that undo it when they come after it, or `None` if there are none.
+    pub cure: Option<Vec<String>>,
+}
+
+/// Returns the conflicts among a compiler's arguments. The `cc` crate puts the user's flags after all others.
+pub(super) fn conflicts(tool: &cc::Tool, settings: &CxxSettings) -> Vec<Conflict> {
+    let words = tool.args().iter().map(|word| word.to_string_lossy()).collect::<Vec<_>>().join("\n");
+    let words = words.replace("\n-D\n", "\n-D").replace("\n-U\n", "\n-U");
+    let string_abi = settings.defines.iter().find(|define| define.starts_with(STRING_ABI));
+    let standard = format!("-std{}c++{}", if settings.is_msvc { ':' } else { '=' }, settings.standard);
+    let conflict = |flag: &str| {
+        // MSVC takes its options with a slash too.
+        let plain =
+            flag.strip_prefix('/').filter(|_| settings.is_msvc).map_or(flag.to_owned(), |rest| format!("-{rest}"));
+        let (name, value) = plain.split_once(['=', ':']).unwrap_or((&plain, "1"));
+        let cure: Option<&[&str]> = match name {
+            "-std" | "--std" | "-ansi" if is_older(value, settings.standard) => Some(&[&standard]),
+            "-D_GLIBCXX_USE_CXX11_ABI" if string_abi? != &format!("{STRING_ABI}={value}") => {
+                Some(&[&format!("-U{STRING_ABI}"), &format!("-D{}", string_abi?)])
+            }
+            "-U_GLIBCXX_USE_CXX11_ABI" => Some(&[&format!("-D{}", string_abi?)]),
+            "-D_GLIBCXX_DEBUG" => Some(&["-U_GLIBCXX_DEBUG"]),
+            "-D_GLIBCXX_PARALLEL" => Some(&["-U_GLIBCXX_PARALLEL"]),
+            "-fno-rtti" => Some(&["-frtti"]),
+            "-fno-exceptions" => Some(&["-fexceptions"]),
+            "-fshort-enums" => Some(&["-fno-short-enums"]),
+            "-GR-" => Some(&["-GR"]),
+            "-stdlib" if value == "libc++" && string_abi.is_some() => None,
+            "-D_ITERATOR_DEBUG_LEVEL" if value != "0" => None,
+            "-fpack-struct" | "-m32" | "-mx32" | "-MDd" | "-MTd" | "-Zp" | "-Zp1" | "-Zp2" | "-Zp4" => None,
+            _ => return None,
+        };
+        Some(Conflict {
+            flag: flag.to_owned(),
+            cure: cure.map(|cure| cure.iter().map(|flag| flag.to_string()).collect()),
+        })
+    };
+    words.lines().filter_map(conflict).collect()
+}
+
+/// Returns whether a standard such as `gnu++17` or `c++1z` is older than C++17 or C++20.
+fn is_older(name: &str, standard: u32) -> bool {
+    let year = name.rsplit('+').next().unwrap_or_default();
+    !(year.starts_with('2') || year == "latest" || (standard <= 17 && matches!(year, "17" | "1z")))
+}
+
+/// Returns the flags that undo every conflict. Fails, naming the flag, if one cannot be undone.
+pub(super) fn cures(conflicts: &[Conflict], subject: &str) -> Result<Vec<String>> {
+    let cure = |Conflict { flag, cure }: &Conflict| {
+        cure.clone().ok_or_else(|| {
+            Error::new(format_args!("the C++ flag {flag} changes the ABI, so that the code would not fit the library"))
+                .with("library", subject)
+                .help("take that flag out of CXXFLAGS, CXX and their forms for one target")
+        })
+    };
+    Ok(conflicts.iter().map(cure).collect::<Result<Vec<_>>>()?.concat())
+}

@@ -1,0 +1,73 @@
+//! Finds the problems that appear only after the start, when a library opens another by name.
+
+use super::facts::Linked;
+use super::program::{Program, folder};
+use super::require::Requirement;
+use crate::Error;
+use crate::finding::Finding;
+use crate::framework::Framework;
+use std::path::PathBuf;
+use tensorlink_inspect::loader::Graph;
+use tensorlink_locate::later::{self, Later};
+use tensorlink_locate::{files::name, tensorflow, torch};
+
+/// The codes of this module's findings.
+pub const CODES: [&str; 2] = ["missing-later", "shadowed-later"];
+
+/// Returns the folders of the installs from which the program loads its libraries.
+pub fn install_dirs(linked: &[Linked]) -> Vec<PathBuf> {
+    let dirs = |one: &Linked| {
+        let lib_dir = folder(one.path.as_ref().filter(|_| !one.is_static)?);
+        Some(match one.library {
+            Framework::Torch => torch::library_dirs(&lib_dir),
+            Framework::Tensorflow => tensorflow::library_dirs(&lib_dir),
+        })
+    };
+    linked.iter().filter_map(dirs).flatten().collect()
+}
+
+/// Returns all that the program loads by the end of its run, and what it then lacks.
+pub fn follow(program: &mut Program, linked: &[Linked]) -> (Graph, Later) {
+    let mut graph = program.graph.clone();
+    // The shim opens these at the start, as `csrc/torch/start.cpp` does.
+    for (record, lib_dir) in linked.iter().filter_map(|one| Some((one.record.as_ref()?, folder(one.path.as_ref()?)))) {
+        for path in &record.opens {
+            let found = [lib_dir.join(name(path)), lib_dir.join(path)]
+                .into_iter()
+                .find(|path| program.root.real(path).is_some());
+            if let Some(found) = found.filter(|_| graph.position(name(path)).is_none()) {
+                let mut with = graph.clone();
+                program.loader.dlopen(&mut with, &found.to_string_lossy(), 0);
+                graph = if with.missing.len() == graph.missing.len() { with } else { graph };
+            }
+        }
+    }
+    let later = later::follow(&mut program.loader, &mut graph, &install_dirs(linked));
+    (graph, later)
+}
+
+/// Returns a finding for each backend that will lack a file, and for each library that another copy shadows.
+/// A lack is an error if the backend is required.
+pub fn findings(later: &Later, required: &[Requirement]) -> Vec<Finding> {
+    let lacks = later.shortages().into_iter().map(|(backend, error)| Finding {
+        is_error: required.iter().any(|wish| {
+            wish.backend == backend && wish.library.is_none_or(|library| opens_for(library, later, backend))
+        }),
+        ..Finding::error(CODES[0], error)
+    });
+    let shadowed = later.gaps.iter().filter_map(|gap| {
+        let error = Error::new(format_args!("another {} takes the place of the install's own", gap.name))
+            .with("loads", gap.instead.as_ref()?.display())
+            .with("shadowed", gap.own.as_ref()?.path().display())
+            .with("opened", format_args!("by {}", gap.opener.display()))
+            .help("take the first folder off LD_LIBRARY_PATH, or put the second before it, or bundle the program");
+        Some(Finding::warning(CODES[1], error))
+    });
+    lacks.chain(shadowed.take(4)).collect()
+}
+
+/// Returns whether some file that this backend lacks is one that `library` may open.
+fn opens_for(library: Framework, later: &Later, backend: tensorlink_locate::Backend) -> bool {
+    let other = if library == Framework::Torch { "libtensorflow" } else { "libtorch" };
+    later.gaps.iter().any(|gap| gap.backend == backend && gap.is_needed && !name(&gap.opener).starts_with(other))
+}
