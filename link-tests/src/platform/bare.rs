@@ -95,7 +95,7 @@ pub fn check(cell: &Cell, install: &Install, slot: &Slot) -> Result<Verdict> {
     let linked = report.linked.first().ok_or("verify finds no libtorch")?;
     let agrees = |backend: &Backend| linked.backend(*backend).and_then(|facts| facts.registered()) == Some(is_kept);
     if report.passes() != is_kept || !install.backends.iter().all(agrees) {
-        return Err(format!("verify disagrees:\n{}", report.text(false)).into());
+        return Err(format!("verify disagrees:\n{}", report.text(true, false)).into());
     }
     Ok(if is_kept {
         Verdict::Passed

@@ -42,14 +42,13 @@ fn a_program_whose_install_became_another_release_names_both() {
     let dir = project.slot.target_dir().join("release");
     project.try_build(&["-p", "cdylib"]).unwrap_or_else(|text| panic!("{text}"));
     process::stdout(Command::new("cc").arg(fixture("c/dlopen_host.c")).arg("-o").arg(dir.join("host"))).unwrap();
-    let said = process::capture(&mut with_wheel(alone(&dir.join("host")))).unwrap();
-    let errors = String::from_utf8_lossy(&said.stderr);
-    assert!(said.status.code() != Some(127) && errors.matches(parts[0]).count() == 2, "{errors}");
+    let refusals = ["no report", "no sum"].map(|what| format!("{what}: this program was {}", parts[0]));
+    assert_says(with_wheel(alone(&dir.join("host"))), 0, &[&refusals[0], &refusals[1]]);
 }
 
 #[test]
 #[ignore = "slow: ci/full runs it"]
-fn after_an_upgrade_in_place_a_large_program_says_so_under_every_linker_and_verify_fails() {
+fn after_an_upgrade_in_place_a_large_program_says_so_and_verify_fails() {
     let (old, dir) = (provision::wheel("2.11.0").unwrap().join("torch"), tempfile::tempdir().unwrap());
     let link = movable("replaced", &old);
     let project = Project::new(&link).set("TENSORLINK_BACKENDS", "cpu");
@@ -62,7 +61,8 @@ fn after_an_upgrade_in_place_a_large_program_says_so_under_every_linker_and_veri
         .unwrap();
         dir.path().join(linker)
     };
-    let programs = ["lld", "bfd", "gold", "mold"].map(build);
+    // mold 1.10 makes every import strong again, so that the loader refuses its program first.
+    let programs = ["lld", "bfd", "gold"].map(build);
     point(&link, &wheel());
     for program in programs {
         assert_says(

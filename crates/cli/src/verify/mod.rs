@@ -85,8 +85,8 @@ pub fn file(path: &Path, options: &Options) -> Result<Report> {
     if program.graph.missing.iter().all(|missing| program::is_driver(&missing.name)) {
         let (whole, later) = later::follow(&mut program, &linked);
         findings.extend(later::findings(&later, &options.require.concat()));
-        opened
-            .extend(whole.loaded[program.graph.loaded.len()..].iter().map(|library| library.object.path().to_owned()));
+        let libraries = whole.loaded[program.graph.loaded.len()..].iter().map(|library| &library.object);
+        opened.extend(libraries.filter(|object| !program::is_of_glibc(object)).map(|object| object.path().to_owned()));
         opened.extend(later.data.into_iter().map(|(_, path)| path));
     }
     Ok(Report { program, linked, opened, findings })

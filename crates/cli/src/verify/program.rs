@@ -127,7 +127,7 @@ pub fn folder(path: &Path) -> PathBuf {
 }
 
 /// Returns whether a library is part of glibc, and so tied to the system's loader. A user's own `libutil.so` is not.
-fn is_of_glibc(object: &SharedObject) -> bool {
+pub fn is_of_glibc(object: &SharedObject) -> bool {
     is_glibc(&object.path().to_string_lossy()) && object.versions().iter().any(|version| version.starts_with("GLIBC_"))
 }
 

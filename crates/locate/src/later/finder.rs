@@ -29,7 +29,7 @@ impl<'a> Finder<'a> {
             self.loader.search_dirs(graph, Some(caller)).into_iter().partition(|(rule, _)| is_by_own_path(*rule));
         let own = own.into_iter().map(|(_, dir)| dir).chain(self.dirs.iter().cloned());
         let system = self.loader.default_dirs();
-        for dir in [object.path().with_file_name("")].into_iter().chain(own) {
+        for dir in [object.path().with_file_name("")].into_iter().chain(own).map(|dir| files::tidy(&dir)) {
             let found = self.listed_in(&dir, start);
             if !found.is_empty() {
                 return found.into_iter().map(|copy| (copy, !system.contains(&dir))).collect();
