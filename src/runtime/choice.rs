@@ -193,7 +193,7 @@ impl Request<'_> {
 
         roots.truncate(own.len());
         let main = roots.iter().find(|object| object.path() == path).map(|object| soname(object).to_owned());
-        roots.extend(chain.extra.into_iter().chain(chain.early));
+        roots.extend([chain.extra, chain.exposed, chain.early].concat());
         chain.later.shortages().iter().filter(|_| with_cuda).for_each(|(_, error)| (self.trace)(&error.with_advice()));
         // A relative or empty entry would make the system's loader look in the working folder. In that case every needed
         // library is opened by its path, which leaves the loader nothing to search for.
@@ -203,17 +203,12 @@ impl Request<'_> {
             let later = chain.graph.loaded.iter().filter(|library| library.rule != Rule::Rpath);
             roots = later.map(|library| Rc::clone(&library.object)).collect();
         }
+        let files = needs::needs_first(&chain.graph, &roots).iter().map(|object| object.path().to_owned()).collect();
         let backends =
             backends.into_iter().filter(|(_, file)| own.contains(file)).map(|(backend, _)| backend).collect();
         let (name, source, passed_over) = (L::PACKAGE.title, source.to_owned(), Vec::new());
         let library = Library { name, path, version, variant, backends: Vec::new(), source, passed_over, installed };
-        Ok(Plan {
-            library,
-            soname: main.unwrap_or_default(),
-            backends,
-            files: needs_first(&chain.graph, &roots),
-            kernels,
-        })
+        Ok(Plan { library, soname: main.unwrap_or_default(), backends, files, kernels })
     }
 
     /// Refuses another release of a library that the process has, such as protobuf, if the two would share variables.
@@ -233,19 +228,4 @@ impl Request<'_> {
         }
         Ok(())
     }
-}
-
-/// Orders files so that each follows those that it needs. The loader then reuses them, and searches for nothing.
-fn needs_first(graph: &Graph, files: &[Rc<SharedObject>]) -> Vec<PathBuf> {
-    fn visit(graph: &Graph, index: usize, seen: &mut HashSet<usize>, order: &mut Vec<usize>) {
-        if seen.insert(index) {
-            let needs = graph.loaded[index].object.needed().iter().filter_map(|name| graph.position(name));
-            needs.for_each(|need| visit(graph, need, seen, order));
-            order.push(index);
-        }
-    }
-    let (mut seen, mut order) = (HashSet::new(), Vec::new());
-    (0..graph.loaded.len()).for_each(|index| visit(graph, index, &mut seen, &mut order));
-    let objects = order.into_iter().map(|index| &graph.loaded[index].object);
-    objects.filter(|object| files.iter().any(|file| file.is(object))).map(|object| object.path().to_owned()).collect()
 }

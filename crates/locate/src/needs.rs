@@ -2,6 +2,7 @@
 
 use crate::later::{self, Later};
 use crate::{Env, Error, Result, Target, cuda, files, vars};
+use std::collections::HashSet;
 use std::path::PathBuf;
 use std::rc::Rc;
 use tensorlink_inspect::loader::{Graph, Loader, Missing, MissingVersion, Rule, is_redistributable};
@@ -19,10 +20,12 @@ const C_LIBRARY: [&str; 6] = ["libc.so.6", "libm.so.6", "libdl.so.2", "libpthrea
 pub struct Needs {
     /// The libraries that must also be named by their paths, because the loader would miss them or take an older copy.
     pub extra: Vec<Rc<SharedObject>>,
-    /// The libraries that are best loaded at the start, by their paths. The program would start without that, but a later
-    /// `dlopen` would miss them, or a copy on `LD_LIBRARY_PATH` could take their place.
+    /// The libraries that the program needs to start, and that a copy on `LD_LIBRARY_PATH` could replace.
+    pub exposed: Vec<Rc<SharedObject>>,
+    /// The libraries to open early by their paths, each after those that it needs. The program starts without them, but
+    /// a later `dlopen` would miss them or could take another copy.
     pub early: Vec<Rc<SharedObject>>,
-    /// Every library that loads at the start.
+    /// Every library that loads at the start, with the early ones.
     pub graph: Graph,
     /// The libraries that load later.
     pub opened: Vec<Rc<SharedObject>>,
@@ -38,6 +41,7 @@ pub fn complete(env: &Env, loader: &mut Loader, roots: &[Rc<SharedObject>], dirs
     let target = Target::from_env(env)?;
     let runtime = if target.format == Format::Elf { &RUNTIME[..] } else { &[] };
     let (mut extra, mut early): (Vec<Rc<SharedObject>>, Vec<Rc<SharedObject>>) = Default::default();
+    let mut at_start = None;
     loop {
         let paths = roots.iter().chain(&extra).chain(&early).map(|object| object.path().to_string_lossy().into_owned());
         let names: Vec<_> = paths.chain(runtime.iter().map(|name| name.to_string())).collect();
@@ -60,7 +64,7 @@ pub fn complete(env: &Env, loader: &mut Loader, roots: &[Rc<SharedObject>], dirs
         } else if let Some(own) = newer_cxx_runtime(loader, &graph, dirs).filter(|_| is_new(RUNTIME[0])) {
             own
         } else {
-            let mut whole = graph.clone();
+            let (mut whole, at_start) = (graph.clone(), at_start.get_or_insert_with(|| graph.clone()));
             let later = later::follow(loader, &mut whole, dirs);
             let mut wanted = unreliable(env, &target, loader, dirs, &whole, &later)?;
             wanted.retain(|object| is_new(files::soname(object)) && can_start(loader, &names, object, dirs));
@@ -75,14 +79,33 @@ pub fn complete(env: &Env, loader: &mut Loader, roots: &[Rc<SharedObject>], dirs
                 format!("{user} needs the driver's {name}: the program starts only on a machine that has it")
             };
             let warnings = drivers.map(warning).collect();
-            return Ok(Needs { extra, early, graph, opened, later, warnings });
+            let (exposed, early) = needs_first(&graph, &early)
+                .into_iter()
+                .partition(|object| at_start.position(files::soname(object)).is_some());
+            return Ok(Needs { extra, exposed, early, graph, opened, later, warnings });
         };
         // Once the program can start, whatever else is found is needed only by the libraries that are loaded early.
         if early.is_empty() { &mut extra } else { &mut early }.push(found);
     }
 }
 
-/// Returns the install's libraries that the loader cannot be relied on to find, at the start or later.
+/// Orders files so that each follows those that it needs. The loader then reuses them, and searches for nothing.
+pub fn needs_first(graph: &Graph, files: &[Rc<SharedObject>]) -> Vec<Rc<SharedObject>> {
+    fn visit(graph: &Graph, index: usize, seen: &mut HashSet<usize>, order: &mut Vec<usize>) {
+        if seen.insert(index) {
+            let needs = graph.loaded[index].object.needed().iter().filter_map(|name| graph.position(name));
+            needs.for_each(|need| visit(graph, need, seen, order));
+            order.push(index);
+        }
+    }
+    let (mut seen, mut order) = (HashSet::new(), Vec::new());
+    (0..graph.loaded.len()).for_each(|index| visit(graph, index, &mut seen, &mut order));
+    let objects = order.into_iter().map(|index| &graph.loaded[index].object);
+    objects.filter(|object| files.iter().any(|file| file.is(object))).cloned().collect()
+}
+
+/// Returns the libraries of a libtorch that the loader cannot be relied on to find, at the start or later. Python's
+/// `import torch` loads these by their paths. It does no such thing for TensorFlow, so neither does a program.
 fn unreliable(
     env: &Env,
     target: &Target,
@@ -92,25 +115,33 @@ fn unreliable(
     later: &Later,
 ) -> Result<Vec<Rc<SharedObject>>> {
     let mut found = Vec::new();
+    let Some(c10) = whole.loaded.iter().map(|library| &library.object).find(|object| files::stem_of(object) == "c10")
+    else {
+        return Ok(found);
+    };
     if target.format != Format::Elf {
         return Ok(found);
     }
-    for gap in later.gaps.iter().filter(|gap| gap.is_needed && gap.instead.is_none()) {
+    for gap in later.gaps.iter().filter(|gap| gap.is_needed && gap.is_library && gap.instead.is_none()) {
         found.extend(match &gap.own {
             Some(own) => Some(Rc::clone(own)),
             None => by_start(loader, &target.library_path(env)?, &gap.name),
         });
     }
-    // Python loads none of TensorFlow's CUDA libraries early, and they would add seconds to each start.
-    if whole.loaded.iter().any(|library| files::stem_of(&library.object) == "c10") {
-        let system = loader.default_dirs();
-        let own_dirs: Vec<_> = dirs.iter().filter(|dir| !system.contains(dir)).cloned().collect();
+    // A libtorch that was built against the machine's own toolkit must not get the copies of another Python package.
+    let uses_packages = c10.rpath().or(c10.runpath()).is_some_and(|list| list.contains("/nvidia/"));
+    for library in whole.loaded.iter().filter(|library| cuda::is_of_toolkit(files::soname(&library.object))) {
         // Only a path and DT_RPATH outrank LD_LIBRARY_PATH.
-        let exposed = whole.loaded.iter().filter(|library| !matches!(library.rule, Rule::Path | Rule::Rpath));
-        for name in exposed.map(|library| files::soname(&library.object)).filter(|name| cuda::is_of_toolkit(name)) {
-            found.extend(first_in(loader, &own_dirs, name, None));
-        }
+        found.extend(match library.rule {
+            Rule::Path | Rule::Rpath => None,
+            Rule::Runpath => {
+                Some(Rc::new(SharedObject::clone(&library.object).named(&files::tidy(library.object.path()))))
+            }
+            _ => first_in(loader, dirs, files::soname(&library.object), None).filter(|_| uses_packages),
+        });
     }
+    // Loading a library with no SONAME by its path would not make the loader take it for its name.
+    found.retain(|object| answers_to(object, files::soname(object)));
     found.sort_by(|a, b| files::soname(a).cmp(files::soname(b)));
     found.dedup_by(|a, b| files::soname(a) == files::soname(b));
     Ok(found)

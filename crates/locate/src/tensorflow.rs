@@ -55,7 +55,16 @@ pub fn cuda_release(lib_dir: &Path) -> Option<(u32, u32)> {
 
 /// Returns the folders that may hold libraries which the TensorFlow in `lib_dir` needs or opens.
 pub fn library_dirs(lib_dir: &Path) -> Vec<PathBuf> {
-    let packages = files::entries(&lib_dir.with_file_name("nvidia")).into_iter().map(|package| package.join("lib"));
+    // From CUDA 13 on, most packages share a folder such as `cu13`, which a torch in the same environment may have filled.
+    let own = cuda_release(lib_dir).map(|(major, _)| major);
+    let is_other = |package: &PathBuf| {
+        files::name(package)
+            .strip_prefix("cu")
+            .and_then(|major| major.parse().ok())
+            .is_some_and(|major| Some(major) != own)
+    };
+    let packages = files::entries(&lib_dir.with_file_name("nvidia")).into_iter().filter(|package| !is_other(package));
+    let packages = packages.map(|package| package.join("lib"));
     [lib_dir.to_owned()].into_iter().chain(packages).filter(|dir| dir.is_dir()).collect()
 }
 

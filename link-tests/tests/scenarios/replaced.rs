@@ -9,8 +9,8 @@ fn movable(name: &str, install: &Path) -> PathBuf {
     // A fixed place, so that its shim stays cached.
     let dir = cache().unwrap().join("work").join(name);
     reset_dir(&dir).unwrap();
-    symlink(install, dir.join("torch")).unwrap();
-    dir.join("torch")
+    symlink(install, dir.join("packages")).unwrap();
+    dir.join("packages")
 }
 
 fn point(link: &Path, install: &Path) {
@@ -49,9 +49,9 @@ fn a_program_whose_install_became_another_release_names_both() {
 #[test]
 #[ignore = "slow: ci/full runs it"]
 fn after_an_upgrade_in_place_a_large_program_says_so_and_verify_fails() {
-    let (old, dir) = (provision::wheel("2.11.0").unwrap().join("torch"), tempfile::tempdir().unwrap());
+    let (old, dir) = (provision::wheel("2.11.0").unwrap(), tempfile::tempdir().unwrap());
     let link = movable("replaced", &old);
-    let project = Project::new(&link).set("TENSORLINK_BACKENDS", "cpu");
+    let project = Project::new(&link);
     let build = |linker: &str| {
         let flag = format!("-Clink-arg=-fuse-ld={linker}");
         process::stdout(project.cargo("rustc").args(["--release", "-p", "gpu-check", "--", &flag])).unwrap();
@@ -63,7 +63,7 @@ fn after_an_upgrade_in_place_a_large_program_says_so_and_verify_fails() {
     };
     // mold 1.10 makes every import strong again, so that the loader refuses its program first.
     let programs = ["lld", "bfd", "gold"].map(build);
-    point(&link, &wheel());
+    point(&link, wheel().parent().unwrap());
     for program in programs {
         assert_says(
             alone(&program),

@@ -10,6 +10,8 @@ pub(super) struct Conflict {
     pub flag: String,
     /// The flags that undo it when they come after it, or `None` if there are none.
     pub cure: Option<Vec<String>>,
+    /// Whether code is sure to be unfit with it. A newer standard is only untested.
+    pub is_harmful: bool,
 }
 
 /// Returns the conflicts among a compiler's arguments. The `cc` crate puts the user's flags after all others.
@@ -24,7 +26,7 @@ pub(super) fn conflicts(tool: &cc::Tool, settings: &CxxSettings) -> Vec<Conflict
             flag.strip_prefix('/').filter(|_| settings.is_msvc).map_or(flag.to_owned(), |rest| format!("-{rest}"));
         let (name, value) = plain.split_once(['=', ':']).unwrap_or((&plain, "1"));
         let cure: Option<&[&str]> = match name {
-            "-std" | "--std" | "-ansi" if is_older(value, settings.standard) => Some(&[&standard]),
+            "-std" | "--std" | "-ansi" if plain != standard => Some(&[&standard]),
             "-D_GLIBCXX_USE_CXX11_ABI" if string_abi? != &format!("{STRING_ABI}={value}") => {
                 Some(&[&format!("-U{STRING_ABI}"), &format!("-D{}", string_abi?)])
             }
@@ -42,10 +44,14 @@ pub(super) fn conflicts(tool: &cc::Tool, settings: &CxxSettings) -> Vec<Conflict
         };
         Some(Conflict {
             flag: flag.to_owned(),
+            is_harmful: !name.ends_with("-std") || is_older(value, settings.standard),
             cure: cure.map(|cure| cure.iter().map(|flag| flag.to_string()).collect()),
         })
     };
-    words.lines().filter_map(conflict).collect()
+    // The preprocessor gets the options of `-Wp` after all others, so nothing can undo those.
+    let passed_on = words.lines().filter_map(|word| word.strip_prefix("-Wp,")).flat_map(|list| list.split(','));
+    let passed_on = passed_on.filter_map(conflict).map(|conflict| Conflict { cure: None, ..conflict });
+    words.lines().filter_map(conflict).chain(passed_on).collect()
 }
 
 /// Returns whether a standard such as `gnu++17` or `c++1z` is older than C++17 or C++20.
@@ -56,7 +62,7 @@ fn is_older(name: &str, standard: u32) -> bool {
 
 /// Returns the flags that undo every conflict. Fails, naming the flag, if one cannot be undone.
 pub(super) fn cures(conflicts: &[Conflict], subject: &str) -> Result<Vec<String>> {
-    let cure = |Conflict { flag, cure }: &Conflict| {
+    let cure = |Conflict { flag, cure, .. }: &Conflict| {
         cure.clone().ok_or_else(|| {
             Error::new(format_args!("the C++ flag {flag} changes the ABI, so that the code would not fit the library"))
                 .with("library", subject)

@@ -8,3 +8,4 @@ mod weak;
 
 pub use compiler::CxxSettings;
 pub use shim::Shim;
+pub(crate) use weak::WeakImports;

@@ -10,7 +10,6 @@ use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use tensorlink_inspect::SharedObject;
 
 /// A crate's own C++ code, as a static library. It is optimised in every profile, so that one cached build serves all.
 #[derive(Debug, Clone)]
@@ -99,9 +98,8 @@ impl Shim {
         Self { is_self_contained: true, ..self }
     }
 
-    /// Makes each import weak that passes `test` and that one of `libraries` defines.
-    pub(crate) fn with_weak_imports(self, libraries: Vec<SharedObject>, test: fn(&[u8]) -> bool) -> Self {
-        Self { weak_imports: (!libraries.is_empty()).then_some(WeakImports { libraries, test }), ..self }
+    pub(crate) fn with_weak_imports(self, weak: WeakImports) -> Self {
+        Self { weak_imports: Some(weak).filter(|weak| !weak.libraries.is_empty()), ..self }
     }
 
     /// Makes the archive in `OUT_DIR` and puts its folder on the search path. Fails if the compiler or archiver does.
@@ -195,7 +193,7 @@ impl Shim {
                 "the flag {flag} in CXXFLAGS does not fit {subject}. This crate overrides it, but the C++ of other crates that use the library may fail with it"
             )
         };
-        conflicts.unwrap_or_default().into_iter().map(warning).collect()
+        conflicts.unwrap_or_default().into_iter().filter(|conflict| conflict.is_harmful).map(warning).collect()
     }
 
     fn build(&self, env: &Env, dir: &Path) -> Result<cc::Build> {

@@ -8,9 +8,11 @@ use tensorlink_inspect::SharedObject;
 
 /// The imports to make weak: those that pass `test`, and that one of `libraries` defines. Others stay errors of the link.
 #[derive(Debug, Clone)]
-pub(super) struct WeakImports {
+pub(crate) struct WeakImports {
     pub libraries: Vec<SharedObject>,
     pub test: fn(&[u8]) -> bool,
+    /// The names that stay strong.
+    pub except: Vec<String>,
 }
 
 impl WeakImports {
@@ -19,7 +21,11 @@ impl WeakImports {
         let mut bytes = std::fs::read(path).map_err(Error::io("read", path))?;
         let tables =
             self.libraries.iter().map(SharedObject::symbols).collect::<tensorlink_inspect::Result<Vec<_>>>()?;
-        let is_wanted = |name: &[u8]| (self.test)(name) && tables.iter().any(|table| table.defines(name));
+        let is_wanted = |name: &[u8]| {
+            (self.test)(name)
+                && self.except.iter().all(|strong| strong.as_bytes() != name)
+                && tables.iter().any(|table| table.defines(name))
+        };
         // With `-flto` in CXXFLAGS the object may be bitcode, whose imports stay as they are.
         for (at, info) in changes(&bytes, is_wanted).unwrap_or_default() {
             bytes[at] = info;

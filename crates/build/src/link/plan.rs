@@ -48,9 +48,9 @@ impl LinkPlan {
         &self.shared.loaded
     }
 
-    /// Returns the libraries that should be loaded at the start, and that this run-time path mode cannot pin.
-    pub(crate) fn unpinned(&self) -> &[PathBuf] {
-        &self.shared.unpinned
+    /// Returns the libraries that a program should open at its start, if they are there.
+    pub(crate) fn early(&self) -> &[PathBuf] {
+        &self.shared.early
     }
 
     /// Returns one line for each of `backends` that will lack a file which is opened after the start.

@@ -3,8 +3,9 @@
 use super::cmake_files::{self, Listed};
 use super::install::NEWEST;
 use super::{Backend, Dependency, Install, groups, torch_sys};
+use crate::cxx::WeakImports;
 use crate::{Directives, Env, Error, Format, Link, LinkPlan, Result, RuntimePath, Shim, Target, files, settings};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use tensorlink_inspect::SharedObject;
 use tensorlink_locate::search::{self, Origin};
 use tensorlink_locate::torch::{self, library_names};
@@ -97,7 +98,14 @@ impl Recipe {
     pub fn record(&self) -> String {
         let Install { version, variant, lib_dir, backends, format, arch, is_static, .. } = &self.install;
         let has_cuda = self.backends.contains(&Backend::Cuda) && !is_static;
-        let opens = self.plan.unpinned().iter().map(|path| files::relative(path, lib_dir));
+        // The system follows `..` from the real folder, so the way starts there if the library lies outside the link to it.
+        let real_dir = lib_dir.canonicalize().unwrap_or_else(|_| lib_dir.clone());
+        let way = |path: &PathBuf| {
+            Some(files::relative(path, lib_dir))
+                .filter(|way| lib_dir.join(way).exists())
+                .unwrap_or_else(|| files::relative(path, &real_dir))
+        };
+        let opens = self.plan.early().iter().map(way);
         let record = torch::Record {
             version: *version,
             variant: variant.clone(),
@@ -114,7 +122,11 @@ impl Recipe {
     pub fn checked_shim(&self, name: &str, source_dir: &Path) -> Shim {
         let is_own = |object: &&SharedObject| matches!(files::link_name(object.path()), "torch_cpu" | "c10");
         let libraries = self.plan.loaded().iter().filter(is_own).filter(|object| object.format() == Format::Elf);
-        self.install.shim(name, source_dir).with_weak_imports(libraries.cloned().collect(), torch::is_checked_import)
+        // A weak reference would not keep a library in the link.
+        let anchors = self.plan.pins().iter().filter_map(|pin| Some(pin.anchor()?.to_owned())).collect();
+        let weak =
+            WeakImports { libraries: libraries.cloned().collect(), test: torch::is_checked_import, except: anchors };
+        self.install.shim(name, source_dir).with_weak_imports(weak)
     }
 
     /// Emits the plan, the warnings, and the metadata that [`Dependency`] reads. Fails if a file cannot be written.

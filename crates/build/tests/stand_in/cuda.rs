@@ -51,6 +51,7 @@ impl Tree {
             .map(|package| format!("$ORIGIN/../../nvidia/{package}/lib:"))
             .concat();
         let rpath = format!("-Wl,--disable-new-dtags,-rpath,{dirs}$ORIGIN");
+        self.run("patchelf", &["--force-rpath", "--set-rpath", &format!("{dirs}$ORIGIN"), &lib("c10")]);
         let source = opener("open_linalg", "libtorch_cuda_linalg.so")
             + &opener("open_nvrtc", "libnvrtc.so.12")
             + "const char *_ZN2at3cpu3sinERKNS_6TensorE(void) { return \"2.15.0\"; }";

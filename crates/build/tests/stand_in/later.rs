@@ -17,8 +17,17 @@ fn program(tree: &Tree, vars: &[(&str, &str)], linker: &str) -> PathBuf {
     let recipe = recipe.unwrap();
     assert_eq!(recipe.warnings, [""; 0]);
     tree.write("out/demo-anchors.rs", "include!(\"torch-anchors.rs\");");
-    let main = "unsafe extern \"C\" { safe fn work(); } fn main() { work() }";
-    tree.link(&recipe.plan, &env, main, &[&format!("-Clink-arg=-fuse-ld={linker}")])
+    // This stands in for the shim, which opens these at the start.
+    let record = recipe.record();
+    let opens: Vec<_> = record
+        .lines()
+        .filter_map(|line| Some(tree.text("site/torch/lib") + "/" + line.strip_prefix("opens ")? + "\0"))
+        .collect();
+    let main = format!(
+        "unsafe extern \"C\" {{ safe fn work(); safe fn dlopen(path: *const u8, flags: i32); }} \
+         fn main() {{ for path in {opens:?} {{ dlopen(path.as_ptr(), 2) }} work() }}"
+    );
+    tree.link(&recipe.plan, &env, &main, &[&format!("-Clink-arg=-fuse-ld={linker}")])
 }
 
 #[test]
@@ -64,6 +73,26 @@ fn a_build_warns_of_what_is_missing_and_still_starts() {
     let warnings = recipe(&tree, &[]).0.unwrap().warnings.concat();
     assert!(warnings.contains("CUDA will fail when it first opens libcusolver.so.11"), "{warnings}");
     assert_eq!(recipe(&tree, &[("TENSORLINK_BACKENDS", "cpu")]).0.unwrap().warnings, [""; 0]);
+}
+
+#[test]
+fn only_what_the_start_needs_is_pinned_so_that_an_upgrade_of_nvrtc_stops_no_program() {
+    let tree = Tree::new();
+    tree.cuda_wheel("site", |_| "site".into());
+    let recipe = recipe(&tree, &[]).0.unwrap();
+    let outside =
+        recipe.plan.pins().iter().map(|pin| pin.path()).filter(|path| !path.starts_with(tree.path("site/torch")));
+    assert_eq!(outside.collect::<Vec<_>>(), [tree.path("site/nvidia/nvjitlink/lib/libnvJitLink.so.12")]);
+}
+
+#[test]
+fn a_needed_library_with_no_soname_outside_the_search_path_ends_in_a_warning() {
+    let tree = Tree::new();
+    tree.cuda_wheel("site", |_| "site".into());
+    tree.write("source.c", "");
+    tree.run("cc", &["-shared", "source.c", "-o", "site/nvidia/nvjitlink/lib/libmagma.so"]);
+    tree.run("patchelf", &["--add-needed", "libmagma.so", "site/torch/lib/libtorch_cuda_linalg.so"]);
+    assert!(recipe(&tree, &[]).0.unwrap().warnings.concat().contains("first opens libmagma.so"));
 }
 
 #[test]

@@ -3,11 +3,9 @@
 use super::project::Project;
 use crate::finding::Finding;
 use crate::{Error, process};
-use serde_json::Value;
-use std::collections::VecDeque;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use tensorlink_build::torch::{self, Install};
-use tensorlink_locate::{Version, text, vars};
+use tensorlink_locate::{Version, files::entries, text, vars};
 
 /// The project's torch-sys.
 struct TorchSys {
@@ -18,46 +16,45 @@ struct TorchSys {
     features: Vec<String>,
 }
 
-fn list(value: &Value) -> impl Iterator<Item = &Value> {
-    value.as_array().into_iter().flatten()
-}
-
 impl TorchSys {
     /// Asks cargo, which with `--frozen` downloads nothing, and so knows nothing of a project that was never built.
     fn of(project: &Project) -> Option<Self> {
         let mut cargo = process::cargo();
-        cargo.args(["metadata", "--frozen", "--format-version=1", "--filter-platform", &project.target]);
-        let metadata: Value = serde_json::from_str(&process::stdout(&mut cargo).ok()?).ok()?;
-        let by_id = |items: &'static str, id: &Value| list(metadata.pointer(items)?).find(|item| item["id"] == *id);
-
-        let mut paths: VecDeque<_> = list(&metadata["workspace_default_members"]).map(|id| vec![id]).collect();
-        let mut seen = Vec::new();
-        while let Some(path) = paths.pop_front() {
-            let id = *path.last()?;
-            let (package, node) = (by_id("/packages", id)?, by_id("/resolve/nodes", id)?);
-            if package["name"] == "torch-sys" {
-                let label = |id: &&Value| {
-                    let package = by_id("/packages", id)?;
-                    Some(format!("{} {}", package["name"].as_str()?, package["version"].as_str()?))
-                };
-                let script =
-                    text::read(&Path::new(package["manifest_path"].as_str()?).with_file_name("build.rs")).ok()?;
-                return Some(Self {
-                    chain: path[1..].iter().filter_map(label).collect(),
-                    libtorch: script
-                        .split_once("const TORCH_VERSION: &str = \"")
-                        .and_then(|(_, rest)| Version::parse(rest)),
-                    features: list(&node["features"]).filter_map(Value::as_str).map(str::to_owned).collect(),
-                });
-            }
-            for next in list(&node["dependencies"]) {
-                if !seen.contains(&next) {
-                    seen.push(next);
-                    paths.push_back([&path[..], &[next]].concat());
-                }
-            }
-        }
-        None
+        cargo.args([
+            "tree",
+            "--frozen",
+            "--edges=normal,build",
+            "--invert=torch-sys",
+            "--prefix=depth",
+            "--format= {f} {p}",
+        ]);
+        let tree = process::stdout(cargo.args(["--target", &project.target])).ok()?;
+        // Each line has a depth, the features, a name, a version, and for a local crate its folder in brackets.
+        let lines = tree.lines().map(|line| line.splitn(5, ' ').collect::<Vec<_>>());
+        let branch: Vec<_> = lines
+            .enumerate()
+            .take_while(|(depth, words)| words.len() > 3 && words[0] == depth.to_string())
+            .map(|(_, words)| words)
+            .collect();
+        let own = branch.first()?;
+        let version = own[3].trim_start_matches('v');
+        let local = own.get(4).map(|dir| PathBuf::from(dir.trim_start_matches('(').trim_end_matches(')')));
+        let home =
+            std::env::var_os("CARGO_HOME").map(PathBuf::from).or_else(|| Some(std::env::home_dir()?.join(".cargo")));
+        let registries = home.map(|home| entries(&home.join("registry/src"))).unwrap_or_default();
+        let dirs = local.into_iter().chain(registries.iter().map(|dir| dir.join(format!("torch-sys-{version}"))));
+        let script =
+            dirs.chain([project.dir.join("vendor/torch-sys")]).find_map(|dir| text::read(&dir.join("build.rs")).ok());
+        Some(Self {
+            chain: branch
+                .iter()
+                .rev()
+                .skip(1)
+                .map(|words| format!("{} {}", words[2], words[3].trim_start_matches('v')))
+                .collect(),
+            libtorch: script.and_then(|script| Version::parse(script.split_once("const TORCH_VERSION: &str = \"")?.1)),
+            features: own[1].split(',').map(str::to_owned).collect(),
+        })
     }
 
     fn has(&self, feature: &str) -> bool {

@@ -8,7 +8,7 @@ use crate::finding::Finding;
 use crate::framework::Framework;
 use std::path::PathBuf;
 use tensorlink_inspect::loader::Graph;
-use tensorlink_locate::later::{self, Later};
+use tensorlink_locate::later::{self, Gap, Later};
 use tensorlink_locate::{files::name, tensorflow, torch};
 
 /// The codes of this module's findings.
@@ -47,12 +47,10 @@ pub fn follow(program: &mut Program, linked: &[Linked]) -> (Graph, Later) {
 }
 
 /// Returns a finding for each backend that will lack a file, and for each library that another copy shadows.
-/// A lack is an error if the backend is required.
+/// The lack of a library is an error if the backend is required.
 pub fn findings(later: &Later, required: &[Requirement]) -> Vec<Finding> {
     let lacks = later.shortages().into_iter().map(|(backend, error)| Finding {
-        is_error: required.iter().any(|wish| {
-            wish.backend == backend && wish.library.is_none_or(|library| opens_for(library, later, backend))
-        }),
+        is_error: required.iter().any(|wish| later.gaps.iter().any(|gap| gap.backend == backend && fails(wish, gap))),
         ..Finding::error(CODES[0], error)
     });
     let shadowed = later.gaps.iter().filter_map(|gap| {
@@ -66,8 +64,21 @@ pub fn findings(later: &Later, required: &[Requirement]) -> Vec<Finding> {
     lacks.chain(shadowed.take(4)).collect()
 }
 
-/// Returns whether some file that this backend lacks is one that `library` may open.
-fn opens_for(library: Framework, later: &Later, backend: tensorlink_locate::Backend) -> bool {
-    let other = if library == Framework::Torch { "libtensorflow" } else { "libtorch" };
-    later.gaps.iter().any(|gap| gap.backend == backend && gap.is_needed && !name(&gap.opener).starts_with(other))
+/// Returns whether a gap leaves a requirement unmet. NVIDIA's own libraries may serve either of the two libraries.
+fn fails(wish: &Requirement, gap: &Gap) -> bool {
+    let other = |library| if library == Framework::Torch { "libtensorflow" } else { "libtorch" };
+    let is_lacking = gap.is_needed && gap.is_library && gap.instead.is_none();
+    is_lacking
+        && gap.backend == wish.backend
+        && wish.library.is_none_or(|library| !name(&gap.opener).starts_with(other(library)))
+}
+
+/// Drops the gaps of a TensorFlow that has no CUDA library at all, unless CUDA is required of it. The usual wheel is such
+/// a one, and serves well on the CPU.
+pub fn forgive_plain_tensorflow(later: &mut Later, required: &[Requirement]) {
+    let is_own = |gap: &Gap| name(&gap.opener).starts_with("libtensorflow");
+    let runtime = later.gaps.iter().find(|gap| is_own(gap) && gap.name == "libcudart.so");
+    if runtime.is_some_and(|gap| !required.iter().any(|wish| fails(wish, gap))) {
+        later.gaps.retain(|gap| !is_own(gap));
+    }
 }

@@ -83,7 +83,8 @@ pub fn file(path: &Path, options: &Options) -> Result<Report> {
     // If the program does not start, what it would open later cannot be told.
     let mut opened = Vec::new();
     if program.graph.missing.iter().all(|missing| program::is_driver(&missing.name)) {
-        let (whole, later) = later::follow(&mut program, &linked);
+        let (whole, mut later) = later::follow(&mut program, &linked);
+        later::forgive_plain_tensorflow(&mut later, &options.require.concat());
         findings.extend(later::findings(&later, &options.require.concat()));
         let libraries = whole.loaded[program.graph.loaded.len()..].iter().map(|library| &library.object);
         opened.extend(libraries.filter(|object| !program::is_of_glibc(object)).map(|object| object.path().to_owned()));

@@ -170,6 +170,7 @@ fn a_flag_that_changes_the_abi_is_overridden_or_named() {
         doctor(flag).has(0, &[&format!("warning: the flag {flag} in CXXFLAGS"), "which has the C++20"]);
     }
     doctor("-D _GLIBCXX_USE_CXX11_ABI=0").has(0, &["warning: the flag -D_GLIBCXX_USE_CXX11_ABI=0"]);
+    doctor("-Wp,-DA,-D_GLIBCXX_USE_CXX11_ABI=0").has(1, &["error: the C++ flag -D_GLIBCXX_USE_CXX11_ABI=0 changes"]);
     doctor("-O2 -stdlib=libc++").has(1, &["error: the C++ flag -stdlib=libc++ changes the ABI"]);
     assert!(!doctor("-std=gnu++23 -D_GLIBCXX_USE_CXX11_ABI=1 -march=native").has(0, &[]).stdout.contains("warning"));
 }

@@ -77,6 +77,13 @@ fn a_bundle_of_tensorflow_has_its_cuda_libraries_and_its_compiler() {
 
     assert_eq!(tree::output(&tree.path("app")).unwrap(), ["no libcufft.so.12"]);
     tree.tensorlink(&["verify", "app", "--require=cuda"]).has(1, &["libcudnn.so, libcufft.so", "tensorflow[and-cuda]"]);
+    assert!(!tree.tensorlink(&["verify", "app"]).has(0, &[]).stdout.contains("warning"));
+    // The CUDA 13 of a torch in the same environment is of no use to a TensorFlow for CUDA 12.
+    tree.write("site/tensorflow/include/third_party/gpus/cuda/cuda_config.h", "#define TF_CUDA_VERSION \"12.5\"");
+    ["cudart.so.13", "cufft.so.12"]
+        .iter()
+        .for_each(|name| drop(tree.library(&format!("site/nvidia/cu13/lib/lib{name}"), "", &[])));
+    tree.tensorlink(&["verify", "app", "--require=cuda"]).has(1, &["opens libcudart.so, ", "libcufft.so, "]);
     tree.tensorlink(&["bundle", "app", "--out=bare"]).has(0, &["warning: CUDA will fail when it first opens"]);
 }
 

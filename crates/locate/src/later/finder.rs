@@ -29,16 +29,21 @@ impl<'a> Finder<'a> {
             self.loader.search_dirs(graph, Some(caller)).into_iter().partition(|(rule, _)| is_by_own_path(*rule));
         let own = own.into_iter().map(|(_, dir)| dir).chain(self.dirs.iter().cloned());
         let system = self.loader.default_dirs();
+        // One folder or environment may hold several releases of CUDA, and a library asks for only one.
+        let is_of_release = |copy: &Rc<SharedObject>| {
+            cuda::major_of(files::name(copy.path()))
+                .is_none_or(|own| cuda_major(graph, object).is_none_or(|wanted| own == wanted))
+        };
         for dir in [object.path().with_file_name("")].into_iter().chain(own).map(|dir| files::tidy(&dir)) {
-            let found = self.listed_in(&dir, start);
+            let found = Vec::from_iter(self.listed_in(&dir, start).into_iter().filter(is_of_release));
             if !found.is_empty() {
                 return found.into_iter().map(|copy| (copy, !system.contains(&dir))).collect();
             }
         }
-        // Elsewhere on the machine there may be other releases of CUDA, which the library would not ask for.
+        // NVRTC asks for the builtins of its very own minor release.
         let is_asked = |copy: &Rc<SharedObject>| match files::name(copy.path()) {
             name if stem(name) == "nvrtc-builtins" => object.has_constant(name.as_bytes()).unwrap_or(false),
-            name => cuda::major_of(name).is_none_or(|own| cuda_major(graph, object).is_none_or(|wanted| own == wanted)),
+            _ => is_of_release(copy),
         };
         let cached = self.loader.all_cached().into_iter().filter(|path| files::name(path).starts_with(start));
         // The loader's own folders are large, and `ld.so.cache` lists what is in them.
@@ -61,6 +66,9 @@ impl<'a> Finder<'a> {
 
 /// Returns the major release of CUDA that a library was built for.
 fn cuda_major(graph: &Graph, caller: &SharedObject) -> Option<u32> {
-    let stated = caller.path().parent().and_then(tensorflow::cuda_release).map(|(major, _)| major);
-    stated.or_else(|| graph.loaded.iter().find_map(|library| cuda::major_of(files::soname(&library.object))))
+    if files::stem_of(caller).starts_with("tensorflow") {
+        return tensorflow::cuda_release(caller.path().parent()?).map(|(major, _)| major);
+    }
+    // The libraries that were loaded last are those on the way to this one.
+    graph.loaded.iter().rev().find_map(|library| cuda::major_of(files::soname(&library.object)))
 }

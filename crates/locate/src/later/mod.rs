@@ -37,6 +37,8 @@ pub struct Gap {
     pub backend: Backend,
     /// Whether some operations of that backend fail without the file.
     pub is_needed: bool,
+    /// Whether the file is a library. Any other file may also be found through a setting, which no check here can see.
+    pub is_library: bool,
     /// The install's own copy, if it has one.
     pub own: Option<Rc<SharedObject>>,
     /// The other copy that the loader takes, or `None` if it finds none.
@@ -45,7 +47,15 @@ pub struct Gap {
 
 impl Gap {
     fn of(backend: Backend, opener: &Path) -> Self {
-        Self { name: String::new(), opener: opener.to_owned(), backend, is_needed: true, own: None, instead: None }
+        Self {
+            name: String::new(),
+            opener: opener.to_owned(),
+            backend,
+            is_needed: true,
+            is_library: true,
+            own: None,
+            instead: None,
+        }
     }
 }
 
@@ -119,7 +129,9 @@ impl Walk<'_> {
         };
 
         for start in opens.needed.iter().chain(opens.optional) {
-            if start.ends_with(".so") && graph.loaded.iter().any(|library| stem_of(&library.object) == stem(start)) {
+            // What is loaded beside TensorFlow may be libtorch's copy, of another release of CUDA.
+            let is_loaded = || graph.loaded.iter().any(|library| stem_of(&library.object) == stem(start));
+            if start.ends_with(".so") && !is_through("tensorflow_framework") && is_loaded() {
                 continue;
             }
             let (is_needed, copies) = (opens.needed.contains(start), self.finder.copies(graph, start, caller));
@@ -139,7 +151,11 @@ impl Walk<'_> {
             match places.map(place).find(|path| path.exists()) {
                 Some(path) => self.later.data.push((data.path, path)),
                 None if data.witness.is_some_and(is_named) => {
-                    self.note(Gap { name: data.path.trim_start_matches("../").to_owned(), ..gap.clone() });
+                    self.note(Gap {
+                        name: data.path.trim_start_matches("../").to_owned(),
+                        is_library: false,
+                        ..gap.clone()
+                    });
                 }
                 None => {}
             }

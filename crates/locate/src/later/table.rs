@@ -118,12 +118,25 @@ const TENSORFLOW: Opens = Opens {
     data: &[
         Data {
             path: "../nvidia/cuda_nvcc/nvvm/libdevice",
-            fallbacks: &["/usr/local/cuda/nvvm/libdevice", "/opt/cuda/nvvm/libdevice", "cuda/nvvm/libdevice"],
+            fallbacks: &[
+                "/usr/local/cuda/nvvm/libdevice",
+                "/opt/cuda/nvvm/libdevice",
+                "/usr/lib/cuda/nvvm/libdevice",
+                "cuda/nvvm/libdevice",
+                "../nvvm/libdevice",
+                "../../../../nvvm/libdevice",
+            ],
             witness: Some("libdevice"),
         },
         Data {
             path: "../nvidia/cuda_nvcc/bin/ptxas",
-            fallbacks: &["/usr/local/cuda/bin/ptxas", "/opt/cuda/bin/ptxas", "/usr/bin/ptxas"],
+            fallbacks: &[
+                "/usr/local/cuda/bin/ptxas",
+                "/opt/cuda/bin/ptxas",
+                "/usr/bin/ptxas",
+                "../bin/ptxas",
+                "../../../../bin/ptxas",
+            ],
             witness: Some("ptxas"),
         },
         Data { path: "../nvidia/cuda_nvcc/bin/nvlink", fallbacks: &["/usr/local/cuda/bin/nvlink"], witness: None },

@@ -2,6 +2,7 @@
 
 use super::SharedPlan;
 use crate::{Env, Error, Format, Result, files};
+use std::fs::File;
 use std::path::{Path, PathBuf};
 
 impl SharedPlan {
@@ -17,7 +18,10 @@ impl SharedPlan {
     pub fn stage_beside_program(&self, env: &Env) -> Result<()> {
         match program_dir(env).filter(|_| self.format == Format::Pe) {
             Some(dir) if !env.out_dir()?.starts_with(&dir) => {
-                files::create_dir(&dir).and_then(|()| self.put_dlls(&dir))
+                files::create_dir(&dir).and_then(|()| self.put_dlls(&dir))?;
+                // The target folder can be deleted while the build folder stays, and cargo takes a missing file for a changed one.
+                self.dlls.iter().take(1).for_each(|dll| env.watch_file(dir.join(files::name(dll))));
+                Ok(())
             }
             _ => Ok(()),
         }
@@ -32,6 +36,11 @@ impl SharedPlan {
             if is_first && staged.canonicalize().ok() != dll.canonicalize().ok() {
                 let _ = std::fs::remove_file(&staged);
                 files::link_or_copy(dll, &staged)?;
+                // A copy with the time of this build would look changed to the next one.
+                let time = |path: &Path| path.metadata().and_then(|metadata| metadata.modified()).ok();
+                if let Some(own) = time(dll).filter(|own| Some(*own) != time(&staged)) {
+                    let _ = File::options().write(true).open(&staged).and_then(|file| file.set_modified(own));
+                }
             }
         }
         Ok(())

@@ -84,8 +84,8 @@ pub(crate) struct SharedPlan {
     pub loaded: Vec<SharedObject>,
     /// Whether the program also needs a GPU driver that this machine lacks.
     pub lacks_driver: bool,
-    /// The libraries that are best loaded early and have no pin, each after those that it needs.
-    pub unpinned: Vec<PathBuf>,
+    /// The libraries to open early, each after those that it needs. They have no pin, so a program starts without them.
+    pub early: Vec<PathBuf>,
     /// A message for each backend that will lack a file which is opened later.
     pub shortages: Vec<(Backend, Error)>,
     /// The DLLs that must be on `PATH`. Of two with one name, the first counts.
@@ -115,11 +115,8 @@ pub(crate) fn plan(env: &Env, link: &str, request: &Request, warnings: &mut Vec<
         objects.extend(chain.extra);
     }
     // The other modes do not say where these libraries will lie, and a wrong pin would keep the program from starting.
-    let mut unpinned = Vec::new();
-    match mode {
-        RuntimePath::Absolute => objects.extend(chain.early),
-        _ => unpinned.extend(chain.early.iter().rev().map(|object| object.path().to_owned())),
-    }
+    objects.extend(chain.exposed.into_iter().filter(|_| mode == RuntimePath::Absolute));
+    let early = chain.early.iter().map(|object| object.path().to_owned()).collect();
     let has_paths = target.format != Format::Pe && !objects.is_empty();
     if target.is_cross() && has_paths && env.text(vars::RUNTIME_PATH)?.is_none() {
         warnings.push(format!(
@@ -143,7 +140,7 @@ pub(crate) fn plan(env: &Env, link: &str, request: &Request, warnings: &mut Vec<
     let pins = objects.into_iter().map(pin).collect::<Result<_>>()?;
     let loaded = chain.graph.loaded.into_iter().map(|library| Rc::unwrap_or_clone(library.object)).collect();
     let (lacks_driver, shortages) = (!chain.graph.missing.is_empty(), chain.later.shortages());
-    Ok(SharedPlan { format: target.format, pins, loaded, lacks_driver, unpinned, shortages, dlls })
+    Ok(SharedPlan { format: target.format, pins, loaded, lacks_driver, early, shortages, dlls })
 }
 
 fn check_runtime(target: &Target, kept: &[PathBuf]) -> Result<()> {

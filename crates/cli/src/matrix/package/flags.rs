@@ -41,21 +41,21 @@ impl Flags {
         Self { driver: by_flag.or(linker).unwrap_or_else(|| "cc".into()), rustflags }
     }
 
-    /// Returns why the linker that `choice` selects refuses the project's link arguments, if the refusal is for an option.
-    pub fn refusal(&self, choice: &[String]) -> Option<String> {
-        let dir = tempfile::tempdir().ok()?;
+    /// Returns why the linker that `choice` selects refuses the project's link arguments, if another of `all` takes them.
+    pub fn refusal(&self, choice: &[String], mut all: impl Iterator<Item = Vec<String>>) -> Option<String> {
+        let arguments: Vec<_> = self.rustflags.iter().filter_map(|flag| flag.strip_prefix("-Clink-arg=")).collect();
+        let dir = tempfile::tempdir().ok().filter(|_| !arguments.is_empty())?;
         let source = dir.path().join("empty.c");
         std::fs::write(&source, "int main(void) { return 0; }\n").ok()?;
-        let mut link = Command::new(&self.driver);
-        link.env("LC_ALL", "C").arg(source).arg("-o").arg(dir.path().join("empty")).args(choice);
-        link.args(self.rustflags.iter().filter_map(|flag| flag.strip_prefix("-Clink-arg=")));
-        let output = process::capture(&mut link).ok().filter(|output| !output.status.success())?;
-        let is_about_option = |line: &&str| {
-            ["unrecognized option", "unknown option", "unknown argument", "unknown command line option"]
-                .iter()
-                .any(|words| line.contains(words))
+        let link = |choice: &[String]| {
+            let mut link = Command::new(&self.driver);
+            link.arg(&source).arg("-o").arg(dir.path().join("empty")).args(choice).args(&arguments);
+            process::capture(&mut link).ok()
         };
-        String::from_utf8_lossy(&output.stderr).lines().find(is_about_option).map(str::to_owned)
+        let refusal = link(choice).filter(|output| !output.status.success())?;
+        // Arguments that no linker takes for an empty program, such as a library of the project, are left to the real link.
+        all.find(|other| link(other).is_some_and(|output| output.status.success()))?;
+        String::from_utf8_lossy(&refusal.stderr).lines().next().map(str::to_owned)
     }
 }
 

@@ -159,7 +159,8 @@ fn lock(dir: &Path) -> Result<File> {
 impl Run<'_> {
     /// Returns the environment of the project's build scripts.
     fn env(&self) -> Env {
-        self.vars.iter().fold(Env::process(), |env, (name, value)| env.with((name, value.clone())))
+        let env = Env::process().with(("TARGET", self.toolchain.host.clone().into()));
+        self.vars.iter().fold(env, |env, (name, value)| env.with((name, value.clone())))
     }
 
     fn build(&self, &(opt, lto, linker): &Cell) -> Result<PathBuf> {
@@ -188,7 +189,8 @@ impl Run<'_> {
     }
 
     fn check(&self, cell: &Cell) -> Result<Verdict> {
-        if let Some(said) = self.flags.refusal(&self.toolchain.linker_args(cell.2)) {
+        let all = Linker::ALL.iter().map(|linker| self.toolchain.linker_args(*linker));
+        if let Some(said) = self.flags.refusal(&self.toolchain.linker_args(cell.2), all) {
             return Ok(Verdict::Skipped(format!(
                 "{} does not take the project's link arguments: {said}",
                 cell.2.word()
