@@ -38,7 +38,7 @@ fn on_windows_verify_names_a_missing_dll_and_bundle_copies_it() {
     }
     assert!(!files.contains(&"torch_python.dll".to_owned()));
     let shipped = dir.path().join("bare.exe");
-    let verify = || tensorlink(&["verify", text(&shipped), "--require=cpu,cuda"]);
+    let verify = || tensorlink(&["verify", text(&shipped), "--require=cpu,cuda", "--verbose"]);
     assert_says(verify(), 0, &["libtorch 2.15.0+cu130", "beside the program"]);
     fs::remove_file(dir.path().join("libiomp5md.dll")).unwrap();
     assert_says(verify(), 1, &["libiomp5md.dll is missing", "torch_cpu.dll"]);
@@ -70,7 +70,11 @@ fn on_macos_a_program_for_origin_is_bundled_and_another_is_refused() {
     process::stdout(build.env("TENSORLINK_RUNTIME_PATH", "origin:lib")).unwrap();
     let program = slot.target_dir().join("aarch64-apple-darwin/release/bare");
     assert_says(bundle(&program, &torch.lib_dir, dir.path()), 0, &["with 3 libraries"]);
-    assert_says(tensorlink(&["verify", text(&dir.path().join("bare")), "--require=cpu,mps"]), 0, &["libomp.dylib in"]);
+    assert_says(
+        tensorlink(&["verify", text(&dir.path().join("bare")), "--require=cpu,mps", "--verbose"]),
+        0,
+        &["libomp.dylib in"],
+    );
 }
 
 fn assert_doctor_reads(library: Library, abi: &str) {
@@ -190,7 +194,7 @@ fn under_wine_cargo_runs_and_tests_a_program_and_the_cli_ships_it() {
     check(text(&cli), &["verify", program], 1, &["torch_cuda.dll", "0xc0000135"]);
     check(text(&cli), &["bundle", program, "--out", "dist"], 0, &["with 8 libraries"]);
     assert!(entries(&app.join("dist")).iter().all(|file| !name(file).starts_with('.')));
-    check(text(&cli), &["verify", r"dist\app.exe", "--require=cpu,cuda"], 0, &["beside the program"]);
+    check(text(&cli), &["verify", r"dist\app.exe", "--require=cpu,cuda", "--verbose"], 0, &["beside the program"]);
     check(r"dist\app.exe", &[], 0, &[]);
     check(text(&cli), &["matrix"], 2, &["not supported on Windows"]);
 }
