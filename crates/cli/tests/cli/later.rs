@@ -120,3 +120,19 @@ fn a_bundle_for_windows_has_the_kernels_of_mkl() {
     let json = tree.tensorlink(&["bundle", "app.exe", "--out=dist", "--library-path=bin", "--json"]).has(0, &[]).json();
     assert_eq!(json["files"], serde_json::json!(["app.exe", "mkl_def.2.dll", "mkl_rt.2.dll"]));
 }
+
+#[test]
+fn the_fuser_of_libtorch_2_0_brings_cuda_into_a_program_that_did_not_link_it() {
+    let tree = Tree::new();
+    tree.torch("gpu", "2.0.1", true);
+    tree.program("app", "gpu", &["-Wl,--disable-new-dtags,-rpath,$ORIGIN/gpu/lib"]);
+    tree.library("gpu/lib/libnvfuser_codegen.so", "", &["gpu/lib/libtorch_cuda.so"]);
+    let verify = || tree.tensorlink(&["verify", "app", "--require=cuda"]);
+    // Only a libtorch whose code reads this variable opens the fuser.
+    verify().has(1, &["CUDA is installed, but was not linked"]);
+    let source = "const char *_ZN2at3cpu3sinERKNS_6TensorE(void) { return \"TORCH_NVFUSER_LIBRARY_PATH\"; }";
+    tree.library("gpu/lib/libtorch_cpu.so", source, &["gpu/lib/libc10.so"]);
+    verify().has(0, &["cuda  registered"]);
+    fs::remove_file(tree.path("gpu/lib/libnvfuser_codegen.so")).unwrap();
+    verify().has(1, &["CUDA is installed, but was not linked"]);
+}

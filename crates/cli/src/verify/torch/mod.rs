@@ -15,6 +15,8 @@ use tensorlink_locate::Version;
 use tensorlink_locate::files::{stem, stem_of};
 use tensorlink_locate::torch::{Record, stated_label};
 
+const FUSER: &str = "nvfuser_codegen";
+
 struct Survey<'a> {
     program: &'a Program,
     /// The files that may be the user's own: all but libtorch, TensorFlow and their dependencies.
@@ -31,12 +33,14 @@ struct Survey<'a> {
 }
 
 pub fn read(program: &mut Program, findings: &mut Vec<Finding>) -> Result<Option<Linked>> {
+    open_fuser(program);
     let position = |name| program.objects().position(|object| stem_of(object) == name);
     let main = position("torch_cpu").or_else(|| position("c10"));
     let searched = main.map(|index| program.dirs_searched_for(index)).unwrap_or_default();
     let (program, main) = (&*program, main.map(|index| program.object(index)));
 
-    let foreign = program.reached_from(|object| is_own(stem_of(object)) || stem_of(object).starts_with("tensorflow"));
+    let is_foreign = |stem: &str| is_own(stem) || stem == FUSER || stem.starts_with("tensorflow");
+    let foreign = program.reached_from(|object| is_foreign(stem_of(object)));
     let users: Vec<_> =
         program.objects().zip(foreign).filter(|(_, foreign)| !foreign).map(|(object, _)| object).collect();
     let (mut static_hosts, mut headers) = (Vec::new(), None);
@@ -84,6 +88,21 @@ pub fn read(program: &mut Program, findings: &mut Vec<Finding>) -> Result<Option
             .map(|(backend, parts)| survey.backend(*backend, parts))
             .collect::<Result<_>>()?,
     }))
+}
+
+/// Adds the library that libtorch 2.0 and 2.1 open in a static initializer. It brings CUDA into a program that did not
+/// link it. A program that was built to leave CUDA out is judged and bundled by that choice.
+fn open_fuser(program: &mut Program) {
+    let position = |name| program.objects().position(|object| stem_of(object) == name);
+    let (Some(opener), None) = (position("torch_cpu"), position("torch_cuda")) else { return };
+    let (mut with, name) = (program.graph.clone(), program.format().library_file(FUSER));
+    program.loader.dlopen(&mut with, &name, opener);
+    if with.missing.len() == program.graph.missing.len()
+        && program.objects().find_map(Record::of).is_none_or(|record| record.linked.contains(&Backend::Cuda))
+        && program.object(opener).has_constant(b"TORCH_NVFUSER_LIBRARY_PATH").unwrap_or(false)
+    {
+        program.graph = with;
+    }
 }
 
 fn lib_dir_beside(program: &Program, include_dir: &Path) -> Option<PathBuf> {
