@@ -101,7 +101,7 @@ pub fn judge(cell: &Cell, install: &Install, built: &Built, seen: &Observation) 
         let lost = seen.expect(&all(&must_lose, "false"));
         if lost.is_err() && !cell.is_static() && must_lose.iter().all(|key| seen.facts().contains_key(key)) {
             return Ok(Verdict::Survived(
-                "the linker kept a library that brings the backend, for a symbol that it happens to have".into(),
+                "a library that the linker kept, or that libtorch opens at its start, brings the backend".into(),
             ));
         }
         return lost.map(|()| Verdict::Lost(must_lose.join(", ")));
