@@ -17,6 +17,7 @@ const COLD: [&[Part]; 3] = [
         (cfg!(feature = "tensors"), "tensors"),
         (cfg!(feature = "tensors"), "autocast"),
         (cfg!(any(feature = "ops", feature = "jit", feature = "aoti")), "values"),
+        (cfg!(feature = "ops"), "kernels"),
         (cfg!(feature = "jit"), "state_dict"),
         (cfg!(feature = "aoti"), "aoti"),
         (cfg!(feature = "accelerators"), "accelerators"),

@@ -11,7 +11,7 @@ const FUNCTIONS: &str = "functions! {\n";
 /// Each file of bindings, with the headers whose declarations it has.
 const PARTS: [(&str, &str); 8] = [
     ("core", "backend|base|cuda|device|tensor"),
-    ("tensors", "describe|dlpack|dtype|generator|memory|mode|stream|warning"),
+    ("tensors", "callback|describe|dlpack|dtype|generator|memory|mode|stream|warning"),
     ("values", "file|value"),
     ("ops", "op"),
     ("autograd", "autograd"),

@@ -1,71 +1,188 @@
-#include "base/system.hpp"
-#include "values/file.hpp"
+// Runs AOTInductor's packages, for the feature `aoti`.
+
 #include "values/values.hpp"
 
 #if TL_TORCH_AT_LEAST(2, 6)
 
-#include <torch/csrc/inductor/aoti_package/model_package_loader.h>
+#include "aoti/model.hpp"
 
-#include <algorithm>
-#include <map>
+#include <c10/core/DeviceGuard.h>
+#include <c10/core/GradMode.h>
 
-struct tl_package {
-  // No mutex is needed here: the loader's runner has a lock of its own.
-  mutable torch::inductor::AOTIModelPackageLoader loader;
+#include <condition_variable>
+
+namespace tl::aoti {
+
+// Hands out the runners in the order of arrival. In libtorch's own queue, a call that fails may never wake the next.
+class Queue {
+public:
+  explicit Queue(int32_t runners) : runners(runners), free_(runners) {}
+
+  // Holds some of the runners for its lifetime.
+  class Turn {
+  public:
+    Turn(Queue &queue, int32_t count) : queue_(queue), count_(count) {
+      std::unique_lock lock(queue.mutex_);
+      const uint64_t ticket = queue.arrived_++;
+      queue.changed_.wait(lock, [&] { return ticket == queue.served_ && queue.free_ >= count; });
+      ++queue.served_, queue.free_ -= count;
+      queue.changed_.notify_all();
+    }
+    Turn(const Turn &) = delete;
+    ~Turn() {
+      const std::lock_guard lock(queue_.mutex_);
+      queue_.free_ += count_;
+      queue_.changed_.notify_all();
+    }
+
+  private:
+    Queue &queue_;
+    int32_t count_;
+  };
+
+  const int32_t runners;
+
+private:
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  int32_t free_;
+  uint64_t arrived_ = 0, served_ = 0;
 };
 
+} // namespace tl::aoti
+
+struct tl_package {
+  tl_package(const char *path, const tl_package_options &options) : model(path, options), queue(options.runners) {
+    for (const auto &[name, weight] : model.signature.weights()) {
+      if (!model.has_weights) {
+        unset_weights.insert(name);
+      }
+    }
+  }
+
+  tl::aoti::Model model;
+  mutable tl::aoti::Queue queue;
+  std::set<std::string> unset_weights;
+};
+
+namespace tl::aoti {
 namespace {
 
-// A compiled model reads out of bounds on inputs of the wrong size or dtype, unless this variable makes it check them.
-// A static initializer sets the variable, because setenv is not safe once other threads run.
-[[maybe_unused]] const bool checks_inputs = (tl::os::set_default("AOTI_RUNTIME_CHECK_INPUTS", "1"), true);
+// Makes the model's GPU the current device, as its compiled code assumes.
+c10::OptionalDeviceGuard on_device(const Model &model) {
+  return c10::OptionalDeviceGuard(model.device.is_cpu() ? std::nullopt : std::optional(model.device));
+}
 
-// A compiled model's input checks assume that every tensor is plain dense memory, so this refuses any other.
-void check_plain(const at::Tensor &input) {
-  if (input.layout() != c10::kStrided || input.is_nested()) {
-    tl::fail(TL_ERROR_VALUE, "a package takes only dense tensors, not " + input.toString());
+std::vector<at::Tensor> run(const tl_package &package, const std::vector<at::Tensor> &inputs) {
+  const Model &model = package.model;
+  model.signature.check(inputs, model.device);
+  const Queue::Turn turn(package.queue, 1);
+  if (!package.unset_weights.empty()) {
+    fail(TL_ERROR_VALUE, "the package was exported without its weights, and " + *package.unset_weights.begin() +
+                             " is not set\n  help:    set them with tl_package_set_weights");
   }
-  tl::plain_data(input);
+  const c10::OptionalDeviceGuard guard = on_device(model);
+  const Run call(model.thread_limits);
+  try {
+    if (std::vector<at::Tensor> outputs = model.runner->run(inputs); !call.has_failed) {
+      return outputs;
+    }
+  } catch (const std::exception &error) {
+    // The package's own checks of its inputs run only if AOTI_RUNTIME_CHECK_INPUTS is set.
+    if (contains(error.what(), "input_handles[") || contains(error.what(), "expected inputs")) {
+      fail(TL_ERROR_VALUE, "the package's own check refuses the inputs: " + text_after(error.what(), "", "\n"));
+    }
+    if (!call.has_failed) {
+      throw;
+    }
+  }
+  fail(contains(call.failure, "index") ? TL_ERROR_INDEX : TL_ERROR_VALUE,
+       std::string("the model refused a value in its inputs: ") + call.failure);
+}
+
+// Returns a copy of a tensor with the device and the strides that the model's code assumes for a weight.
+at::Tensor as_weight(const Model &model, const std::string &name, const at::Tensor &given) {
+  const auto known = model.signature.weights().find(name);
+  if (known == model.signature.weights().end()) {
+    fail(TL_ERROR_NOT_FOUND, "the model has no weight \"" + name + "\" that can be replaced" +
+                                 "\n  help:    tl_package_weight_names lists them; Inductor drops unused weights, and "
+                                 "compiles the smallest in");
+  }
+  const Weight &weight = known->second;
+  if (given.is_nested() || given.sizes() != weight.sizes || given.scalar_type() != weight.dtype) {
+    fail(TL_ERROR_VALUE,
+         c10::str("the weight \"", name, "\" is ", weight.dtype ? dtype_name(*weight.dtype) : "of an unknown dtype",
+                  " ", c10::IntArrayRef(weight.sizes), ", but got ", dtype_name(given.scalar_type()), " ",
+                  given.sizes()));
+  }
+  check_backed(given);
+  const c10::AutoGradMode no_grad(false);
+  const auto options = given.options().device(weight.is_on_cpu ? c10::kCPU : model.device);
+  return given.new_empty_strided(weight.sizes, weight.strides, options).copy_(given);
+}
+
+void set_weights(tl_package &package, const tl_value &weights) {
+  const Model &model = package.model;
+  const c10::IValue dict = to_ivalue(weights, c10::DictType::create(c10::StringType::get(), c10::TensorType::get()));
+  std::map<std::string, at::Tensor> copies;
+  torch::inductor::TensorConstantMap update;
+  for (const auto &entry : dict.toGenericDict()) {
+    const std::string &name = entry.key().toStringRef();
+    at::Tensor &copy = copies[name] = as_weight(model, name, entry.value().toTensor());
+    update[model.signature.weights().at(name).name] = &copy;
+  }
+  const Queue::Turn turn(package.queue, package.queue.runners);
+  const c10::OptionalDeviceGuard guard = on_device(model);
+  // A call returns before its kernels on a GPU have read the old weights.
+  if (!model.device.is_cpu()) {
+    c10::impl::VirtualGuardImpl(model.device.type()).synchronizeDevice(model.device.index());
+  }
+  model.runner->update_constant_buffer(update, false, false);
+  for (const auto &[name, copy] : copies) {
+    package.unset_weights.erase(name);
+  }
 }
 
 } // namespace
+} // namespace tl::aoti
 
-tl_error *tl_package_load(const char *path, const char *model, tl_package **out) noexcept {
+tl_error *tl_package_load_with(const char *path, tl_package_options options, tl_package **out) noexcept {
   return tl::returning(out, [&] {
-    const tl::Source source(&TL_DEREF(path));
-    const std::string name = model == nullptr ? "model" : TL_TEXT(model);
-    tl::require_model(source, TL_MODEL_AOTI);
-    tl::prepare_for_native_code("an AOTInductor package");
-    try {
-      return new tl_package{torch::inductor::AOTIModelPackageLoader(path, name)};
-    } catch (const std::exception &error) {
-      tl::fail_model(source, error);
+    if (options.runners < 0 || options.runners > 1024) {
+      tl::fail(TL_ERROR_VALUE, std::to_string(options.runners) + " is not a number of runners: use 1 to 1024");
     }
+    if (options.device_index < -1 || options.device_index > INT8_MAX) {
+      tl::fail(TL_ERROR_VALUE, std::to_string(options.device_index) + " is not the index of a device");
+    }
+    options.runners = std::max(options.runners, 1);
+    return new tl_package(&TL_DEREF(path), options);
   });
 }
 
 tl_error *tl_package_run(const tl_package *package, tl_tensor *const *inputs, size_t count, tl_value *out) noexcept {
   return tl::returning(out, [&] {
-    const std::vector<at::Tensor> given = tl::to_tensors(inputs, count, "inputs");
-    std::for_each(given.begin(), given.end(), check_plain);
-    try {
-      return tl::release(c10::IValue(TL_DEREF(package).loader.run(given)));
-    } catch (const std::exception &error) {
-      const std::string message = error.what();
-      if (!tl::contains(message, "input_handles[") && !tl::contains(message, "expected inputs")) {
-        throw;
-      }
-      tl::fail(TL_ERROR_VALUE,
-               "the inputs are not those that the package was compiled for: " + message.substr(0, message.find('\n')));
-    }
+    return tl::release(c10::IValue(tl::aoti::run(TL_DEREF(package), tl::to_tensors(inputs, count, "inputs"))));
   });
+}
+
+tl_error *tl_package_weight_names(const tl_package *package, tl_value *out) noexcept {
+  return tl::returning(out, [&] {
+    std::vector<std::string> names;
+    for (const auto &[name, weight] : TL_DEREF(package).model.signature.weights()) {
+      names.push_back(name);
+    }
+    return tl::release(c10::IValue(names));
+  });
+}
+
+tl_error *tl_package_set_weights(tl_package *package, const tl_value *weights) noexcept {
+  return tl::guarded([&] { tl::aoti::set_weights(TL_DEREF(package), TL_DEREF(weights)); });
 }
 
 tl_error *tl_package_metadata(const tl_package *package, tl_value *out) noexcept {
   return tl::returning(out, [&] {
-    const auto metadata = TL_DEREF(package).loader.get_metadata();
     c10::Dict<std::string, std::string> sorted;
-    for (const auto &[key, value] : std::map(metadata.begin(), metadata.end())) {
+    for (const auto &[key, value] : TL_DEREF(package).model.metadata) {
       sorted.insert(key, value);
     }
     return tl::release(c10::IValue(sorted));
@@ -73,7 +190,7 @@ tl_error *tl_package_metadata(const tl_package *package, tl_value *out) noexcept
 }
 
 tl_error *tl_package_call_spec(const tl_package *package, tl_value *out) noexcept {
-  return tl::returning(out, [&] { return tl::release(c10::IValue(TL_DEREF(package).loader.get_call_spec())); });
+  return tl::returning(out, [&] { return tl::release(c10::IValue(TL_DEREF(package).model.runner->get_call_spec())); });
 }
 
 void tl_package_free(tl_package *package) noexcept { delete package; }
@@ -88,9 +205,13 @@ tl_error *unsupported() noexcept {
 
 } // namespace
 
-tl_error *tl_package_load(const char *, const char *, tl_package **) noexcept { return unsupported(); }
+tl_error *tl_package_load_with(const char *, tl_package_options, tl_package **) noexcept { return unsupported(); }
 
 tl_error *tl_package_run(const tl_package *, tl_tensor *const *, size_t, tl_value *) noexcept { return unsupported(); }
+
+tl_error *tl_package_weight_names(const tl_package *, tl_value *) noexcept { return unsupported(); }
+
+tl_error *tl_package_set_weights(tl_package *, const tl_value *) noexcept { return unsupported(); }
 
 tl_error *tl_package_metadata(const tl_package *, tl_value *) noexcept { return unsupported(); }
 
@@ -99,3 +220,7 @@ tl_error *tl_package_call_spec(const tl_package *, tl_value *) noexcept { return
 void tl_package_free(tl_package *) noexcept {}
 
 #endif
+
+tl_error *tl_package_load(const char *path, const char *model, tl_package **out) noexcept {
+  return tl_package_load_with(path, {model, nullptr, 1, -1}, out);
+}

@@ -138,7 +138,7 @@ tl_error *tl_op_schema(const tl_op *op, const tl_schema **out) noexcept {
 
 tl_error *tl_op_call(const tl_op *op, const tl_value *arguments, size_t count, tl_value *results,
                      size_t capacity) noexcept {
-  const tl::WarningScope scope;
+  const tl::CallScope scope;
   try {
     const bool is_plain =
         op && op->unboxed && count <= op->schema.argument_count && arguments && results && capacity > 0;

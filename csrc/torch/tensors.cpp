@@ -1,6 +1,8 @@
+#include "tensors/callback.cpp"
 #include "tensors/describe.cpp"
 #include "tensors/dlpack.cpp"
 #include "tensors/dtype.cpp"
+#include "tensors/flags.cpp"
 #include "tensors/generator.cpp"
 #include "tensors/memory.cpp"
 #include "tensors/mode.cpp"

@@ -5,3 +5,4 @@
 #include "values/library.cpp"
 #include "values/result.cpp"
 #include "values/schema.cpp"
+#include "values/umbrella.cpp"

@@ -42,7 +42,14 @@ pub fn script(name: &str) -> Result<Command> {
 
 /// Returns the folder of a script's output. The script runs once for each version of its source.
 pub fn written_by(name: &str, arguments: &[&str]) -> Result<PathBuf> {
-    let key = fingerprint(&(fs::read(source(name))?, arguments, packages()?));
+    written_with(name, &[], arguments)
+}
+
+/// Works like [`written_by`], for a script that imports the other files.
+fn written_with(name: &str, imports: &[&str], arguments: &[&str]) -> Result<PathBuf> {
+    let sources =
+        [name].iter().chain(imports).map(|name| fs::read(source(name))).collect::<std::io::Result<Vec<_>>>()?;
+    let key = fingerprint(&(sources, arguments, packages()?));
     cached(&format!("work/written-{key}"), |dir| Ok(process::stdout(script(name)?.arg(dir).args(arguments)).map(drop)?))
 }
 
@@ -53,7 +60,12 @@ pub fn model() -> Result<PathBuf> {
 
 /// The files that `tests/files` reads.
 pub fn files() -> Result<PathBuf> {
-    written_by("files.py", &[])
+    written_with("files.py", &["checkpoints.py", "packages.py"], &[])
+}
+
+/// The model folder of the example `embedding-service`, with sentences and Python's embeddings in `expected.json`.
+pub fn embeddings() -> Result<PathBuf> {
+    written_with("embeddings.py", &["../../examples/embedding-service/export.py"], &[])
 }
 
 /// A Keras model that the pinned TensorFlow exported, with its inputs and its output.

@@ -18,6 +18,8 @@
 //! - No C++ exception crosses this API.
 
 mod error;
+#[cfg(feature = "ops")]
+mod kernel;
 mod report;
 #[cfg(torch_loaded)]
 mod unloaded;
@@ -84,4 +86,6 @@ const _: () = {
 };
 
 pub use error::{Error, check};
+#[cfg(feature = "ops")]
+pub use kernel::{KernelCall, define_operator};
 pub use report::{BackendReport, Report, report, require_registered, require_usable};

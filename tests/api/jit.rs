@@ -34,6 +34,21 @@ fn a_value_that_holds_itself_is_refused() {
 }
 
 #[test]
+fn an_error_in_optimised_code_starts_with_its_cause() {
+    let module =
+        Module::define(c"def forward(self, x):\n    return (x * self.weight).tanh() * x + self.bias\n").unwrap();
+    let parameters = Owned::of(|out| unsafe { tl_module_parameters(module.0, out) }).unwrap();
+    unsafe { check(tl_tensor_set_requires_grad(parameters.entry("weight").0, true)) }.unwrap();
+    let run = || module.call(c"forward", &[vector(&[1., 2.]).value()]);
+    (0..3).for_each(|_| drop(run().unwrap()));
+    let mode = get(|out| unsafe { tl_mode_inference(true, out) }).unwrap();
+    let outcome = run();
+    unsafe { tl_mode_free(mode) };
+    let message = outcome.err().unwrap().message();
+    assert!(message.starts_with("Inference tensors cannot be saved") && message.contains("one mode"), "{message}");
+}
+
+#[test]
 fn an_error_in_a_script_is_short_and_has_the_traceback_apart() {
     let module = Module::define(AFFINE).unwrap();
     let error = module.call(c"forward", &[vector(&[1.; 3]).value()]).err().unwrap();

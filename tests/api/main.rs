@@ -8,11 +8,14 @@ mod accelerators;
 mod autograd;
 mod census;
 mod describe;
+mod flags;
 mod foreign;
 mod jit;
+mod kernels;
 mod modes;
 mod nulls;
 mod ops;
+mod saving;
 #[path = "../support/mod.rs"]
 mod support;
 mod threads;

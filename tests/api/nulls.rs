@@ -18,7 +18,8 @@ fn a_null_out_parameter_or_handle_is_an_error() {
         tl_tensor_set_grad(_ _) tl_function_apply(_ _ _ _ _) tl_function_save(_ _) tl_function_mark_dirty(_ _)
         tl_function_mark_non_differentiable(_ _) tl_autograd_grad(_ _ _ _ _ _ _) tl_error_new(_ _)
         tl_module_add_tensor(_ _ _ _) tl_module_define(_ _) tl_module_set_training(_ _) tl_module_to_device(_ _)
-        tl_module_save(_ _) tl_module_from_bytes(_ _ _ _)
+        tl_module_save(_ _) tl_module_from_bytes(_ _ _ _) tl_state_dict_save(_ _) tl_op_define(_ _ _ _)
+        tl_kernel_return(_ _ _) tl_flag_get(_ _) tl_matmul_precision(_)
     };
     for (name, outcome) in outcomes {
         assert!(
@@ -46,7 +47,7 @@ fn a_null_input_is_an_error() {
         tl_tensor_requires_grad(_) tl_tensor_grad(_) tl_function_saved(_ _) tl_function_needs_grad(_ _)
         tl_module_load(_ _) tl_module_new(_) tl_module_methods(_) tl_module_schema(_ _) tl_module_call(_ _ _ _)
         tl_module_parameters(_) tl_module_buffers(_) tl_module_is_training(_) tl_module_to_bytes(_)
-        tl_state_dict_load(_)
+        tl_state_dict_load(_) tl_state_dict_to_bytes(_) tl_object_class(_)
     };
     for (name, error) in outcomes {
         assert!(
@@ -54,7 +55,9 @@ fn a_null_input_is_an_error() {
             "{name}"
         );
     }
-    let of_packages =
-        with_room! { tl_package_load(_ _) tl_package_run(_ _ _) tl_package_metadata(_) tl_package_call_spec(_) };
+    let of_packages = with_room! {
+        tl_package_load(_ _) tl_package_load_with(_ _) tl_package_run(_ _ _) tl_package_metadata(_)
+        tl_package_call_spec(_) tl_package_weight_names(_)
+    };
     assert!(of_packages.iter().all(|(_, error)| error.is_some()));
 }

@@ -3,10 +3,14 @@
 // Every test hands the ABI live locals.
 #![allow(clippy::undocumented_unsafe_blocks)]
 
+mod kernels;
 mod libraries;
 mod packages;
+mod serving;
 #[path = "../support/mod.rs"]
 mod support;
+#[cfg(target_os = "linux")]
+mod unpacking;
 mod weights;
 
 use std::path::{Path, PathBuf};

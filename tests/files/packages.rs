@@ -1,16 +1,20 @@
 use crate::*;
 use std::ptr::null;
 
-struct Package(*mut tl_package);
+pub struct Package(pub *mut tl_package);
 
 unsafe impl Sync for Package {}
 
 impl Package {
-    fn load(path: &Path) -> Result<Self, Error> {
+    pub fn load(path: &Path) -> Result<Self, Error> {
         get(|out| unsafe { tl_package_load(c_path(path).as_ptr(), null(), out) }).map(Self)
     }
 
-    fn run(&self, inputs: &[*mut tl_tensor]) -> Result<String, Error> {
+    pub fn load_with(path: &Path, options: tl_package_options) -> Result<Self, Error> {
+        get(|out| unsafe { tl_package_load_with(c_path(path).as_ptr(), options, out) }).map(Self)
+    }
+
+    pub fn run(&self, inputs: &[*mut tl_tensor]) -> Result<String, Error> {
         Owned::of(|out| unsafe { tl_package_run(self.0, inputs.as_ptr(), inputs.len(), out) })
             .map(|all| all.to_string())
     }
@@ -32,7 +36,7 @@ fn eight_threads_share_a_package_that_describes_itself() {
     };
     std::thread::scope(|scope| (0..8).for_each(|thread| drop(scope.spawn(move || work(thread)))));
     let metadata = Owned::of(|out| unsafe { tl_package_metadata(package.0, out) }).unwrap().to_string();
-    assert!(metadata.contains("'AOTI_DEVICE_KEY': 'cpu'"), "{metadata}");
+    assert!(metadata.contains("'AOTI_DEVICE_KEY': 'cpu'") && metadata.contains("'é \"𝄞\"\n'"), "{metadata}");
     assert!(Owned::of(|out| unsafe { tl_package_call_spec(package.0, out) }).unwrap().strings()[1].contains("tuple"));
 }
 
@@ -42,7 +46,11 @@ fn inputs_that_do_not_fit_are_errors() {
     let (package, x) = (Package::load(&file("affine.pt2")).unwrap(), vector(&[1., 2.]));
     assert_fails(package.run(&[]), TL_ERROR_VALUE, "but got 0");
     assert_fails(package.run(&[x.0, x.0]), TL_ERROR_VALUE, "but got 2");
-    assert_fails(package.run(&[vector(&[1.]).0]), TL_ERROR_VALUE, "dim value");
+    assert_fails(
+        package.run(&[vector(&[1.]).0]),
+        TL_ERROR_VALUE,
+        "input 0 has size 1 in dimension 0, but the model takes 2",
+    );
     assert_fails(package.run(&[x.cast(TL_DTYPE_UINT8).unwrap().0]), TL_ERROR_VALUE, "dtype");
     let meta = x.to(device(c"meta").unwrap()).unwrap();
     assert_fails(package.run(&[meta.0]), TL_ERROR_VALUE, "device");

@@ -1,7 +1,13 @@
 use crate::*;
 use proptest::prelude::*;
 
-fn load(name: &str) -> Result<Owned, Error> {
+const FORMS: [&str; 6] = ["zip2", "zip4", "zip5", "old2", "old4", "old5"];
+
+fn from_bytes(bytes: &[u8]) -> Result<Owned, Error> {
+    Owned::of(|out| unsafe { tl_state_dict_from_bytes(bytes.as_ptr().cast(), bytes.len(), out) })
+}
+
+pub fn load(name: &str) -> Result<Owned, Error> {
     Owned::of(|out| unsafe { tl_state_dict_load(c_path(&file(name)).as_ptr(), out) })
 }
 
@@ -21,8 +27,8 @@ fn a_state_dict_keeps_its_names_order_and_dtypes() {
 #[test]
 #[ignore = "needs TEST_FILES"]
 fn a_checkpoint_keeps_its_plain_data_and_its_shared_memory() {
-    for name in ["checkpoint.pt", "protocol4.pt"] {
-        let checkpoint = load(name).unwrap();
+    for form in FORMS {
+        let checkpoint = load(&format!("checkpoint-{form}.pt")).unwrap();
         call("aten::add_.Scalar", &[checkpoint.entry("base").value(), tl_value::int(10)]);
         assert_eq!(
             checkpoint.to_string(),
@@ -30,10 +36,7 @@ fn a_checkpoint_keeps_its_plain_data_and_its_shared_memory() {
              'plain': [1, -1099511627776, 0.5, 'é', None, (true, (2)), {30: 1}]}"
         );
     }
-    match is_at_least(2, 9) {
-        true => assert_eq!(load("seed.pt").unwrap().to_string(), "{'seed': 9223372036854775813}"),
-        false => assert_fails(load("seed.pt"), TL_ERROR_UNSUPPORTED, "needs libtorch 2.9"),
-    }
+    assert_eq!(load("seed.pt").unwrap().to_string(), "{'seed': 9223372036854775813}");
     match is_at_least(2, 3) {
         true => assert_eq!(load("new.pt").unwrap().to_string(), "{'eight': <0 1 2>, 'unsigned': <0 1 2>}"),
         false => assert_fails(load("new.pt"), TL_ERROR_UNSUPPORTED, "cannot be read with libtorch"),
@@ -42,23 +45,57 @@ fn a_checkpoint_keeps_its_plain_data_and_its_shared_memory() {
 
 #[test]
 #[ignore = "needs TEST_FILES"]
-fn objects_are_refused_by_name_and_no_code_runs() {
-    assert_fails(load("object.pt"), TL_ERROR_UNSUPPORTED, "argparse.Namespace");
+fn what_people_save_beside_weights_is_data_or_a_placeholder() {
+    for form in FORMS {
+        assert_eq!(
+            load(&format!("extras-{form}.pt")).unwrap().to_string(),
+            "{'buffers': {'mean': <1 1>}, 'tagged': <1>, 'scalars': [0.5, 1.5, -3, 200, true], \
+             'arrays': [<0 1 2 3 4 5>, <0 3 1 4 2 5>, <-1.5>, <>], 'version': '2.1.0', 'path': '/data/é/run', \
+             'device': cuda:1, 'sets': [[7], [8], []], 'bytes': [b'\\x00\\xff', b'', b'a'], \
+             'dicts': [{'a': [1]}, {}, {'w': <1>}], 'keys': {None: 1, (1, 2): 3}, 'complex': 1+2j, \
+             'objects': [a argparse.Namespace, a int, a fractions.Fraction, a numpy.ndarray, \
+             a torch.nn.modules.activation.ReLU, a torch._utils._rebuild_sparse_tensor]}",
+            "{form}"
+        );
+    }
+    assert_eq!(load("scripted.pt").unwrap().to_string(), "({'w': <0 1 2 3 4 5>}, [1, 2], [<0 1 2>])");
+    assert_eq!(load("python2.pt").unwrap().to_string(), "{'w': <5 6>}");
+}
+
+#[test]
+#[ignore = "needs TEST_FILES"]
+fn no_code_runs_and_a_placeholder_is_neither_an_argument_nor_saved() {
     assert_fails(load("trap.pt"), TL_ERROR_UNSUPPORTED, "io.open");
-    assert!(!file("ran").exists());
-    assert_fails(load("pairs.pt"), TL_ERROR_UNSUPPORTED, "a tuple or None as a key");
-    assert_fails(load("legacy.pt"), TL_ERROR_FILE, "before 1.6");
+    let nested = load("nested-trap.pt").unwrap();
+    assert!(nested.to_string().ends_with("io.open}") && !file("ran").exists());
+    let placeholder = unsafe { nested.0.payload.span.as_slice::<tl_entry>() }[0].value;
+    assert_fails(try_call("aten::clone", &[vector(&[1.]).value(), placeholder]), TL_ERROR_TYPE, "a placeholder");
+    assert_fails(get_bytes(|out| unsafe { tl_state_dict_to_bytes(&nested.0, out) }), TL_ERROR_TYPE, "key:     x");
+}
+
+#[test]
+#[ignore = "needs TEST_FILES"]
+fn a_file_of_the_old_format_is_refused_wherever_it_is_cut() {
+    let bytes = std::fs::read(file("checkpoint-old2.pt")).unwrap();
+    for length in 0..bytes.len() {
+        assert_fails(from_bytes(&bytes[..length]), TL_ERROR_FILE, "the data");
+    }
+    assert_fails(from_bytes(&bytes[..bytes.len() - 1]), TL_ERROR_FILE, "truncated");
 }
 
 proptest! {
-    #![proptest_config(seeded(2000))]
+    #![proptest_config(seeded(4000))]
 
     #[test]
     #[ignore = "needs TEST_FILES"]
-    fn a_changed_byte_gives_a_value_that_can_be_read_or_an_error(at: prop::sample::Index, byte: u8) {
-        let mut bytes = std::fs::read(file("checkpoint.pt")).unwrap();
+    fn a_changed_byte_gives_a_value_or_an_error(
+        name in prop::sample::select(&["checkpoint-zip2.pt", "extras-old2.pt", "extras-old5.pt"][..]),
+        at: prop::sample::Index,
+        byte: u8,
+    ) {
+        let mut bytes = std::fs::read(file(name)).unwrap();
         *at.get_mut(&mut bytes) = byte;
-        match Owned::of(|out| unsafe { tl_state_dict_from_bytes(bytes.as_ptr().cast(), bytes.len(), out) }) {
+        match from_bytes(&bytes) {
             Ok(value) => assert!(!value.to_string().is_empty()),
             Err(error) => assert!([TL_ERROR_FILE, TL_ERROR_UNSUPPORTED].contains(&error.kind()), "{error}"),
         }

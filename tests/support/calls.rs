@@ -102,6 +102,8 @@ pub fn show(value: &tl_value) -> String {
             TL_VALUE_DOUBLE => format!("{:?}", payload.real),
             TL_VALUE_COMPLEX => format!("{}+{}j", payload.complex_parts[0], payload.complex_parts[1]),
             TL_VALUE_STRING => format!("'{}'", str::from_utf8(payload.span.as_slice()).unwrap()),
+            TL_VALUE_BYTES => format!("b'{}'", payload.span.as_slice::<u8>().escape_ascii()),
+            TL_VALUE_OBJECT => format!("a {}", get_text(|out| tl_object_class(payload.object, out)).unwrap()),
             TL_VALUE_TENSOR => tensor(&payload.tensor),
             TL_VALUE_DEVICE => get_text(|out| tl_device_to_string(payload.device, out)).unwrap(),
             TL_VALUE_BOOL_LIST => format!("[{}]", each(value, bool::to_string)),

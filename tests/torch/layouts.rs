@@ -51,6 +51,7 @@ fn every_struct_keeps_its_size_and_its_offsets() {
             allocated: 0, peak_allocated: 8, reserved: 16, peak_reserved: 24, allocations: 32,
             out_of_memory_errors: 40
         }
+        tl_package_options (24, 8) { model: 0, unpack_folder: 8, runners: 16, device_index: 20 }
         tl_parameter (56, 8) {
             name: 0, type_name: 8, alias: 16, default_value: 24, length: 48, keyword_only: 52, is_written: 53
         }

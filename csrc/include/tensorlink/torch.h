@@ -16,6 +16,7 @@
 #include "torch/autograd.h"
 #include "torch/backend.h"
 #include "torch/base.h"
+#include "torch/callback.h"
 #include "torch/cuda.h"
 #include "torch/describe.h"
 #include "torch/device.h"

@@ -4,8 +4,6 @@
 
 #include <torch/csrc/autograd/custom_function.h>
 
-#include <memory>
-
 struct tl_function_call {
   torch::autograd::AutogradContext *context;
   bool is_forward;
@@ -26,16 +24,12 @@ struct CustomRun : torch::CustomClassHolder {
       given.push_back(input.defined() ? reinterpret_cast<tl_tensor *>(input.unsafeGetTensorImpl()) : nullptr);
     }
     std::vector<at::Tensor> results(handles.size());
-    const std::unique_ptr<tl_error, decltype(&tl_error_free)> error(
-        (call.is_forward ? function.forward : function.backward)(function.context, &call, given.data(), given.size(),
-                                                                 handles.data(), handles.size()),
-        tl_error_free);
+    tl_error *error = (call.is_forward ? function.forward : function.backward)(
+        function.context, &call, given.data(), given.size(), handles.data(), handles.size());
     for (size_t index = 0; index < handles.size(); ++index) {
       results[index] = handles[index] == nullptr ? at::Tensor() : adopt(handles[index]);
     }
-    if (error) {
-      fail(tl_error_kind(error.get()), tl_error_message(error.get()));
-    }
+    rethrow(error);
     return results;
   }
 
@@ -136,8 +130,4 @@ tl_error *tl_function_needs_grad(const tl_function_call *call, size_t input, boo
     tl::check_index(input, tl::during(call, false).input_count, "input");
     return call->context->needs_input_grad(input);
   });
-}
-
-tl_error *tl_error_new(tl_error_code kind, const char *message) noexcept {
-  return tl::caught([&] { tl::fail(kind == TL_ERROR_NONE ? TL_ERROR_OTHER : kind, &TL_DEREF(message)); });
 }

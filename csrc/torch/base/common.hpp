@@ -59,18 +59,24 @@ namespace warnings = c10::Warning;
 // The handler that forwards warnings to the user's callback. If it is null, libtorch handles them.
 extern std::atomic<c10::WarningHandler *> warning_handler;
 
-// Installs `warning_handler` for the duration of one call, because libtorch's handler is thread-local.
-class WarningScope {
+// Gives the calling thread the count of `tl_set_threads`. It is null until that function is called.
+extern std::atomic<void (*)()> follow_thread_count;
+
+// Applies, for one call, the settings that libtorch keeps for each thread: the warning handler and the thread count.
+class CallScope {
 public:
-  WarningScope() {
+  CallScope() {
+    if (void (*follow)() = follow_thread_count.load(std::memory_order_acquire)) {
+      follow();
+    }
     if (c10::WarningHandler *handler = warning_handler.load(std::memory_order_acquire)) {
       earlier_ = warnings::get_warning_handler();
       warnings::set_warning_handler(handler);
     }
   }
-  WarningScope(const WarningScope &) = delete;
-  WarningScope &operator=(const WarningScope &) = delete;
-  ~WarningScope() {
+  CallScope(const CallScope &) = delete;
+  CallScope &operator=(const CallScope &) = delete;
+  ~CallScope() {
     if (earlier_ != nullptr) {
       warnings::set_warning_handler(earlier_);
     }
@@ -88,7 +94,7 @@ template <class Body> tl_error *guarded(Body &&body) noexcept {
   if (built.refusal != nullptr) {
     return refused();
   }
-  const WarningScope scope;
+  const CallScope scope;
   return caught(body);
 }
 
@@ -168,6 +174,9 @@ const char *device_type_name(tl_device_type kind);
 
 // Returns the number of devices of a type, or 0 if its backend is not registered or has kernels for none of them.
 int32_t usable_devices(tl_device_type kind);
+
+// Returns the compute capability of a usable CUDA device, such as 90, or 0 if the driver cannot tell.
+int compute_capability(int index);
 
 // Why libtorch cannot use a CUDA device, and what to do about it.
 struct Unfit {

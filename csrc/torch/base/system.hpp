@@ -11,6 +11,7 @@ namespace tl::os {
 
 struct Facts {
   bool is_regular;
+  bool is_folder;
   uint64_t size;
   unsigned permissions;
 };
@@ -35,9 +36,6 @@ bool replace(const std::string &from, const std::string &to);
 std::string real_path(const std::string &path);
 
 int process_id();
-
-// Sets an environment variable, unless it is already set.
-void set_default(const char *name, const char *value);
 
 // Returns a shared library's file name on this system: libc10.so, c10.dll or libc10.dylib.
 std::string library_file(const std::string &name);

@@ -99,6 +99,7 @@ std::string backtrace_of(const std::exception_ptr &cause) {
 } // namespace
 
 std::atomic<c10::WarningHandler *> warning_handler{nullptr};
+std::atomic<void (*)()> follow_thread_count{nullptr};
 
 void fail(tl_error_code kind, std::string message) { throw Failure(kind, std::move(message)); }
 

@@ -9,24 +9,6 @@
 namespace tl {
 namespace {
 
-// Asks the driver, which libtorch has loaded by now, and so needs no context on the device. Returns 0 if it cannot
-// tell.
-int compute_capability(int index) {
-#ifdef _WIN32
-  const char *driver = "nvcuda.dll";
-#else
-  const char *driver = "libcuda.so.1";
-#endif
-  const auto get = reinterpret_cast<int (*)(int *, int)>(os::function(driver, "cuDeviceGet"));
-  const auto attribute = reinterpret_cast<int (*)(int *, int, int)>(os::function(driver, "cuDeviceGetAttribute"));
-  constexpr int major_attribute = 75, minor_attribute = 76;
-  int device = 0, major = 0, minor = 0;
-  const bool is_known = get && attribute && get(&device, index) == 0 &&
-                        attribute(&major, major_attribute, device) == 0 &&
-                        attribute(&minor, minor_attribute, device) == 0;
-  return is_known ? major * 10 + minor : 0;
-}
-
 // Returns whether the loaded libtorch is for another release of CUDA than the one that the record describes.
 bool is_other_variant() {
   std::string release = loaded_option("CUDA_VERSION");
@@ -54,6 +36,23 @@ std::optional<Unfit> unfit_gpu(int index) {
 }
 
 } // namespace
+
+// This asks the driver, which libtorch has loaded by now, and so needs no context on the device.
+int compute_capability(int index) {
+#ifdef _WIN32
+  const char *driver = "nvcuda.dll";
+#else
+  const char *driver = "libcuda.so.1";
+#endif
+  const auto get = reinterpret_cast<int (*)(int *, int)>(os::function(driver, "cuDeviceGet"));
+  const auto attribute = reinterpret_cast<int (*)(int *, int, int)>(os::function(driver, "cuDeviceGetAttribute"));
+  constexpr int major_attribute = 75, minor_attribute = 76;
+  int device = 0, major = 0, minor = 0;
+  const bool is_known = get && attribute && get(&device, index) == 0 &&
+                        attribute(&major, major_attribute, device) == 0 &&
+                        attribute(&minor, minor_attribute, device) == 0;
+  return is_known ? major * 10 + minor : 0;
+}
 
 const std::vector<std::optional<Unfit>> &unfit_gpus(int32_t count) {
   // libtorch counts the devices once, so every call has the same count.

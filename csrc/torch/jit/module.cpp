@@ -15,7 +15,7 @@ tl_module *load(const std::shared_ptr<Source> &source, tl_device where) {
   } catch (const c10::OutOfMemoryError &) {
     throw;
   } catch (const std::exception &error) {
-    fail_model(*source, error);
+    fail_model(source->name(), error);
   }
 }
 
@@ -60,23 +60,36 @@ torch::jit::Function &find_method(const torch::jit::Module &module, const char *
        "the module has no method \"" + name + "\"; it has: " + c10::Join(", ", method_names(module)));
 }
 
-// Fails with only the cause of an interpreter error: the line such as "RuntimeError: ..." after the long traceback.
-[[noreturn]] void fail_in_script(const std::string &whole) {
-  check_registered_in(whole);
+// Returns the text after the label of an interpreter error, such as "RuntimeError: ", which follows its traceback.
+std::optional<std::string> after_label(const std::string &whole, size_t from) {
   // Source code follows the last frame's "<--- HERE". It may contain "Error:" too, but only on indented lines.
-  size_t label = whole.npos;
-  for (size_t at = whole.rfind("<--- HERE"); label == whole.npos && (at = whole.find('\n', at)) != whole.npos;) {
+  for (size_t at = from; (at = whole.find('\n', at)) != whole.npos;) {
     const size_t end = whole.find_first_of(" \t\n", ++at);
     const std::string word = whole.substr(at, end - at);
-    label = end != whole.npos && (contains(word, "Error:") || contains(word, "Exception:")) ? end : whole.npos;
+    if (end != whole.npos && (contains(word, "Error:") || contains(word, "Exception:"))) {
+      return whole.substr(end + 1);
+    }
   }
-  if (label == whole.npos) {
+  return {};
+}
+
+// Fails with only the cause of an interpreter error. An error in optimised code has one wrapper for each level.
+[[noreturn]] void fail_in_script(const std::string &whole) {
+  check_registered_in(whole);
+  std::optional<std::string> cause = after_label(whole, whole.rfind("<--- HERE"));
+  for (std::string rest = cause.value_or(whole);
+       rest.rfind("The following operation failed", 0) == 0 && after_label(rest, 0);) {
+    cause = rest = *after_label(rest, 0);
+  }
+  if (!cause) {
     throw;
   }
-  std::string cause = whole.substr(label + 1);
-  cause.erase(std::min(cause.find("\nException raised from"), cause.find_last_not_of('\n') + 1));
-  const bool is_memory = contains(cause, "out of memory") || contains(cause, "can't allocate memory");
-  throw Failure(is_memory ? TL_ERROR_OUT_OF_MEMORY : TL_ERROR_OTHER, cause, whole);
+  cause->erase(std::min(cause->find("\nException raised from"), cause->find_last_not_of('\n') + 1));
+  if (contains(*cause, "Inference tensors cannot be saved")) {
+    *cause += "\n  help:    libtorch keeps the plan of a module's first calls: use one mode for all its calls";
+  }
+  const bool is_memory = contains(*cause, "out of memory") || contains(*cause, "can't allocate memory");
+  throw Failure(is_memory ? TL_ERROR_OUT_OF_MEMORY : TL_ERROR_OTHER, *cause, whole);
 }
 
 template <class Named> tl_value dict_of(const Named &tensors) {

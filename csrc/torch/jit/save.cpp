@@ -1,64 +1,8 @@
-#include "../base/system.hpp"
+#include "../values/replacement.hpp"
 #include "module.hpp"
 
 #include <ostream>
 #include <sstream>
-
-namespace tl {
-namespace {
-
-// Writes to a temporary file beside the target, and renames it over the target once everything is written. Write errors
-// are held until `commit`: if the stream saw one, libtorch would throw from a destructor and end the process.
-class Replacement final : public std::streambuf {
-public:
-  // If `path` is a symlink, the link is kept and its target is replaced.
-  explicit Replacement(const char *path) : path_(os::real_path(path)) {
-    const auto earlier = os::facts(path_);
-    if (earlier && !earlier->is_regular) {
-      fail(TL_ERROR_FILE, "\"" + path_ + "\" is not a regular file");
-    }
-    static std::atomic<unsigned> serial{0};
-    temporary_ = c10::str(path_, ".", os::process_id(), "-", serial++, ".tmp");
-    file_ = os::create_new(temporary_, earlier ? earlier->permissions : 0666);
-    if (file_ < 0) {
-      fail_io("write", path_, errno);
-    }
-  }
-  Replacement(const Replacement &) = delete;
-  ~Replacement() override {
-    if (file_ >= 0) {
-      os::close(file_);
-    }
-    os::remove(temporary_);
-  }
-
-  void commit() {
-    if (error_ != 0 || !os::sync(file_)) {
-      fail_io("write", path_, error_ != 0 ? error_ : errno);
-    }
-    // Windows does not rename an open file.
-    os::close(std::exchange(file_, -1));
-    if (!os::replace(temporary_, path_)) {
-      fail_io("write", path_, errno);
-    }
-  }
-
-private:
-  std::streamsize xsputn(const char *data, std::streamsize length) override {
-    for (std::streamsize done = 0; done < length && error_ == 0;) {
-      const int64_t count = os::write(file_, data + done, size_t(length - done));
-      error_ = count < 0 && errno != EINTR ? errno : 0;
-      done += std::max<int64_t>(count, 0);
-    }
-    return length;
-  }
-
-  std::string path_, temporary_;
-  int file_ = -1, error_ = 0;
-};
-
-} // namespace
-} // namespace tl
 
 tl_error *tl_module_save(const tl_module *module, const char *path) noexcept {
   return tl::guarded([&] {

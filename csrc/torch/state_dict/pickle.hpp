@@ -1,10 +1,11 @@
 // Parses Python's pickle format into a graph of plain nodes. Nothing is called or imported: a call only becomes a node,
-// which the Reader in state_dict.cpp interprets.
+// which the Reader in read.cpp interprets.
 //
 // libtorch's own unpickler cannot read an OrderedDict in most releases, and trusts the sizes in the file.
 
 #pragma once
 
+#include "../values/file.hpp"
 #include "../values/values.hpp"
 
 #include <cstring>
@@ -14,38 +15,63 @@
 namespace tl::pickle {
 
 struct Node {
-  enum Kind { Leaf, Tuple, List, Dict, Global, Call, Persistent };
+  // An `Integer` is one beyond the range of int64_t.
+  enum Kind { Leaf, Bytes, Integer, Tuple, List, Dict, Global, Call, Persistent };
 
   Kind kind;
-  // A leaf's value, or a global's dotted name.
+  // A leaf's value, a global's dotted name, or the bytes of `Bytes` and of a little-endian `Integer`.
   c10::IValue value{};
   // The children: a sequence's elements, alternating keys and values, a callee and its arguments, or a persistent ID.
-  std::vector<Node *> parts{};
+  std::vector<const Node *> parts{};
+  // What was set on the result of a call: its attributes, and the list or dict of its items.
+  const Node *state = nullptr;
+  Node *items = nullptr;
+
+  const std::string &text() const { return value.toStringRef(); }
+  const Node &operator[](size_t index) const;
 };
 
 [[noreturn]] inline void fail_damaged(const char *why) {
   fail(TL_ERROR_FILE, std::string("its pickle is damaged: ") + why);
 }
 
+inline const Node &Node::operator[](size_t index) const {
+  if (index >= parts.size()) {
+    fail_damaged("a value lacks a part");
+  }
+  return *parts[index];
+}
+
 class Parser {
 public:
-  explicit Parser(std::string_view bytes) : rest_(bytes) {}
+  explicit Parser(const Source &source) : source_(source) {}
 
-  // Returns the root node, which lives as long as the parser.
+  // Returns the root of the source's next pickle. It lives as long as the parser.
   const Node &parse() {
+    memo_.clear();
     for (char code; (code = take(1)[0]) != '.';) {
       step(code);
     }
     return *pop();
   }
 
+  // Returns the number of bytes that have been parsed.
+  uint64_t position() const { return position_; }
+
+  const std::deque<Node> &nodes() const { return nodes_; }
+
 private:
+  // Returns the next bytes, which stay valid until the next call.
   std::string_view take(uint64_t length) {
+    if (length > rest_.size() && length <= source_.size() - position_) {
+      rest_ = window_ = source_.text(position_, std::max<size_t>(length, 1 << 16));
+    }
     if (length > rest_.size()) {
       fail_damaged("it ends too soon");
     }
     const std::string_view taken = rest_.substr(0, length);
     rest_.remove_prefix(length);
+    position_ += length;
     return taken;
   }
 
@@ -55,15 +81,11 @@ private:
                            [](uint64_t sum, char byte) { return sum << 8 | uint8_t(byte); });
   }
 
-  c10::IValue long_integer(size_t length) {
-    const uint64_t low = little_endian(std::min<size_t>(length, 8));
-    if (length == 9 && little_endian(1) == 0) {
-      return unsigned_scalar(low);
-    }
+  void signed_integer(size_t length) {
     if (length > 8) {
-      fail(TL_ERROR_UNSUPPORTED, "it holds an integer beyond 64 bits");
+      return push({Node::Integer, std::string(take(length))});
     }
-    return length == 0 ? 0 : int64_t(low << (64 - 8 * length)) >> (64 - 8 * length);
+    leaf(length == 0 ? 0 : int64_t(little_endian(length) << (64 - 8 * length)) >> (64 - 8 * length));
   }
 
   double big_endian_double() {
@@ -77,32 +99,38 @@ private:
   }
 
   std::string line() {
-    const std::string text(take(rest_.find('\n')));
-    take(1);
+    std::string text;
+    for (char letter; (letter = take(1)[0]) != '\n';) {
+      text += letter;
+    }
     return text;
   }
 
   void push(Node node) { stack_.push_back(&nodes_.emplace_back(std::move(node))); }
   void leaf(c10::IValue value) { push({Node::Leaf, std::move(value)}); }
-  void text(size_t width) { leaf(std::string(take(little_endian(width)))); }
+  void sized(Node::Kind kind, size_t width) { push({kind, std::string(take(little_endian(width)))}); }
 
-  std::vector<Node *> pop_last(size_t count) {
+  void require_stack(size_t count) const {
     if (count > stack_.size()) {
       fail_damaged("it takes from an empty stack");
     }
-    std::vector<Node *> taken(stack_.end() - ptrdiff_t(count), stack_.end());
+  }
+
+  std::vector<const Node *> pop_last(size_t count) {
+    require_stack(count);
+    std::vector<const Node *> taken(stack_.end() - ptrdiff_t(count), stack_.end());
     stack_.resize(stack_.size() - count);
     return taken;
   }
 
-  Node *pop() { return pop_last(1)[0]; }
+  const Node *pop() { return pop_last(1)[0]; }
 
   Node *top() {
-    stack_.push_back(pop());
+    require_stack(1);
     return stack_.back();
   }
 
-  std::vector<Node *> pop_marked() {
+  std::vector<const Node *> pop_marked() {
     if (marks_.empty()) {
       fail_damaged("it has no mark");
     }
@@ -111,11 +139,10 @@ private:
     return pop_last(stack_.size() - mark);
   }
 
-  void extend(Node::Kind kind, const std::vector<Node *> &parts) {
+  void extend(Node::Kind kind, const std::vector<const Node *> &parts) {
     Node *container = top();
-    // Items added to a call's result belong to an object of some class, which the Reader later refuses by name.
     if (container->kind == Node::Call) {
-      return;
+      container = container->items = container->items ? container->items : &nodes_.emplace_back(Node{kind});
     }
     if (container->kind != kind || (kind == Node::Dict && parts.size() % 2 != 0)) {
       fail_damaged("it adds to what is no container");
@@ -131,14 +158,7 @@ private:
     stack_.push_back(found->second);
   }
 
-  void call() {
-    std::vector<Node *> parts = pop_last(2);
-    const bool is_ordered_dict =
-        parts[0]->kind == Node::Global && parts[0]->value.toStringRef() == "collections.OrderedDict";
-    push(is_ordered_dict && parts[1]->parts.empty() ? Node{Node::Dict} : Node{Node::Call, {}, std::move(parts)});
-  }
-
-  // Executes one opcode. Supports the opcodes that protocols 2 to 5 write for plain data.
+  // Executes one opcode. Supports the opcodes that protocols 2 to 5 write, in Python 2 and 3.
   void step(char code) {
     switch (code) {
     case '\x80':
@@ -158,15 +178,33 @@ private:
     case 'M':
       return leaf(int64_t(little_endian(2)));
     case 'J':
-      return leaf(long_integer(4));
+      return signed_integer(4);
     case '\x8a':
-      return leaf(long_integer(little_endian(1)));
+      return signed_integer(little_endian(1));
+    case '\x8b':
+      return signed_integer(little_endian(4));
+    // Python 2 writes an integer of more than 32 bits as text.
+    case 'I':
+      return leaf(int64_t(std::stoll(line())));
     case 'G':
       return leaf(big_endian_double());
     case '\x8c':
-      return text(1);
+    case 'U':
+      return sized(Node::Leaf, 1);
     case 'X':
-      return text(4);
+    case 'T':
+      return sized(Node::Leaf, 4);
+    case 'C':
+      return sized(Node::Bytes, 1);
+    case 'B':
+      return sized(Node::Bytes, 4);
+    case '\x8e':
+    case '\x96':
+      return sized(Node::Bytes, 8);
+    case '0':
+      return void(pop());
+    case '1':
+      return void(pop_marked());
     case ')':
       return push({Node::Tuple});
     case '\x85':
@@ -175,10 +213,15 @@ private:
       return push({Node::Tuple, {}, pop_last(size_t(code - '\x84'))});
     case 't':
       return push({Node::Tuple, {}, pop_marked()});
+    // A set becomes a list.
+    case '\x91':
+      return push({Node::List, {}, pop_marked()});
+    case '\x8f':
     case ']':
       return push({Node::List});
     case 'a':
       return extend(Node::List, pop_last(1));
+    case '\x90':
     case 'e':
       return extend(Node::List, pop_marked());
     case '}':
@@ -202,23 +245,31 @@ private:
       return push({Node::Global, module + "." + line()});
     }
     case '\x93': {
-      const std::vector<Node *> names = pop_last(2);
-      return push({Node::Global, names[0]->value.toStringRef() + "." + names[1]->value.toStringRef()});
+      const std::vector<const Node *> names = pop_last(2);
+      return push({Node::Global, names[0]->text() + "." + names[1]->text()});
     }
+    // This call has keyword arguments too, which are dropped.
+    case '\x92':
+      pop();
+      [[fallthrough]];
     case 'R':
     case '\x81':
-      return call();
-    // BUILD sets an object's attributes. They are dropped: those of a state_dict only hold each layer's version.
-    case 'b':
-      return void(pop());
+      return push({Node::Call, {}, pop_last(2)});
+    case 'b': {
+      const Node *state = pop();
+      return void(top()->state = state);
+    }
     case 'Q':
       return push({Node::Persistent, {}, pop_last(1)});
     default:
       fail(TL_ERROR_FILE,
-           c10::str("its pickle has the opcode ", int(uint8_t(code)), ", which is not for tensors or plain data"));
+           c10::str("its pickle has the opcode ", int(uint8_t(code)), ", which torch.save does not write"));
     }
   }
 
+  const Source &source_;
+  uint64_t position_ = 0;
+  std::string window_;
   std::string_view rest_;
   std::deque<Node> nodes_;
   std::vector<Node *> stack_;

@@ -7,7 +7,7 @@
 #ifdef __APPLE__
 #include <mach-o/dyld.h>
 #else
-#include <link.h>
+#include "elf.hpp"
 #endif
 
 #include <climits>
@@ -21,7 +21,7 @@ std::optional<Facts> facts_of(int status, const struct stat &found) {
   if (status != 0) {
     return {};
   }
-  return Facts{S_ISREG(found.st_mode), uint64_t(found.st_size), found.st_mode & 0777u};
+  return Facts{S_ISREG(found.st_mode), S_ISDIR(found.st_mode), uint64_t(found.st_size), found.st_mode & 0777u};
 }
 
 // Without a slash, the loader would search for the name.
@@ -69,8 +69,6 @@ std::string real_path(const std::string &path) {
 
 int process_id() { return getpid(); }
 
-void set_default(const char *name, const char *value) { setenv(name, value, 0); }
-
 #ifdef __APPLE__
 
 std::string library_file(const std::string &name) { return "lib" + name + ".dylib"; }
@@ -113,16 +111,7 @@ bool is_in_program(const void *address) {
 
 std::vector<std::string> unresolved_imports(const void *address, bool (*test)(const char *name)) {
   const link_map *owner = owner_of(address);
-  const auto table = [&](ElfW(Sxword) tag) -> const void * {
-    for (const ElfW(Dyn) *entry = owner ? owner->l_ld : nullptr; entry && entry->d_tag != DT_NULL; ++entry) {
-      if (entry->d_tag == tag) {
-        // On most processors the loader has already added the file's address.
-        return reinterpret_cast<const void *>(entry->d_un.d_ptr +
-                                              (entry->d_un.d_ptr < owner->l_addr ? owner->l_addr : 0));
-      }
-    }
-    return nullptr;
-  };
+  const auto table = [&](ElfW(Sxword) tag) { return dynamic_table(owner, tag); };
   const auto *symbols = static_cast<const ElfW(Sym) *>(table(DT_SYMTAB));
   const auto *names = static_cast<const char *>(table(DT_STRTAB));
   // The second word of either hash table is a count of symbols that includes all imports.

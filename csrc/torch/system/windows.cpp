@@ -49,7 +49,8 @@ std::optional<Facts> facts_of(int status, const struct _stat64 &found) {
   if (status != 0) {
     return {};
   }
-  return Facts{(found.st_mode & _S_IFMT) == _S_IFREG, uint64_t(found.st_size), found.st_mode & 0777u};
+  return Facts{(found.st_mode & _S_IFMT) == _S_IFREG, (found.st_mode & _S_IFMT) == _S_IFDIR, uint64_t(found.st_size),
+               found.st_mode & 0777u};
 }
 
 unsigned at_once(size_t length) { return length < 1u << 30 ? unsigned(length) : 1u << 30; }
@@ -112,12 +113,6 @@ std::string real_path(const std::string &path) {
 }
 
 int process_id() { return int(GetCurrentProcessId()); }
-
-void set_default(const char *name, const char *value) {
-  if (GetEnvironmentVariableA(name, nullptr, 0) == 0) {
-    _putenv_s(name, value);
-  }
-}
 
 std::string library_file(const std::string &name) { return name + ".dll"; }
 

@@ -20,6 +20,17 @@ int32_t thread_count(int32_t count) {
   return count;
 }
 
+std::atomic<int32_t> wanted_threads{0};
+
+// OpenMP and MKL keep a count for each thread. libtorch sets it only once, and only in the first loop of its own.
+void follow() noexcept {
+  static thread_local int32_t applied = 0;
+  if (const int32_t wanted = wanted_threads.load(std::memory_order_relaxed); wanted != applied) {
+    applied = wanted;
+    tl_error_free(caught(at::init_num_threads));
+  }
+}
+
 } // namespace
 } // namespace tl
 
@@ -40,7 +51,11 @@ tl_error *tl_mode_is_inference(bool *out) noexcept { return tl::reading(out, c10
 tl_error *tl_threads(int32_t *out) noexcept { return tl::returning(out, at::get_num_threads); }
 
 tl_error *tl_set_threads(int32_t count) noexcept {
-  return tl::guarded([&] { at::set_num_threads(tl::thread_count(count)); });
+  return tl::guarded([&] {
+    at::set_num_threads(tl::thread_count(count));
+    tl::wanted_threads = count;
+    tl::follow_thread_count = tl::follow;
+  });
 }
 
 tl_error *tl_interop_threads(int32_t *out) noexcept {

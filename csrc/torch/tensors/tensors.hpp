@@ -48,6 +48,9 @@ private:
   Context *context_;
 };
 
+// Frees the error that a callback returned, and fails with its kind and message. Does nothing if it is null.
+void rethrow(tl_error *error);
+
 // Returns a new reference to each tensor in an array of borrowed handles.
 std::vector<at::Tensor> to_tensors(tl_tensor *const *handles, size_t count, const char *name);
 
@@ -55,6 +58,9 @@ std::vector<at::Tensor> to_tensors(tl_tensor *const *handles, size_t count, cons
 at::Generator to_generator(const tl_generator *generator);
 
 tl_generator *release(at::Generator generator);
+
+// Returns the length of the longest start of `text` that is UTF-8.
+size_t utf8_length(std::string_view text);
 
 // Returns `text`, or fails if it is not UTF-8. The error message calls the text `what`.
 std::string_view checked_utf8(std::string_view text, const char *what);

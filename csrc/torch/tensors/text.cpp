@@ -2,7 +2,7 @@
 
 namespace tl {
 
-std::string_view checked_utf8(std::string_view text, const char *what) {
+size_t utf8_length(std::string_view text) {
   for (size_t at = 0; at < text.size();) {
     const uint8_t first = text[at];
     const size_t length = first < 0x80   ? 1
@@ -19,9 +19,16 @@ std::string_view checked_utf8(std::string_view text, const char *what) {
       valid = uint8_t(text[at + next]) >= low && uint8_t(text[at + next]) <= high;
     }
     if (!valid) {
-      fail(TL_ERROR_VALUE, c10::str(what, " is not UTF-8, at byte ", at));
+      return at;
     }
     at += length;
+  }
+  return text.size();
+}
+
+std::string_view checked_utf8(std::string_view text, const char *what) {
+  if (const size_t length = utf8_length(text); length < text.size()) {
+    fail(TL_ERROR_VALUE, c10::str(what, " is not UTF-8, at byte ", length));
   }
   return text;
 }

@@ -41,14 +41,17 @@ tl_model_kind identify(const Source &source) {
   if (start.rfind("version https://git-lfs", 0) == 0) {
     fail_format(source, "is a Git LFS pointer, not the model", "run `git lfs pull`");
   }
-  if (start.rfind("\x80\x02\x8a\x0a", 0) == 0) {
-    fail_format(source, "has the format of PyTorch before 1.6", "load it in Python, and save it again with torch.save");
+  if (is_unzipped_checkpoint(source)) {
+    return TL_MODEL_STATE_DICT;
+  }
+  if (source.text(257, 5) == "ustar") {
+    fail_format(source, "is a tar file", "unpack it; if it is from PyTorch 0.1, load it in Python and save it again");
   }
   if (start.size() > 10 && start.compare(8, 2, "{\"") == 0) {
     fail_format(source, "is a safetensors file, which libtorch does not read", "use the crate safetensors");
   }
   if (start.rfind("PK\3\4", 0) != 0) {
-    fail_format(source, start.empty() ? "is empty" : "is not a PyTorch model: those are zip files", how);
+    fail_format(source, start.empty() ? "is empty" : "is not a PyTorch model", how);
   }
   const std::string names = zip_directory(source);
   if (contains(names, "data/aotinductor/")) {
@@ -118,6 +121,12 @@ std::string Source::text(uint64_t position, size_t length) const {
   return bytes;
 }
 
+bool is_unzipped_checkpoint(const Source &source) {
+  // Its first pickle holds only PyTorch's magic number, which from protocol 4 on follows the length of a frame.
+  const std::string start = source.text(0, 24);
+  return contains(start, "\x8a\x0a\x6c\xfc\x9c\x46\xf9\x20\x6a\xa8\x50\x19") && start[0] == '\x80';
+}
+
 void require_model(const Source &source, tl_model_kind kind) {
   if (const tl_model_kind found = identify(source); found != kind) {
     fail_format(source, c10::str("is ", kind_names[found], ", not ", kind_names[kind]),
@@ -125,12 +134,12 @@ void require_model(const Source &source, tl_model_kind kind) {
   }
 }
 
-void fail_model(const Source &source, const std::exception &error) {
+void fail_model(const std::string &name, const std::exception &error) {
   const std::string message = error.what();
   check_registered_in(message);
   const size_t start = std::min(message.find_first_not_of('\n'), message.size());
   throw Failure(TL_ERROR_FILE,
-                "cannot load " + source.name() + ": " + message.substr(start, message.find('\n', start) - start) +
+                "cannot load " + name + ": " + message.substr(start, message.find('\n', start) - start) +
                     "\n  help:    check that the file is whole, and not from a newer PyTorch than " +
                     tl_built_version(),
                 message);

@@ -29,45 +29,23 @@ constexpr const char *tag_names[] = {
     "a list",
     "a tuple",
     "a dict",
+    "bytes",
 };
-static_assert(std::size(tag_names) == TL_VALUE_DICT + 1);
+static_assert(std::size(tag_names) == TL_VALUE_BYTES + 1);
 
 [[noreturn]] void fail_type(const tl_value &value, const c10::Type &type) {
-  if (value.tag < 0 || value.tag > TL_VALUE_DICT) {
-    fail(TL_ERROR_VALUE, std::to_string(value.tag) + " is not a tag: use a TL_VALUE_ constant");
-  }
-  fail(TL_ERROR_TYPE, "expected " + type.str() + ", but got " + tag_names[value.tag]);
+  fail(TL_ERROR_TYPE, "expected " + type.str() + ", but got " + tag_name(value));
 }
 
-bool is_sequence(tl_value_tag tag) { return tag >= TL_VALUE_BOOL_LIST && tag <= TL_VALUE_TUPLE; }
-
-template <class T> const T *elements(const tl_value &value) {
-  if (value.payload.span.data == nullptr && value.payload.span.length > 0) {
-    fail(TL_ERROR_VALUE, std::string("the data of ") + tag_names[value.tag] + " is null");
+c10::IValue unsigned_scalar(uint64_t number) {
+  if (number <= uint64_t(INT64_MAX)) {
+    return int64_t(number);
   }
-  return static_cast<const T *>(value.payload.span.data);
-}
-
-// Returns an element of any kind of list, as a standalone value.
-tl_value element(const tl_value &list, size_t index) {
-  tl_value item{};
-  switch (list.tag) {
-  case TL_VALUE_BOOL_LIST:
-    item.tag = TL_VALUE_BOOL, item.payload.boolean = elements<uint8_t>(list)[index] != 0;
-    return item;
-  case TL_VALUE_INT_LIST:
-    item.tag = TL_VALUE_INT, item.payload.integer = elements<int64_t>(list)[index];
-    return item;
-  case TL_VALUE_DOUBLE_LIST:
-    item.tag = TL_VALUE_DOUBLE, item.payload.real = elements<double>(list)[index];
-    return item;
-  case TL_VALUE_TENSOR_LIST:
-    item.payload.tensor = elements<tl_tensor *>(list)[index];
-    item.tag = item.payload.tensor == nullptr ? TL_VALUE_NONE : TL_VALUE_TENSOR;
-    return item;
-  default:
-    return elements<tl_value>(list)[index];
-  }
+#if TL_TORCH_AT_LEAST(2, 9)
+  return c10::Scalar(number);
+#else
+  fail_too_old("a number beyond the signed range", "2.9");
+#endif
 }
 
 // Returns the value as a Scalar, or None if it is not a number.
@@ -155,6 +133,9 @@ public:
   c10::IValue convert(const tl_value &value, const c10::TypePtr &type, size_t depth) {
     if (value.tag == TL_VALUE_OBJECT) {
       const c10::IValue &held = deref(value.payload.object, "object").value;
+      if (const std::string &name = value.payload.object->placeholder; !name.empty()) {
+        fail(TL_ERROR_TYPE, "expected " + type->str() + ", but got a placeholder for a Python " + name);
+      }
       if (!type->hasFreeVariables() && !held.type()->isSubtypeOf(*type)) {
         fail(TL_ERROR_TYPE, "expected " + type->str() + ", but got " + held.type()->str());
       }
@@ -324,15 +305,32 @@ private:
 
 } // namespace
 
-c10::IValue unsigned_scalar(uint64_t number) {
-  if (number <= uint64_t(INT64_MAX)) {
-    return int64_t(number);
+const char *tag_name(const tl_value &value) {
+  if (value.tag < 0 || value.tag > TL_VALUE_BYTES) {
+    fail(TL_ERROR_VALUE, std::to_string(value.tag) + " is not a tag: use a TL_VALUE_ constant");
   }
-#if TL_TORCH_AT_LEAST(2, 9)
-  return c10::Scalar(number);
-#else
-  fail_too_old("a number beyond the signed range", "2.9");
-#endif
+  return tag_names[value.tag];
+}
+
+tl_value element(const tl_value &list, size_t index) {
+  tl_value item{};
+  switch (list.tag) {
+  case TL_VALUE_BOOL_LIST:
+    item.tag = TL_VALUE_BOOL, item.payload.boolean = elements<uint8_t>(list)[index] != 0;
+    return item;
+  case TL_VALUE_INT_LIST:
+    item.tag = TL_VALUE_INT, item.payload.integer = elements<int64_t>(list)[index];
+    return item;
+  case TL_VALUE_DOUBLE_LIST:
+    item.tag = TL_VALUE_DOUBLE, item.payload.real = elements<double>(list)[index];
+    return item;
+  case TL_VALUE_TENSOR_LIST:
+    item.payload.tensor = elements<tl_tensor *>(list)[index];
+    item.tag = item.payload.tensor == nullptr ? TL_VALUE_NONE : TL_VALUE_TENSOR;
+    return item;
+  default:
+    return elements<tl_value>(list)[index];
+  }
 }
 
 c10::IValue to_ivalue(const tl_value &value, const c10::TypePtr &type) { return Converter().convert(value, type, 0); }

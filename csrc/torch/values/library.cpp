@@ -23,23 +23,6 @@ constexpr size_t chunk_size = 1 << 20;
   fail(TL_ERROR_FILE, "cannot load " + library.name() + ": " + cause + "\n  help:    " + help);
 }
 
-// Fails for a truncated file. glibc maps it without checking its length, and the first missing page kills the process.
-void check_whole([[maybe_unused]] const Source &library) {
-#ifdef __ELF__
-  ElfW(Ehdr) header;
-  if (library.read(0, &header, sizeof header) != sizeof header || std::memcmp(header.e_ident, ELFMAG, SELFMAG) != 0) {
-    fail_library(library, "it is not a shared library", "name the .so file that has the operators");
-  }
-  for (size_t index = 0; header.e_phentsize == sizeof(ElfW(Phdr)) && index < header.e_phnum; ++index) {
-    ElfW(Phdr) segment;
-    if (library.read(header.e_phoff + index * sizeof segment, &segment, sizeof segment) != sizeof segment ||
-        segment.p_offset + segment.p_filesz > library.size()) {
-      fail_library(library, "it is truncated", "install it again");
-    }
-  }
-#endif
-}
-
 void check_no_copy(const Source &library) {
   for (const std::string &path : os::loaded_files()) {
     if (const auto facts = os::facts(path); !facts || facts->size != library.size()) {
@@ -100,27 +83,23 @@ void check_no_redefinition(const Source &library) {
   }
 }
 
-// Loads libtorch.so, which is not linked, as it only lists the others. Operator libraries need it; few can find it.
-void load_umbrella() {
-  tl_string *path = nullptr;
-  tl_error_free(tl_loaded_path(&path));
-  const std::unique_ptr<tl_string, decltype(&tl_string_free)> owner(path, tl_string_free);
-  std::string umbrella = tl_string_data(path);
-  if (const size_t at = umbrella.rfind("torch_cpu"); at != umbrella.npos) {
-    // A failure is ignored here: loading a library that needs libtorch.so then reports it.
-    os::load(umbrella.replace(at, std::strlen("torch_cpu"), "torch"));
-  }
-}
-
 } // namespace
 
-void prepare_for_native_code(const char *what) {
-  if (is_static()) {
-    fail(TL_ERROR_UNSUPPORTED,
-         std::string(what) + " would bring a second libtorch into this program, whose own is static" +
-             "\n  help:    link a shared libtorch; or name an archive of operators in TENSORLINK_EXTRA_LIBS");
+// glibc maps a library without checking its length, and the first missing page then kills the process.
+void check_whole_library([[maybe_unused]] const Source &library) {
+#ifdef __ELF__
+  ElfW(Ehdr) header;
+  if (library.read(0, &header, sizeof header) != sizeof header || std::memcmp(header.e_ident, ELFMAG, SELFMAG) != 0) {
+    fail_library(library, "it is not a shared library", "name the .so file that has the operators");
   }
-  load_umbrella();
+  for (size_t index = 0; header.e_phentsize == sizeof(ElfW(Phdr)) && index < header.e_phnum; ++index) {
+    ElfW(Phdr) segment;
+    if (library.read(header.e_phoff + index * sizeof segment, &segment, sizeof segment) != sizeof segment ||
+        segment.p_offset + segment.p_filesz > library.size()) {
+      fail_library(library, "it is truncated", "install it again");
+    }
+  }
+#endif
 }
 
 void fail_unregistered(const std::string &name) {
@@ -157,11 +136,11 @@ tl_error *tl_library_load(const char *path) noexcept {
     const tl::Source library(&TL_DEREF(path));
     static std::mutex one_at_a_time;
     const std::lock_guard lock(one_at_a_time);
-    tl::check_whole(library);
+    tl::check_whole_library(library);
     if (tl::os::is_loaded(path)) {
       return;
     }
-    tl::prepare_for_native_code("an operator library");
+    tl::prepare_for_native_code("an operator library", true);
     tl::check_no_copy(library);
     tl::check_no_redefinition(library);
     if (const auto reason = tl::os::load(path)) {

@@ -3,7 +3,6 @@
 #include "../base/stream.hpp"
 #include "values.hpp"
 
-#include <cstdlib>
 #include <cstring>
 
 namespace tl {
@@ -63,16 +62,6 @@ public:
   }
 
 private:
-  // Allocates zeroed memory with one extra element, which is a string's NUL and keeps the pointer from being null.
-  template <class T> static T *allocate(tl_value &to, tl_value_tag tag, size_t length) {
-    void *data = std::calloc(length + 1, sizeof(T));
-    if (data == nullptr) {
-      throw std::bad_alloc();
-    }
-    to.payload.span = {data, length}, to.tag = tag;
-    return static_cast<T *>(data);
-  }
-
   template <class T, class Read> void typed(const c10::IValue &list, tl_value &to, tl_value_tag tag, Read read) {
     const c10::ArrayRef<c10::IValue> items = list.toListRef();
     budget_.spend(0, items.size());
@@ -137,6 +126,7 @@ void tl_value_free(tl_value *value) noexcept {
     });
     break;
   case TL_VALUE_STRING:
+  case TL_VALUE_BYTES:
   case TL_VALUE_BOOL_LIST:
   case TL_VALUE_INT_LIST:
   case TL_VALUE_DOUBLE_LIST:
@@ -145,6 +135,12 @@ void tl_value_free(tl_value *value) noexcept {
     return;
   }
   std::free(const_cast<void *>(held.payload.span.data));
+}
+
+tl_error *tl_object_class(const tl_object *object, tl_string **out) noexcept {
+  return tl::returning(out, [&] {
+    return tl::new_string(TL_DEREF(object).placeholder.empty() ? object->value.type()->str() : object->placeholder);
+  });
 }
 
 tl_error *tl_tensor_storage(const tl_tensor *tensor, tl_value *out) noexcept {

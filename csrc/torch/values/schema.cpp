@@ -9,7 +9,9 @@ namespace {
   fail(kind, c10::str(schema.name(), ": ", cause, "\n  schema:  ", schema));
 }
 
-c10::IValue to_argument(const c10::Argument &argument, const tl_value &value, bool is_method) {
+} // namespace
+
+c10::IValue to_argument(const c10::Argument &argument, const tl_value &value, bool may_escape) {
   const int32_t length = argument.N().value_or(0);
   if (length > 0 && (value.tag == TL_VALUE_INT || value.tag == TL_VALUE_DOUBLE)) {
     const std::vector<tl_value> copies(size_t(length), value);
@@ -18,7 +20,7 @@ c10::IValue to_argument(const c10::Argument &argument, const tl_value &value, bo
     return to_ivalue(list, argument.real_type());
   }
   // A tensor that wraps a number must not be written to or returned, which a method or an aliasing operator may do.
-  if ((is_method || argument.alias_info() != nullptr) && argument.type()->kind() == c10::TypeKind::TensorType &&
+  if ((may_escape || argument.alias_info() != nullptr) && argument.type()->kind() == c10::TypeKind::TensorType &&
       value.tag >= TL_VALUE_BOOL && value.tag <= TL_VALUE_COMPLEX) {
     fail(TL_ERROR_TYPE, "expected Tensor, but got a number");
   }
@@ -29,8 +31,6 @@ c10::IValue to_argument(const c10::Argument &argument, const tl_value &value, bo
   }
   return converted;
 }
-
-} // namespace
 
 void push_arguments(const c10::FunctionSchema &schema, const tl_value *arguments, size_t count,
                     std::vector<c10::IValue> &stack) {

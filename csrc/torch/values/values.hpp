@@ -8,10 +8,13 @@
 #include <ATen/core/ivalue.h>
 #include <ATen/core/jit_type.h>
 
+#include <cstdlib>
 #include <deque>
 
 struct tl_object {
   c10::IValue value;
+  // If this is not empty, the object has no value, and stands for a Python object of this class.
+  std::string placeholder{};
 };
 
 namespace tl {
@@ -34,24 +37,63 @@ private:
   size_t left_ = max_elements;
 };
 
-c10::IValue unsigned_scalar(uint64_t number);
+// Returns what a value is, such as "a list". Fails if its tag is none of the constants.
+const char *tag_name(const tl_value &value);
+
+inline bool is_sequence(tl_value_tag tag) { return tag >= TL_VALUE_BOOL_LIST && tag <= TL_VALUE_TUPLE; }
+
+template <class T> const T *elements(const tl_value &value) {
+  if (value.payload.span.data == nullptr && value.payload.span.length > 0) {
+    fail(TL_ERROR_VALUE, std::string("the data of ") + tag_name(value) + " is null");
+  }
+  return static_cast<const T *>(value.payload.span.data);
+}
+
+// Returns an element of any kind of list, as a standalone value.
+tl_value element(const tl_value &list, size_t index);
+
+// Runs `body` for the value of a dict's entry. A failure then names the innermost key that is a string.
+template <class Body> void at_key(const tl_value &key, Body body) {
+  try {
+    body();
+  } catch (Failure &failure) {
+    if (key.tag == TL_VALUE_STRING && !contains(failure.message, "\n  key: ")) {
+      failure.message +=
+          "\n  key:     " + std::string(elements<char>(key), std::min<size_t>(key.payload.span.length, 200));
+    }
+    throw;
+  }
+}
+
+// Gives a result zeroed elements, and one more, which is a string's NUL and keeps the pointer from being null.
+template <class T> T *allocate(tl_value &to, tl_value_tag tag, size_t length) {
+  void *data = std::calloc(length + 1, sizeof(T));
+  if (data == nullptr) {
+    throw std::bad_alloc();
+  }
+  to.payload.span = {data, length}, to.tag = tag;
+  return static_cast<T *>(data);
+}
 
 // Converts an argument, and fails unless it fits `type`.
 c10::IValue to_ivalue(const tl_value &value, const c10::TypePtr &type);
 
+// Converts a value for an argument or a result of a schema. If it `may_escape`, a number cannot stand for a tensor.
+c10::IValue to_argument(const c10::Argument &argument, const tl_value &value, bool may_escape);
+
 // A result that is freed unless it is handed to the caller.
 class Result {
 public:
+  Result() = default;
   explicit Result(const c10::IValue &value);
   Result(Result &&other) noexcept : value_(other.release()) {}
   ~Result() { tl_value_free(&value_); }
 
   const tl_value &get() const { return value_; }
+  tl_value &get() { return value_; }
   tl_value release() { return std::exchange(value_, tl_value{}); }
 
 private:
-  Result() = default;
-
   tl_value value_{};
 };
 

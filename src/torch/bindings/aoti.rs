@@ -1,27 +1,69 @@
 // Generated from csrc/include by ci/bindings. Do not edit.
 
-/// A model compiled by AOTInductor. Calls from several threads run one at a time. Free it with `tl_package_free`.
+/// A model compiled by AOTInductor. Threads may share it. Free it with `tl_package_free`.
 #[repr(C)]
 #[derive(Debug)]
 pub struct tl_package {
     _unused: [u8; 0],
 }
+/// How to load a package. Every field may be null or 0.
+#[repr(C)]
+#[derive(Debug, Copy, Clone, PartialEq, Eq)]
+pub struct tl_package_options {
+    /// The name of the model in the package. Null means `model`.
+    pub model: *const ::core::ffi::c_char,
+    /// An existing folder in which to unpack the package. Null means `TMPDIR`, or else `/tmp`.
+    pub unpack_folder: *const ::core::ffi::c_char,
+    /// How many calls can run side by side, up to 1024. They share the weights. 0 means 1.
+    pub runners: i32,
+    /// The index of the GPU on which a package for GPUs runs, or -1 for the current one.
+    pub device_index: i32,
+}
+impl Default for tl_package_options {
+    fn default() -> Self {
+        let mut s = ::core::mem::MaybeUninit::<Self>::uninit();
+        unsafe {
+            ::core::ptr::write_bytes(s.as_mut_ptr(), 0, 1);
+            s.assume_init()
+        }
+    }
+}
 functions! {
-    /** Loads a model from a `.pt2` package; a null `model` means the default name, `model`. **This runs native code from
- the file.** The caller owns the package. Fails with `TL_ERROR_UNSUPPORTED` unless libtorch is shared and 2.6 or
- later, with `TL_ERROR_NOT_FOUND` if the file is missing, and with `TL_ERROR_FILE` if it cannot be loaded.*/
+    /** Loads a model from a `.pt2` package, or from a folder in which one was unzipped. **This runs native code from the
+ file.** The caller owns the package. Fails with `TL_ERROR_UNSUPPORTED` unless libtorch is shared and 2.6 or later,
+ and if the package was built for another processor, GPU or libtorch. Fails with `TL_ERROR_NOT_FOUND` if the file is
+ missing, and with `TL_ERROR_FILE` if it cannot be unpacked or loaded.*/
+    pub fn tl_package_load_with(
+        path: *const ::core::ffi::c_char,
+        options: tl_package_options,
+        out: *mut *mut tl_package,
+    ) -> *mut tl_error;
+    /// Loads a model as `tl_package_load_with` does, with one runner on the current device. A null `model` means `model`.
     pub fn tl_package_load(
         path: *const ::core::ffi::c_char,
         model: *const ::core::ffi::c_char,
         out: *mut *mut tl_package,
     ) -> *mut tl_error;
     /** Runs the model on its flattened inputs, and returns the flattened outputs as a `TENSOR_LIST` that the caller owns.
- Fails with `TL_ERROR_VALUE` if the inputs are not those that the model was compiled for.*/
+ Waits while all runners are busy. Fails with `TL_ERROR_VALUE` if the inputs are not those that the model was
+ compiled for, and with `TL_ERROR_INDEX` if the compiled code finds an index out of range.*/
     pub fn tl_package_run(
         package: *const tl_package,
         inputs: *const *mut tl_tensor,
         count: usize,
         out: *mut tl_value,
+    ) -> *mut tl_error;
+    /// Returns the names of the weights that can be replaced, as a list of strings that the caller owns.
+    pub fn tl_package_weight_names(
+        package: *const tl_package,
+        out: *mut tl_value,
+    ) -> *mut tl_error;
+    /** Replaces some or all weights with copies from a `DICT` of names and tensors. Other threads may be running the model:
+ each call sees either the old weights or the new ones. Fails, and changes nothing, with `TL_ERROR_NOT_FOUND` for an
+ unknown name, and with `TL_ERROR_VALUE` for other sizes or another dtype.*/
+    pub fn tl_package_set_weights(
+        package: *mut tl_package,
+        weights: *const tl_value,
     ) -> *mut tl_error;
     /// Returns the package's metadata, as a dict of strings that the caller owns. `AOTI_DEVICE_KEY` names the device type.
     pub fn tl_package_metadata(

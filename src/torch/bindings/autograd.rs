@@ -125,9 +125,4 @@ functions! {
         input: usize,
         out: *mut bool,
     ) -> *mut tl_error;
-    /// Creates an error with a copy of `message`, for a callback to return. The caller owns it, and it is never null.
-    pub fn tl_error_new(
-        kind: tl_error_code,
-        message: *const ::core::ffi::c_char,
-    ) -> *mut tl_error;
 }

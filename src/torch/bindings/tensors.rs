@@ -31,6 +31,14 @@ pub const TL_DTYPE_UINT32: i32 = 28;
 pub const TL_DTYPE_UINT64: i32 = 29;
 pub const TL_DTYPE_FLOAT8_E8M0FNU: i32 = 44;
 pub const TL_DTYPE_FLOAT4_E2M1FN_X2: i32 = 45;
+pub const TL_FLAG_DETERMINISTIC: i32 = 1;
+pub const TL_FLAG_DETERMINISTIC_WARN_ONLY: i32 = 2;
+pub const TL_FLAG_CUDNN_BENCHMARK: i32 = 3;
+pub const TL_FLAG_CUDNN_DETERMINISTIC: i32 = 4;
+pub const TL_FLAG_CUDNN_TF32: i32 = 5;
+pub const TL_PRECISION_HIGHEST: i32 = 0;
+pub const TL_PRECISION_HIGH: i32 = 1;
+pub const TL_PRECISION_MEDIUM: i32 = 2;
 /** A queue of work on a device. libtorch never destroys its streams, so there is nothing to free. Use only streams that
  this API returned.*/
 #[repr(C)]
@@ -165,6 +173,10 @@ impl Default for tl_memory {
 pub struct tl_mode {
     _unused: [u8; 0],
 }
+/// A switch of the whole process: one of the `TL_FLAG_` constants. Set it while no other thread calls libtorch.
+pub type tl_flag = i32;
+/// How exactly float32 matrices are multiplied: one of the `TL_PRECISION_` constants.
+pub type tl_precision = i32;
 /// A warning from libtorch. Its strings are valid until the callback returns.
 #[repr(C)]
 #[derive(Debug, Copy, Clone, PartialEq, Eq)]
@@ -221,6 +233,11 @@ functions! {
     ) -> *mut tl_error;
     /// Releases this reference to the generator.
     pub fn tl_generator_free(generator: *mut tl_generator);
+    /// Creates an error with a copy of `message`, for a callback to return. The caller owns it, and it is never null.
+    pub fn tl_error_new(
+        kind: tl_error_code,
+        message: *const ::core::ffi::c_char,
+    ) -> *mut tl_error;
     /// Increments the tensor's refcount, and returns the same pointer as a new reference that the caller owns.
     pub fn tl_tensor_retain(
         tensor: *const tl_tensor,
@@ -354,12 +371,22 @@ functions! {
     pub fn tl_mode_is_autocast(kind: tl_device_type, out: *mut bool) -> *mut tl_error;
     /// Returns the number of threads that one operator may use (intra-op threads).
     pub fn tl_threads(out: *mut i32) -> *mut tl_error;
-    /// Sets the number of intra-op threads, from 1 to 1024. Call this before other threads call operators.
+    /// Sets the number of intra-op threads, from 1 to 1024. It holds for every thread, from its next call on.
     pub fn tl_set_threads(count: i32) -> *mut tl_error;
     /// Returns the number of threads that run TorchScript's forked tasks (inter-op threads).
     pub fn tl_interop_threads(out: *mut i32) -> *mut tl_error;
     /// Sets the number of inter-op threads, from 1 to 1024. libtorch allows this only once, before any forked task runs.
     pub fn tl_set_interop_threads(count: i32) -> *mut tl_error;
+    /// Returns whether a flag is on.
+    pub fn tl_flag_get(flag: tl_flag, out: *mut bool) -> *mut tl_error;
+    /** Turns a flag on or off. With `TL_FLAG_DETERMINISTIC`, an operator that has no deterministic kernel fails, or only
+ warns if `TL_FLAG_DETERMINISTIC_WARN_ONLY` is on too.*/
+    pub fn tl_flag_set(flag: tl_flag, enabled: bool) -> *mut tl_error;
+    /// Returns the precision of float32 matrix products.
+    pub fn tl_matmul_precision(out: *mut tl_precision) -> *mut tl_error;
+    /** Sets the precision of float32 matrix products, for the whole process. `TL_PRECISION_HIGH` allows TF32, and
+ `TL_PRECISION_MEDIUM` also bfloat16. Set it while no other thread calls libtorch.*/
+    pub fn tl_set_matmul_precision(precision: tl_precision) -> *mut tl_error;
     /** Sends the warnings raised by calls of this API, on any thread, to `callback`. Null sends them to standard error
  again. Waits for running callbacks to return, so the previous `context` may be freed afterwards. Fails with
  `TL_ERROR_VALUE` if it is called from within the callback.*/

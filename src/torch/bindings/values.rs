@@ -20,12 +20,14 @@ pub const TL_VALUE_TENSOR_LIST: i32 = 16;
 pub const TL_VALUE_LIST: i32 = 17;
 pub const TL_VALUE_TUPLE: i32 = 18;
 pub const TL_VALUE_DICT: i32 = 19;
+pub const TL_VALUE_BYTES: i32 = 20;
 pub const TL_MODEL_TORCHSCRIPT: i32 = 1;
 pub const TL_MODEL_AOTI: i32 = 2;
 pub const TL_MODEL_STATE_DICT: i32 = 3;
 /// The kind of a value, which selects the active field of its payload: one of the `TL_VALUE_` constants.
 pub type tl_value_tag = i32;
-/// An opaque value that has no tag of its own, such as a storage or a class instance. It can only be passed back.
+/** An opaque value that has no tag of its own, such as a storage or a class instance, which can be passed back. In the
+ result of `tl_state_dict_load`, it is only a placeholder for a Python object.*/
 #[repr(C)]
 #[derive(Debug)]
 pub struct tl_object {
@@ -75,7 +77,7 @@ pub union tl_payload {
     pub object: *mut tl_object,
     /** The payload of strings and containers. `STRING` has UTF-8 bytes, followed by a NUL in a result. The four typed
  lists have `bool`, `int64_t`, `double` or `tl_tensor *` elements, where a null tensor is None. `LIST` and `TUPLE`
- have `tl_value` elements, and `DICT` has `tl_entry` elements.*/
+ have `tl_value` elements, `DICT` has `tl_entry` elements, and `BYTES`, which only files hold, has bytes.*/
     pub span: tl_span,
 }
 impl Default for tl_payload {
@@ -185,6 +187,11 @@ pub type tl_model_kind = i32;
 functions! {
     /// Frees everything that a result owns, and sets it to `NONE`. For a `TENSOR`, `tl_tensor_free` can be used instead.
     pub fn tl_value_free(value: *mut tl_value);
+    /// Returns the name of an object's class, such as `argparse.Namespace`. The caller owns the string.
+    pub fn tl_object_class(
+        object: *const tl_object,
+        out: *mut *mut tl_string,
+    ) -> *mut tl_error;
     /// Returns the tensor's storage, to pass to operators that take one. The caller owns the result.
     pub fn tl_tensor_storage(
         tensor: *const tl_tensor,

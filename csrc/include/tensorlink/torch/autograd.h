@@ -1,6 +1,7 @@
 #ifndef TENSORLINK_TORCH_AUTOGRAD_H
 #define TENSORLINK_TORCH_AUTOGRAD_H
 
+#include "callback.h"
 #include "tensor.h"
 
 /// Returns whether autograd records gradients for the tensor.
@@ -74,8 +75,5 @@ TL_API tl_error *tl_function_saved(const tl_function_call *call, size_t index, t
 
 /// Returns whether an input's gradient is needed. Fails with `TL_ERROR_VALUE` unless it is called from `backward`.
 TL_API tl_error *tl_function_needs_grad(const tl_function_call *call, size_t input, bool *out) TL_NOEXCEPT;
-
-/// Creates an error with a copy of `message`, for a callback to return. The caller owns it, and it is never null.
-TL_API tl_error *tl_error_new(tl_error_code kind, const char *message) TL_NOEXCEPT;
 
 #endif

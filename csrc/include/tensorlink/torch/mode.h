@@ -30,7 +30,7 @@ TL_API tl_error *tl_mode_is_autocast(tl_device_type kind, bool *out) TL_NOEXCEPT
 /// Returns the number of threads that one operator may use (intra-op threads).
 TL_API tl_error *tl_threads(int32_t *out) TL_NOEXCEPT;
 
-/// Sets the number of intra-op threads, from 1 to 1024. Call this before other threads call operators.
+/// Sets the number of intra-op threads, from 1 to 1024. It holds for every thread, from its next call on.
 TL_API tl_error *tl_set_threads(int32_t count) TL_NOEXCEPT;
 
 /// Returns the number of threads that run TorchScript's forked tasks (inter-op threads).
@@ -38,5 +38,35 @@ TL_API tl_error *tl_interop_threads(int32_t *out) TL_NOEXCEPT;
 
 /// Sets the number of inter-op threads, from 1 to 1024. libtorch allows this only once, before any forked task runs.
 TL_API tl_error *tl_set_interop_threads(int32_t count) TL_NOEXCEPT;
+
+/// A switch of the whole process: one of the `TL_FLAG_` constants. Set it while no other thread calls libtorch.
+typedef int32_t tl_flag;
+
+#define TL_FLAG_DETERMINISTIC 1
+#define TL_FLAG_DETERMINISTIC_WARN_ONLY 2
+#define TL_FLAG_CUDNN_BENCHMARK 3
+#define TL_FLAG_CUDNN_DETERMINISTIC 4
+#define TL_FLAG_CUDNN_TF32 5
+
+/// Returns whether a flag is on.
+TL_API tl_error *tl_flag_get(tl_flag flag, bool *out) TL_NOEXCEPT;
+
+/// Turns a flag on or off. With `TL_FLAG_DETERMINISTIC`, an operator that has no deterministic kernel fails, or only
+/// warns if `TL_FLAG_DETERMINISTIC_WARN_ONLY` is on too.
+TL_API tl_error *tl_flag_set(tl_flag flag, bool enabled) TL_NOEXCEPT;
+
+/// How exactly float32 matrices are multiplied: one of the `TL_PRECISION_` constants.
+typedef int32_t tl_precision;
+
+#define TL_PRECISION_HIGHEST 0
+#define TL_PRECISION_HIGH 1
+#define TL_PRECISION_MEDIUM 2
+
+/// Returns the precision of float32 matrix products.
+TL_API tl_error *tl_matmul_precision(tl_precision *out) TL_NOEXCEPT;
+
+/// Sets the precision of float32 matrix products, for the whole process. `TL_PRECISION_HIGH` allows TF32, and
+/// `TL_PRECISION_MEDIUM` also bfloat16. Set it while no other thread calls libtorch.
+TL_API tl_error *tl_set_matmul_precision(tl_precision precision) TL_NOEXCEPT;
 
 #endif

@@ -1,6 +1,7 @@
 #ifndef TENSORLINK_TORCH_OP_H
 #define TENSORLINK_TORCH_OP_H
 
+#include "callback.h"
 #include "value.h"
 
 /// An operator of the dispatcher. Threads may share it. Free it with `tl_op_free`.
@@ -26,5 +27,23 @@ TL_API tl_error *tl_op_call(const tl_op *op, const tl_value *arguments, size_t c
 
 /// Frees an operator.
 TL_API void tl_op_free(tl_op *op) TL_NOEXCEPT;
+
+/// A handle to one call of a kernel. It is valid until the kernel returns.
+typedef struct tl_kernel_call tl_kernel_call;
+
+/// The code of an operator. It borrows `arguments`, which has a value for each argument in the schema, and passes its
+/// results to `tl_kernel_return`. It returns null on success, or an error that the library then owns. It may run on
+/// several threads at once, and must not unwind.
+typedef tl_error *(*tl_kernel)(void *context, tl_kernel_call *call, const tl_value *arguments, size_t count);
+
+/// Defines an operator from a schema such as `mine::scale(Tensor x, float by) -> Tensor`, and registers `kernel` for a
+/// dispatch key such as `CPU`, `CUDA` or `CompositeImplicitAutograd`. To add another key, call this again with the same
+/// schema. Both last until the process ends, and so must `context`. Fails with `TL_ERROR_VALUE` if the schema or the
+/// key is invalid, if the operator has another schema, or if it already has a kernel for the key.
+TL_API tl_error *tl_op_define(const char *schema, const char *key, tl_kernel kernel, void *context) TL_NOEXCEPT;
+
+/// Sets the results of a kernel, one for each result in the schema. They are borrowed only during this call. Fails with
+/// `TL_ERROR_TYPE` if they do not match the schema.
+TL_API tl_error *tl_kernel_return(tl_kernel_call *call, const tl_value *results, size_t count) TL_NOEXCEPT;
 
 #endif

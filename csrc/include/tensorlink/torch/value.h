@@ -27,8 +27,10 @@ typedef int32_t tl_value_tag;
 #define TL_VALUE_LIST 17
 #define TL_VALUE_TUPLE 18
 #define TL_VALUE_DICT 19
+#define TL_VALUE_BYTES 20
 
-/// An opaque value that has no tag of its own, such as a storage or a class instance. It can only be passed back.
+/// An opaque value that has no tag of its own, such as a storage or a class instance, which can be passed back. In the
+/// result of `tl_state_dict_load`, it is only a placeholder for a Python object.
 typedef struct tl_object tl_object;
 
 /// A contiguous array of elements.
@@ -63,7 +65,7 @@ typedef union tl_payload {
   tl_object *object;
   /// The payload of strings and containers. `STRING` has UTF-8 bytes, followed by a NUL in a result. The four typed
   /// lists have `bool`, `int64_t`, `double` or `tl_tensor *` elements, where a null tensor is None. `LIST` and `TUPLE`
-  /// have `tl_value` elements, and `DICT` has `tl_entry` elements.
+  /// have `tl_value` elements, `DICT` has `tl_entry` elements, and `BYTES`, which only files hold, has bytes.
   tl_span span;
 } tl_payload;
 
@@ -86,6 +88,9 @@ typedef struct tl_entry {
 
 /// Frees everything that a result owns, and sets it to `NONE`. For a `TENSOR`, `tl_tensor_free` can be used instead.
 TL_API void tl_value_free(tl_value *value) TL_NOEXCEPT;
+
+/// Returns the name of an object's class, such as `argparse.Namespace`. The caller owns the string.
+TL_API tl_error *tl_object_class(const tl_object *object, tl_string **out) TL_NOEXCEPT;
 
 /// Returns the tensor's storage, to pass to operators that take one. The caller owns the result.
 TL_API tl_error *tl_tensor_storage(const tl_tensor *tensor, tl_value *out) TL_NOEXCEPT;
