@@ -8,6 +8,7 @@ use serde_json::Value;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use tensorlink_build::torch::Install;
 
 /// Runs a cargo command that builds one program, and returns the program's path.
 fn built_by(cargo: &mut Command) -> Result<PathBuf> {
@@ -43,5 +44,13 @@ pub fn on_tch(name: &str, profile: &str, is_cured: bool, linker: Linker, dir: &P
     cargo.current_dir(fixture("tch")).env("CARGO_TARGET_DIR", &target_dir).env_remove("CARGO_INCREMENTAL");
     let program = dir.join(format!("{name}-{is_cured}-{}", linker.word()));
     fs::copy(built_by(cargo.env("LIBTORCH", provision::wheel(provision::PINNED_WHEEL)?.join("torch")))?, &program)?;
+    Ok(program)
+}
+
+/// Compiles a C++ file of `fixtures/c` against libtorch's CPU libraries, into `dir`. The program finds them by itself.
+pub fn in_plain_cxx(name: &str, install: &Install, dir: &Path) -> Result<PathBuf> {
+    let (program, mut cxx) = (dir.join(name), provision::cxx(install));
+    cxx.arg("-O2").arg(fixture(&format!("c/{name}.cpp"))).arg("-o").arg(&program).arg("-L").arg(&install.lib_dir);
+    process::stdout(cxx.args(["-ltorch_cpu", "-lc10", "-Xlinker", "-rpath", "-Xlinker"]).arg(&install.lib_dir))?;
     Ok(program)
 }

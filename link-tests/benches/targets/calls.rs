@@ -2,7 +2,7 @@
 
 use crate::measure::hold;
 use link_tests::axes::Linker;
-use link_tests::workspace::{Slot, fixture};
+use link_tests::workspace::Slot;
 use link_tests::{Result, process, provision, python, tools};
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -60,10 +60,7 @@ pub fn all() -> Result<()> {
 
 /// Builds the three programs: in C++, with this crate, and with tch.
 fn build(slot: &Slot, install: &Install, dir: &Path) -> Result<[PathBuf; 3]> {
-    let plain = dir.join("overhead");
-    let mut cxx = provision::cxx(install);
-    cxx.arg("-O2").arg(fixture("c/overhead.cpp")).arg("-o").arg(&plain).arg("-L").arg(&install.lib_dir);
-    process::stdout(cxx.args(["-ltorch_cpu", "-lc10"]))?;
+    let plain = tools::in_plain_cxx("overhead", install, dir)?;
     // Leave CUDA out, as the C++ and tch programs do. It would only slow down the start.
     let mut ours = slot.cargo("build")?;
     process::stdout(

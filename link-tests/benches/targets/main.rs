@@ -1,6 +1,6 @@
 //! Measures the project's targets, each beside a peer in the same run, and fails if a ratio is above its limit.
 //!
-//! Run it with `cargo bench --bench targets --profile dev [-- build|calls|cli|load|locate|start|static|tensorflow]`:
+//! Run it with `cargo bench --bench targets --profile dev [-- build|calls|cli|load|locate|serving|start|static|tensorflow]`:
 //! build scripts are not optimised, so their code must be measured unoptimised too.
 
 mod archives;
@@ -8,17 +8,19 @@ mod calls;
 mod cli;
 mod loading;
 mod measure;
+mod serving;
 mod shared;
 
 use std::process::ExitCode;
 
 type Part = fn() -> link_tests::Result<()>;
 
-const PARTS: [(&str, Part); 8] = [
+const PARTS: [(&str, Part); 9] = [
     ("locate", shared::locate),
     ("start", shared::start),
     ("static", archives::all),
     ("calls", calls::all),
+    ("serving", serving::all),
     ("cli", cli::all),
     ("load", loading::all),
     ("tensorflow", shared::tensorflow),

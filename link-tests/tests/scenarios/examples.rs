@@ -16,6 +16,25 @@ fn training_lowers_the_loss_and_the_wrapper_derives() {
     assert!(process::stdout(&mut example(&project, "wrapper")).unwrap().contains("[7.0, 11.0, 9.0, 13.0]"));
 }
 
+#[test]
+#[ignore = "slow: ci/full runs it"]
+fn python_reads_the_weights_that_were_converted_or_saved() {
+    let (project, dir) = (Project::new(&wheel()), tempfile::tempdir().unwrap());
+    let at = |name: &str| dir.path().join(name);
+    let python = |step: &str, names: &[&str]| {
+        process::stdout(python::script("same_weights.py").unwrap().arg(step).args(names.iter().map(|name| at(name))))
+    };
+    python("write", &["first.pt"]).unwrap();
+    for [from, to] in [["first.pt", "a.safetensors"], ["a.safetensors", "a.safetensors"], ["a.safetensors", "b.pt"]] {
+        process::stdout(example(&project, "convert_weights").args([at(from), at(to)])).unwrap();
+        python("compare", &["first.pt", to]).unwrap();
+    }
+    python("write-with-data", &["data.pt"]).unwrap();
+    process::stdout(project.build("serves").arg("resave").args([at("data.pt"), at("again.pt")])).unwrap();
+    python("compare", &["data.pt", "again.pt"]).unwrap();
+    assert!(python("compare", &["first.pt", "again.pt"]).unwrap_err().to_string().contains("AssertionError"));
+}
+
 fn assert_matches_python(model: &str, form: &str) {
     let (dir, output) =
         (python::written_by("models.py", &[model, form]).unwrap(), tempfile::NamedTempFile::new().unwrap());
