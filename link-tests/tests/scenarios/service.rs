@@ -74,7 +74,7 @@ fn the_bundled_service_answers_as_python_does_and_outlives_bad_requests() {
     };
     let bad = [
         (json!({"ids": [[101, 999_999, 102]]}), 400, "index out of bounds"),
-        (json!({"ids": vec![[i64::MIN; 128]; 64]}), 400, "index out of bounds"),
+        (json!({"ids": vec![vec![i64::MIN; 128]; 64]}), 400, "index out of bounds"),
         (json!({"ids": [vec![1; 600]]}), 400, "size 600 in dimension 1"),
         (json!({"ids": vec![[1; 2]; 65]}), 400, "size 65 in dimension 0"),
         (json!({"ids": [[]]}), 400, "size 0 in dimension 1"),
