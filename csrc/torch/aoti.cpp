@@ -5,51 +5,9 @@
 #if TL_TORCH_AT_LEAST(2, 6)
 
 #include "aoti/model.hpp"
+#include "aoti/queue.hpp"
 
-#include <c10/core/DeviceGuard.h>
 #include <c10/core/GradMode.h>
-
-#include <condition_variable>
-
-namespace tl::aoti {
-
-// Hands out the runners in the order of arrival. In libtorch's own queue, a call that fails may never wake the next.
-class Queue {
-public:
-  explicit Queue(int32_t runners) : runners(runners), free_(runners) {}
-
-  // Holds some of the runners for its lifetime.
-  class Turn {
-  public:
-    Turn(Queue &queue, int32_t count) : queue_(queue), count_(count) {
-      std::unique_lock lock(queue.mutex_);
-      const uint64_t ticket = queue.arrived_++;
-      queue.changed_.wait(lock, [&] { return ticket == queue.served_ && queue.free_ >= count; });
-      ++queue.served_, queue.free_ -= count;
-      queue.changed_.notify_all();
-    }
-    Turn(const Turn &) = delete;
-    ~Turn() {
-      const std::lock_guard lock(queue_.mutex_);
-      queue_.free_ += count_;
-      queue_.changed_.notify_all();
-    }
-
-  private:
-    Queue &queue_;
-    int32_t count_;
-  };
-
-  const int32_t runners;
-
-private:
-  std::mutex mutex_;
-  std::condition_variable changed_;
-  int32_t free_;
-  uint64_t arrived_ = 0, served_ = 0;
-};
-
-} // namespace tl::aoti
 
 struct tl_package {
   tl_package(const char *path, const tl_package_options &options) : model(path, options), queue(options.runners) {
@@ -68,11 +26,6 @@ struct tl_package {
 namespace tl::aoti {
 namespace {
 
-// Makes the model's GPU the current device, as its compiled code assumes.
-c10::OptionalDeviceGuard on_device(const Model &model) {
-  return c10::OptionalDeviceGuard(model.device.is_cpu() ? std::nullopt : std::optional(model.device));
-}
-
 std::vector<at::Tensor> run(const tl_package &package, const std::vector<at::Tensor> &inputs) {
   const Model &model = package.model;
   model.signature.check(inputs, model.device);
@@ -81,8 +34,10 @@ std::vector<at::Tensor> run(const tl_package &package, const std::vector<at::Ten
     fail(TL_ERROR_VALUE, "the package was exported without its weights, and " + *package.unset_weights.begin() +
                              " is not set\n  help:    set them with tl_package_set_weights");
   }
-  const c10::OptionalDeviceGuard guard = on_device(model);
-  const Run call(model.thread_limits);
+  static auto *all_packages = new Queue(INT32_MAX);
+  const Queue::Turn shared_turn(*all_packages, model.divides_integers ? all_packages->runners : 1);
+  const c10::OptionalDeviceGuard guard = model.on_device();
+  Run call(model.thread_limits);
   try {
     if (std::vector<at::Tensor> outputs = model.runner->run(inputs); !call.has_failed) {
       return outputs;
@@ -91,6 +46,9 @@ std::vector<at::Tensor> run(const tl_package &package, const std::vector<at::Ten
     // The package's own checks of its inputs run only if AOTI_RUNTIME_CHECK_INPUTS is set.
     if (contains(error.what(), "input_handles[") || contains(error.what(), "expected inputs")) {
       fail(TL_ERROR_VALUE, "the package's own check refuses the inputs: " + text_after(error.what(), "", "\n"));
+    }
+    if (contains(error.what(), "ZeroDivisionError")) {
+      call.note("an integer is divided by zero");
     }
     if (!call.has_failed) {
       throw;
@@ -123,6 +81,10 @@ at::Tensor as_weight(const Model &model, const std::string &name, const at::Tens
 
 void set_weights(tl_package &package, const tl_value &weights) {
   const Model &model = package.model;
+  if (!model.can_set_weights) {
+    fail(TL_ERROR_UNSUPPORTED,
+         "weights can be replaced only in a package of PyTorch 2.8 or later, with its .cpp files");
+  }
   const c10::IValue dict = to_ivalue(weights, c10::DictType::create(c10::StringType::get(), c10::TensorType::get()));
   std::map<std::string, at::Tensor> copies;
   torch::inductor::TensorConstantMap update;
@@ -132,7 +94,7 @@ void set_weights(tl_package &package, const tl_value &weights) {
     update[model.signature.weights().at(name).name] = &copy;
   }
   const Queue::Turn turn(package.queue, package.queue.runners);
-  const c10::OptionalDeviceGuard guard = on_device(model);
+  const c10::OptionalDeviceGuard guard = model.on_device();
   // A call returns before its kernels on a GPU have read the old weights.
   if (!model.device.is_cpu()) {
     c10::impl::VirtualGuardImpl(model.device.type()).synchronizeDevice(model.device.index());

@@ -29,7 +29,7 @@ def extras() -> dict[str, object]:
         "version": torch.torch_version.TorchVersion("2.1.0"),
         "path": Path("/data/é/run"),
         "device": torch.device("cuda", 1),
-        "sets": [{7}, frozenset([8]), set()],
+        "sets": [{7}, frozenset([8]), set(), collections.deque([9]), collections.deque([], 5)],
         "bytes": [b"\x00\xff", b"", bytearray(b"a")],
         "dicts": [collections.defaultdict(list, a=[1]), collections.defaultdict(int), Settings(w=tagged)],
         "keys": {None: 1, (1, 2): 3},

@@ -25,6 +25,19 @@ class Embedder(torch.nn.Module):
         return self.head((self.table(ids).tanh() * mask.unsqueeze(-1)).mean(1))
 
 
+class Divider(torch.nn.Module):
+    def forward(self, pairs: torch.Tensor, divisors: torch.Tensor, square: torch.Tensor) -> torch.Tensor:
+        return pairs.view(-1, 2).sum(1) // divisors + square.sum()
+
+
+def write_divider(path: Path) -> None:
+    count, side = torch.export.Dim("count", min=1, max=1 << 20), torch.export.Dim("side", min=1, max=64)
+    example = tuple(torch.ones(sizes, dtype=torch.long) for sizes in [[1 << 17], [1 << 16], [9, 9]])
+    sizes = ({0: 2 * count}, {0: count}, {0: side + 1, 1: side + 1})
+    exported = torch.export.export(Divider(), example, dynamic_shapes=sizes)
+    torch._inductor.aoti_compile_and_package(exported, package_path=str(path), inductor_configs={"cpp.threads": 2})
+
+
 def write(folder: Path) -> None:
     exported = torch.export.export(Affine(), (torch.ones(2),))
     torch.export.save(exported, folder / "exported.pt2")
@@ -33,6 +46,7 @@ def write(folder: Path) -> None:
         exported, package_path=str(folder / "affine.pt2"), inductor_configs=options
     )
 
+    write_divider(folder / "divider.pt2")
     torch.manual_seed(0)
     model, ids = Embedder().eval(), torch.arange(9).unsqueeze(0)
     torch.save({"output": model(ids, torch.ones_like(ids)), "bias": model.head.bias}, folder / "expected.pt")

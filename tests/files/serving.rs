@@ -82,6 +82,25 @@ fn one_bad_token_fails_only_its_own_call_whichever_thread_of_the_loop_meets_it()
 
 #[test]
 #[ignore = "needs TEST_FILES, and the pinned wheel"]
+fn derived_sizes_are_checked_and_a_division_by_zero_fails_only_its_own_call() {
+    let options = tl_package_options { runners: 2, ..Default::default() };
+    let package = Package::load_with(&file("divider.pt2"), options).unwrap();
+    let run = |pairs, count, divisor, square: [i64; 2]| {
+        package.run(&[filled(3, &[pairs]).0, filled(divisor, &[count]).0, filled(1, &square).0])
+    };
+    assert_eq!(run(2, 1, 2, [2, 2]).unwrap(), "[<7>]");
+    assert_fails(run(100, 3, 2, [2, 2]), TL_ERROR_VALUE, "input 1 has size 3 in dimension 0, but the model takes 50");
+    assert_fails(run(5, 2, 2, [2, 2]), TL_ERROR_VALUE, "input 0 has size 5");
+    assert_fails(run(4, 2, 2, [3, 4]), TL_ERROR_VALUE, "input 2 has size 4 in dimension 1");
+    assert_fails(run(4, 2, 2, [1, 1]), TL_ERROR_VALUE, "takes 2 to 65");
+    std::thread::scope(|scope| {
+        scope.spawn(|| (0..50).for_each(|_| assert_fails(run(1 << 17, 1 << 16, 0, [2, 2]), TL_ERROR_VALUE, "by zero")));
+        (0..500).for_each(|_| assert_eq!(run(4, 2, 2, [2, 2]).unwrap(), "[<7 7>]"));
+    });
+}
+
+#[test]
+#[ignore = "needs TEST_FILES, and the pinned wheel"]
 fn weights_are_replaced_all_at_once_while_another_thread_runs() {
     let options = tl_package_options { runners: 2, ..Default::default() };
     let (package, saved) = (Package::load_with(&file("embedder.pt2"), options).unwrap(), load("embedder.pt").unwrap());

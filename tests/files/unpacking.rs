@@ -73,7 +73,7 @@ fn a_package_for_another_system_device_or_libtorch_is_refused() {
     assert_fails(load(".json", "{", "{  "), TL_ERROR_FILE, "has loaded another package from that folder");
 }
 
-/// These are STAND-INS too, and are never run.
+/// These are STAND-INS too.
 #[test]
 #[ignore = "needs TEST_FILES, and the pinned wheel"]
 fn a_package_that_cannot_be_made_safe_warns_when_it_is_loaded() {
@@ -88,7 +88,9 @@ fn a_package_that_cannot_be_made_safe_warns_when_it_is_loaded() {
         (".so", "GOMP_single_start", "GOMP_sections_end", "cpp.threads=1"),
         ("wrapper.cpp", "ConstantHandle(input_handles[1])", "", "does not say which inputs it takes"),
     ] {
-        changed(tempfile::tempdir().unwrap().path(), ending, old, new).unwrap();
+        let package = changed(tempfile::tempdir().unwrap().path(), ending, old, new).unwrap();
         assert!(SEEN.lock().unwrap().contains(part), "{SEEN:?}");
+        // If the inputs cannot be read from the source, the package's own checks take over.
+        assert_fails(package.run(&[vector(&[1.]).0, vector(&[1.]).0]), TL_ERROR_VALUE, "dtype");
     }
 }

@@ -51,7 +51,7 @@ fn what_people_save_beside_weights_is_data_or_a_placeholder() {
             load(&format!("extras-{form}.pt")).unwrap().to_string(),
             "{'buffers': {'mean': <1 1>}, 'tagged': <1>, 'scalars': [0.5, 1.5, -3, 200, true], \
              'arrays': [<0 1 2 3 4 5>, <0 3 1 4 2 5>, <-1.5>, <>], 'version': '2.1.0', 'path': '/data/é/run', \
-             'device': cuda:1, 'sets': [[7], [8], []], 'bytes': [b'\\x00\\xff', b'', b'a'], \
+             'device': cuda:1, 'sets': [[7], [8], [], [9], []], 'bytes': [b'\\x00\\xff', b'', b'a'], \
              'dicts': [{'a': [1]}, {}, {'w': <1>}], 'keys': {None: 1, (1, 2): 3}, 'complex': 1+2j, \
              'objects': [a argparse.Namespace, a int, a fractions.Fraction, a numpy.ndarray, \
              a torch.nn.modules.activation.ReLU, a torch._utils._rebuild_sparse_tensor]}",

@@ -143,6 +143,11 @@ inline int32_t data(void *tensor, void **out) {
   return real_data(tensor, out);
 }
 
+// Turns on a package's own checks of its inputs. setenv would do so for all packages, and is not safe among threads.
+inline const char *variable(const char *name) {
+  return std::string_view(name) == "AOTI_RUNTIME_CHECK_INPUTS" ? "1" : std::getenv(name);
+}
+
 } // namespace redirected
 
 // Returns the slot that holds the address of each function that a loaded library imports.
@@ -165,7 +170,7 @@ inline std::multimap<std::string, void **> imports_of(void *library) {
 
 // Redirects the imports of a library that is loaded, with all imports bound. Returns false if its parallel loops are
 // not of the kind that g++ makes for Inductor. Only one thread may call this at a time.
-inline bool guard_library(const std::string &path) {
+inline bool guard_library(const std::string &path, bool with_own_checks) {
   using namespace redirected;
   void *library = dlopen(path.c_str(), RTLD_NOW | RTLD_NOLOAD);
   if (library == nullptr) {
@@ -173,6 +178,19 @@ inline bool guard_library(const std::string &path) {
   }
   const std::unique_ptr<void, int (*)(void *)> reference(library, dlclose);
   const auto imports = imports_of(library);
+  const auto redirect = [&, page = uintptr_t(sysconf(_SC_PAGESIZE))](const char *name, auto *function) {
+    for (auto [import, end] = imports.equal_range(name); import != end; ++import) {
+      void *start = reinterpret_cast<void *>(reinterpret_cast<uintptr_t>(import->second) / page * page);
+      if (mprotect(start, page, PROT_READ | PROT_WRITE) != 0) {
+        return false;
+      }
+      *import->second = reinterpret_cast<void *>(function);
+    }
+    return true;
+  };
+  if (with_own_checks) {
+    redirect("getenv", variable);
+  }
   for (const auto &[name, slot] : imports) {
     const bool is_openmp = name.rfind("GOMP_", 0) == 0 || name.rfind("__kmpc_", 0) == 0;
     if (is_openmp && !contains(" GOMP_parallel GOMP_barrier GOMP_single_start GOMP_atomic_start GOMP_atomic_end "
@@ -192,26 +210,13 @@ inline bool guard_library(const std::string &path) {
   find(real_parallel, "GOMP_parallel"), find(real_barrier, "GOMP_barrier"), find(max_threads, "omp_get_max_threads");
   find(real_data, "aoti_torch_get_data_ptr");
   // The check comes last, because it relies on the others.
-  const std::pair<const char *, void *> replacements[] = {{"aoti_torch_get_data_ptr", reinterpret_cast<void *>(data)},
-                                                          {"GOMP_barrier", reinterpret_cast<void *>(barrier)},
-                                                          {"GOMP_parallel", reinterpret_cast<void *>(parallel)},
-                                                          {"aoti_torch_check", reinterpret_cast<void *>(check)}};
-  const auto page = uintptr_t(sysconf(_SC_PAGESIZE));
-  for (const auto &[name, function] : replacements) {
-    for (auto [import, end] = imports.equal_range(name); import != end; ++import) {
-      void *start = reinterpret_cast<void *>(reinterpret_cast<uintptr_t>(import->second) / page * page);
-      if (mprotect(start, page, PROT_READ | PROT_WRITE) != 0) {
-        return false;
-      }
-      *import->second = function;
-    }
-  }
-  return true;
+  return redirect("aoti_torch_get_data_ptr", data) && redirect("GOMP_barrier", barrier) &&
+         redirect("GOMP_parallel", parallel) && redirect("aoti_torch_check", check);
 }
 
 #else
 
-inline bool guard_library(const std::string &) { return false; }
+inline bool guard_library(const std::string &, bool) { return false; }
 
 #endif
 

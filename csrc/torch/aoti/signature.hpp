@@ -4,60 +4,14 @@
 #pragma once
 
 #include "../tensors/tensors.hpp"
-#include "text.hpp"
+#include "formula.hpp"
 
 namespace tl::aoti {
 
-// A size or a stride, as a sum of products of numbers and sizes of inputs.
-class Formula {
-public:
-  // The input and the dimension that a symbol, such as `s23`, stands for.
-  using Symbols = std::map<std::string, std::pair<size_t, size_t>>;
-
-  // Reads text such as `1L + 2L*s23`. Returns nothing for any other kind of expression.
-  static std::optional<Formula> read(std::string_view text, const Symbols &symbols) {
-    Formula formula;
-    for (const std::string &product : split(text, " + ")) {
-      Term &term = formula.terms_.emplace_back();
-      for (const std::string &factor : split(product, "*")) {
-        const std::optional<int64_t> value = number(factor.substr(factor.rfind('(', 0) == 0));
-        if (const auto symbol = symbols.find(factor); symbol != symbols.end()) {
-          term.sizes.push_back(symbol->second);
-        } else if (value && factor.find_first_not_of("(-0123456789L)") == factor.npos &&
-                   contains(factor, "(") == contains(factor, ")")) {
-          term.factor *= uint64_t(*value);
-        } else {
-          return {};
-        }
-      }
-    }
-    return formula;
-  }
-
-  int64_t of(const std::vector<at::Tensor> &inputs) const {
-    uint64_t sum = 0;
-    for (const Term &term : terms_) {
-      uint64_t product = term.factor;
-      for (const auto &[input, dimension] : term.sizes) {
-        product *= uint64_t(inputs.at(input).size(int64_t(dimension)));
-      }
-      sum += product;
-    }
-    return int64_t(sum);
-  }
-
-private:
-  struct Term {
-    uint64_t factor = 1;
-    std::vector<std::pair<size_t, size_t>> sizes{};
-  };
-
-  std::vector<Term> terms_;
-};
-
 struct Dimension {
   int64_t least = 0, most = INT64_MAX;
-  std::optional<Formula> size{}, stride{};
+  // These are empty if the source does not give them.
+  Formula size{}, stride{};
 };
 
 struct Input {
@@ -101,7 +55,8 @@ public:
     knows_inputs_ = !constructor.empty();
   }
 
-  bool knows_inputs() const { return knows_inputs_; }
+  // Returns whether all that the model assumes about its inputs could be read.
+  bool is_complete() const { return knows_inputs_ && knows_formulas_; }
 
   // Returns false if the package was exported without its weights.
   bool has_weights() const { return has_weights_; }
@@ -159,18 +114,18 @@ private:
             std::to_string(dimension.least) + (dimension.least == dimension.most ? ""
                                                : dimension.most == INT64_MAX     ? " or more"
                                                                              : " to " + std::to_string(dimension.most));
-      } else if (dimension.size && size != dimension.size->of(all)) {
-        wanted = std::to_string(dimension.size->of(all)) + ", to match the other sizes";
+      } else if (dimension.size && size != dimension.size({all})) {
+        wanted = std::to_string(dimension.size({all})) + ", to match the other sizes";
       }
       if (!wanted.empty()) {
         refuse(input, "has size ", size, " in dimension ", index, ", but the model takes ", wanted);
       }
     }
     for (size_t index = 0; index < input.dimensions.size() && tensor.numel() > 0; ++index) {
-      const std::optional<Formula> &stride = input.dimensions[index].stride;
-      if (stride && tensor.sizes()[index] > 1 && tensor.strides()[index] != stride->of(all)) {
+      const Formula &stride = input.dimensions[index].stride;
+      if (stride && tensor.sizes()[index] > 1 && tensor.strides()[index] != stride({all})) {
         refuse(input, "has stride ", tensor.strides()[index], " in dimension ", index, ", but the model takes ",
-               stride->of(all), "\n  help:    give it the layout of the example input, usually with aten::contiguous");
+               stride({all}), "\n  help:    give it the layout of the example input, usually with aten::contiguous");
       }
     }
   }
@@ -190,7 +145,7 @@ private:
       input.dimensions.resize(std::max(input.dimensions.size(), size_t(index) + 1));
       Dimension &dimension = input.dimensions[size_t(index)];
       if (is_stride) {
-        dimension.stride = Formula::read(before(condition, " != "), {});
+        dimension.stride = FormulaReader().read(before(condition, " != "));
       } else if (const auto exact = number(condition)) {
         dimension.least = dimension.most = *exact;
       } else if (const auto least = number(after(condition, "] < "))) {
@@ -204,21 +159,28 @@ private:
 
   // Reads lines such as `int64_t s23 = arg0_size[0];` and `assert_size_stride(arg1, {s23, 8L}, {8L, 1L}`.
   void read_formulas(const std::vector<std::string> &names, std::string_view body) {
-    Formula::Symbols symbols;
-    for (size_t input = 0; input < names.size(); ++input) {
-      for (size_t index = 0; index < inputs_[input].dimensions.size(); ++index) {
-        const std::string_view start = before(body, c10::str(" = ", names[input], "_size[", index, "];"));
-        symbols.try_emplace(std::string(start.substr(start.rfind(' ') + 1)), input, index);
-      }
+    FormulaReader reader(names);
+    for (const std::string &line : split(before(body, "inputs.clear();"), "\n")) {
+      reader.define(text_after(line, "int64_t ", " "), before(after(line, " = "), ";"));
     }
     for (size_t input = 0; input < names.size(); ++input) {
       const std::string_view call = before(after(body, "assert_size_stride(" + names[input] + ", {"), "\n");
-      const auto sizes = split(before(call, "}"), ", "), strides = split(before(after(call, "{"), "}"), ", ");
+      if (call.empty()) {
+        continue;
+      }
+      const auto sizes = reader.read_list(before(call, "}")), strides = reader.read_list(before(after(call, "{"), "}"));
+      if (!sizes || !strides || sizes->size() != strides->size()) {
+        knows_formulas_ = false;
+        continue;
+      }
       std::vector<Dimension> &dimensions = inputs_[input].dimensions;
-      for (size_t index = 0; sizes.size() == dimensions.size() && index < sizes.size(); ++index) {
-        dimensions[index].size = Formula::read(sizes[index], symbols);
-        if (strides.size() == sizes.size()) {
-          dimensions[index].stride = Formula::read(strides[index], symbols);
+      dimensions.resize(sizes->size());
+      for (size_t index = 0; index < dimensions.size(); ++index) {
+        Dimension &dimension = dimensions[index];
+        dimension.size = (*sizes)[index], dimension.stride = (*strides)[index];
+        // A size such as twice the batch has a minimum that follows from the batch's recorded minimum of 2.
+        if (dimension.size({{}, 2}) == dimension.least) {
+          dimension.least = std::max<int64_t>(dimension.size({{}, 1}), std::min<int64_t>(dimension.least, 1));
         }
       }
     }
@@ -262,7 +224,7 @@ private:
   static constexpr int64_t max_rank = 64;
   std::vector<Input> inputs_;
   std::map<std::string, Weight> weights_;
-  bool knows_inputs_ = false, has_weights_ = true;
+  bool knows_inputs_ = false, knows_formulas_ = true, has_weights_ = true;
 };
 
 } // namespace tl::aoti

@@ -23,7 +23,12 @@ inline std::string modern_name(std::string name) {
 
 // Returns the name of what a node calls, or "" if it is no call of a global.
 inline std::string callee(const Node &node) {
-  return node.kind == Node::Call && node[0].kind == Node::Global ? modern_name(node[0].text()) : "";
+  if (node.kind != Node::Call) {
+    return {};
+  }
+  // The old format names a module's class by a persistent ID: "module", the class, its file and its source.
+  const Node &function = node[0].kind == Node::Persistent ? node[0][0][1] : node[0];
+  return function.kind == Node::Global ? modern_name(function.text()) : "";
 }
 
 // Returns the class of the object that a call makes, or the callee's own name if that is not known.

@@ -9,6 +9,7 @@ namespace {
 constexpr const char *wrappers[] = {
     "torch._utils._rebuild_parameter",
     "torch._utils._rebuild_parameter_with_state",
+    "torch._utils._rebuild_device_tensor_from_cpu_tensor",
     "torch.nn.parameter.Parameter",
     "torch.Size",
     "torch.torch_version.TorchVersion",
@@ -120,6 +121,8 @@ private:
       }
       budget_.spend(depth, parts.size());
       dict(parts, to, depth - 1);
+    } else if (name == "collections.deque") {
+      allocate<tl_value>(to, TL_VALUE_LIST, 0);
     } else if (name == "_codecs.encode" || (is_empty && (name == "bytes" || name == "bytearray"))) {
       bytes(bytes_of(node), to, TL_VALUE_BYTES);
     } else if (!is_empty && std::find(std::begin(wrappers), std::end(wrappers), name) != std::end(wrappers)) {
