@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy
 import torch
+
 from packages import Affine
 
 

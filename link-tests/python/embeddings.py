@@ -8,7 +8,9 @@ from pathlib import Path
 import torch
 import transformers
 
-export = runpy.run_path(str(Path(__file__).parents[2] / "examples/embedding-service/export.py"), run_name="__main__")
+export = runpy.run_path(
+    str(Path(__file__).parents[2] / "examples/embedding-service/export_model.py"), run_name="__main__"
+)
 texts = [f"Linker {count} drops {'très ' * count}many backends." for count in range(31)] + ["word " * 400]
 tokenizer = transformers.AutoTokenizer.from_pretrained(export["NAME"])
 tokens = tokenizer(texts, padding=True, truncation=True, max_length=export["MAX_TOKENS"], return_tensors="pt")

@@ -3,10 +3,11 @@
 import sys
 from pathlib import Path
 
-import checkpoints
-import packages
 import torch
 import torchvision
+
+import checkpoints
+import packages
 
 
 class Detector(torch.nn.Module):

@@ -15,7 +15,7 @@ def load(path: str) -> object:
 
 def same(first: object, second: object) -> bool:
     if isinstance(first, torch.Tensor) and isinstance(second, torch.Tensor):
-        return first.dtype == second.dtype and first.tolist() == second.tolist()
+        return bool(first.dtype == second.dtype and first.tolist() == second.tolist())
     if isinstance(first, dict) and isinstance(second, dict):
         return first.keys() == second.keys() and all(same(first[key], second[key]) for key in first)
     return type(first) is type(second) and first == second
@@ -25,8 +25,9 @@ if sys.argv[1] == "compare":
     assert same(load(sys.argv[2]), load(sys.argv[3]))
 else:
     base = torch.arange(6).reshape(2, 3)
-    names = "bool uint8 int8 int16 uint16 int32 int64 float8_e4m3fn float16 bfloat16 float32 float64".split()
-    values: dict[object, object] = {name: base.to(getattr(torch, name)) for name in names}
+    integers = [torch.bool, torch.uint8, torch.int8, torch.int16, torch.uint16, torch.int32, torch.int64]
+    floats = [torch.float8_e4m3fn, torch.float16, torch.bfloat16, torch.float32, torch.float64]
+    values: dict[object, object] = {str(dtype): base.to(dtype) for dtype in integers + floats}
     values |= {"view": base.t()[1:], "empty": torch.zeros(0, 2), "scalar": torch.tensor(1.5)}
     if sys.argv[1] == "write-with-data":
         values[None] = [1, -(2**63), 2**63, 0.5, "é", b"\x00\xff", (True, None), 1 + 2j, torch.device("cpu"), {}]

@@ -65,7 +65,7 @@ pub fn files() -> Result<PathBuf> {
 
 /// The model folder of the example `embedding-service`, with sentences and Python's embeddings in `expected.json`.
 pub fn embeddings() -> Result<PathBuf> {
-    written_with("embeddings.py", &["../../examples/embedding-service/export.py"], &[])
+    written_with("embeddings.py", &["../../examples/embedding-service/export_model.py"], &[])
 }
 
 /// A Keras model that the pinned TensorFlow exported, with its inputs and its output.

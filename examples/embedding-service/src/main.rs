@@ -1,4 +1,4 @@
-//! `embedding-service FOLDER ADDRESS` answers `POST /embed` with the model that export.py wrote to the folder.
+//! `embedding-service FOLDER ADDRESS` answers `POST /embed` with the model that export_model.py wrote to the folder.
 
 mod model;
 

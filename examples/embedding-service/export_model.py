@@ -1,4 +1,4 @@
-"""`python3 export.py FOLDER` downloads a model for sentence embeddings, and writes model.pt2 and tokenizer.json."""
+"""`python3 export_model.py FOLDER` downloads a model for sentence embeddings, and writes model.pt2 and tokenizer.json."""
 
 import platform
 import sys
