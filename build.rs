@@ -10,8 +10,9 @@ mod embedded;
 #[path = "build/shim.rs"]
 mod shim;
 
+use std::path::Path;
 use std::process::ExitCode;
-use tensorlink_build::{Directives, Env, Result, Target, tensorflow, torch};
+use tensorlink_build::{Directives, Env, Result, Target, Version, tensorflow, torch};
 
 /// Each library is linked, loaded at run time, or absent. The crate can be checked, but not built, with one absent.
 const CFGS: &str =
@@ -37,6 +38,7 @@ fn main() -> ExitCode {
             let shim = shim::for_linking(&recipe, &csrc, &recipe.plan.cxx_anchors());
             api::add_units(shim, &recipe.install.include_dir, recipe.install.is_static)?.compile(env, cargo)?;
             recipe.emit(env, cargo)?;
+            publish_headers(cargo, &recipe.install.include_dir, recipe.install.version);
             cargo.push("rustc-cfg", "torch_linked");
         }
         if let Some(recipe) = tensorflow {
@@ -56,7 +58,9 @@ fn main() -> ExitCode {
             return if env.is_docs_rs()? { Ok(()) } else { can_load };
         }
         if loads_torch {
-            embedded::emit(env, &csrc, find(env, cargo, "torch", true, torch::Headers::from_env)?)?;
+            let headers = find(env, cargo, "torch", true, torch::Headers::from_env)?;
+            headers.iter().for_each(|headers| publish_headers(cargo, &headers.include_dir, headers.version));
+            embedded::emit(env, &csrc, headers)?;
             cargo.push("rustc-cfg", "torch_loaded");
         }
         if loads_tensorflow {
@@ -64,6 +68,12 @@ fn main() -> ExitCode {
         }
         Ok(())
     })
+}
+
+/// Tells dependents which headers the shim was compiled with, whether libtorch is linked or loaded at run time.
+fn publish_headers(cargo: &mut Directives, include_dir: &Path, version: Version) {
+    cargo.push("metadata", format_args!("TORCH_HEADERS={}", include_dir.display()));
+    cargo.push("metadata", format_args!("TORCH_HEADERS_VERSION={version}"));
 }
 
 /// Looks for a library that the features want. Returns `None` on docs.rs, and if the machine has none.

@@ -91,6 +91,22 @@ tl_error *tl_mode_autocast(tl_device_type kind, tl_dtype dtype, bool enabled, tl
   });
 }
 
+tl_error *tl_mode_set_autocast(tl_device_type kind, bool enabled) noexcept {
+  return tl::guarded([&] {
+    if (enabled) {
+      tl::require_group("autocast");
+    }
+    const c10::DeviceType type = tl::to_device({kind, -1}).type();
+    tl::set(type, {enabled, tl::get(type).dtype});
+  });
+}
+
+tl_error *tl_autocast_nest(bool enters, int32_t *out) noexcept {
+  return tl::returning(out, enters ? tl::cast::increment_nesting : tl::cast::decrement_nesting);
+}
+
+tl_error *tl_autocast_clear_cache() noexcept { return tl::guarded(tl::cast::clear_cache); }
+
 tl_error *tl_mode_is_autocast(tl_device_type kind, bool *out) noexcept {
   return tl::returning(out, [&] { return tl::get(tl::to_device({kind, -1}).type()).enabled; });
 }

@@ -1,4 +1,7 @@
 // The TorchScript part of the feature `jit`.
 
+#include "jit/call.cpp"
+#include "jit/executor.cpp"
 #include "jit/module.cpp"
 #include "jit/save.cpp"
+#include "jit/trace.cpp"

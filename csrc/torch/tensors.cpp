@@ -1,4 +1,5 @@
 #include "tensors/callback.cpp"
+#include "tensors/capability.cpp"
 #include "tensors/describe.cpp"
 #include "tensors/dlpack.cpp"
 #include "tensors/dtype.cpp"

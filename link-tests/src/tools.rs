@@ -26,25 +26,48 @@ pub fn cli(profile: &str) -> Result<PathBuf> {
     built_by(cargo.current_dir(checkout()))
 }
 
-/// Builds a program of the tch fixture against the pinned wheel, into `dir`. `is_cured` adds tensorlink-sys.
-///
-/// All share one target folder, since torch-sys takes minutes to compile.
-pub fn on_tch(name: &str, profile: &str, is_cured: bool, linker: Linker, dir: &Path) -> Result<PathBuf> {
-    let target_dir = cache()?.join("tch");
-    fs::create_dir_all(&target_dir)?;
-    let lock = File::create(target_dir.join("lock"))?;
-    lock.lock()?;
-    let mut cargo = Slot::acquire()?.cargo("rustc")?;
-    cargo
-        .args(["--profile", profile, "--locked", "--message-format=json-render-diagnostics", "--bin", name])
-        .args(is_cured.then_some("--features=cure"));
-    cargo
-        .arg("--")
-        .args(Toolchain::find()?.linker_args(linker).iter().map(|argument| format!("-Clink-arg={argument}")));
-    cargo.current_dir(fixture("tch")).env("CARGO_TARGET_DIR", &target_dir).env_remove("CARGO_INCREMENTAL");
-    let program = dir.join(format!("{name}-{is_cured}-{}", linker.word()));
-    fs::copy(built_by(cargo.env("LIBTORCH", provision::wheel(provision::PINNED_WHEEL)?.join("torch")))?, &program)?;
-    Ok(program)
+/// Returns the folder of a crate that the package in `dir` depends on, and downloads the crate if necessary.
+pub fn source_of(name: &str, dir: &Path) -> Result<PathBuf> {
+    let said = process::stdout(process::cargo().args(["metadata", "--format-version=1"]).current_dir(dir))?;
+    let metadata: Value = serde_json::from_str(&said)?;
+    let package = metadata["packages"].as_array().into_iter().flatten().find(|package| package["name"] == name);
+    let manifest = package.and_then(|package| package["manifest_path"].as_str()).ok_or("cargo lists no such crate")?;
+    Ok(Path::new(manifest).with_file_name(""))
+}
+
+/// A build of the tch fixture. All share one target folder, since stock torch-sys takes minutes to compile.
+#[derive(Clone)]
+pub struct OnTch {
+    /// The fixture's features, separated by commas. With none, it is built on stock tch.
+    pub features: &'static str,
+    pub profile: &'static str,
+    pub linker: Linker,
+    pub libtorch: PathBuf,
+}
+
+impl OnTch {
+    /// A build against the pinned wheel, in which tch itself is not optimised.
+    pub fn new(features: &'static str) -> Result<Self> {
+        let libtorch = provision::wheel(provision::PINNED_WHEEL)?.join("torch");
+        Ok(Self { features, profile: "cells", linker: Linker::RustLld, libtorch })
+    }
+
+    /// Builds one of the fixture's programs, and copies it into `dir`.
+    pub fn build(&self, name: &str, dir: &Path) -> Result<PathBuf> {
+        let target_dir = cache()?.join("tch");
+        fs::create_dir_all(&target_dir)?;
+        let lock = File::create(target_dir.join("lock"))?;
+        lock.lock()?;
+        let mut cargo = Slot::acquire()?.cargo("rustc")?;
+        cargo.args(["--profile", self.profile, "--locked", "--message-format=json-render-diagnostics", "--bin", name]);
+        cargo.args(["--features", self.features, "--"]);
+        cargo.args(Toolchain::find()?.linker_args(self.linker).iter().map(|argument| format!("-Clink-arg={argument}")));
+        cargo.current_dir(fixture("tch")).env("CARGO_TARGET_DIR", &target_dir).env_remove("CARGO_INCREMENTAL");
+        cargo.env("LIBTORCH", &self.libtorch).env("TORCH_SYS_SOURCE", source_of("torch-sys", &fixture("tch"))?);
+        let program = dir.join(format!("{name}-{}-{}", self.features, self.linker.word()));
+        fs::copy(built_by(&mut cargo)?, &program)?;
+        Ok(program)
+    }
 }
 
 /// Compiles a C++ file of `fixtures/c` against libtorch's CPU libraries, into `dir`. The program finds them by itself.

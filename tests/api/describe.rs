@@ -88,3 +88,13 @@ fn printing_keeps_imaginary_parts_and_a_lazy_conjugate_has_no_data() {
     assert!(printed.contains(" 3") && printed.contains("-7"), "{printed}");
     assert_fails(get(|out| unsafe { tl_tensor_data(conjugate.0, out) }), TL_ERROR_VALUE, "resolve_conj");
 }
+
+#[test]
+fn the_undefined_tensor_stands_for_none_and_a_narrow_print_has_more_lines() {
+    let undefined = Tensor(get(|out| unsafe { tl_tensor_undefined(out) }).unwrap());
+    let row = Tensor::floats(&[1.5; 8], &[1, 8]);
+    assert_eq!(call("aten::linear", &[row.value(), row.value(), undefined.value()]).sizes(), [1, 1]);
+    let lines = |width| get_text(|out| unsafe { tl_tensor_format(row.0, width, out) }).map(|text| text.lines().count());
+    assert!(lines(20).unwrap() > lines(200).unwrap());
+    assert_fails(lines(0), TL_ERROR_VALUE, "20 or more");
+}

@@ -41,3 +41,17 @@ fn each_flag_changes_alone_and_determinism_refuses_an_operator() {
     }
     assert_fails(unsafe { check(tl_set_matmul_precision(3)) }, TL_ERROR_VALUE, "3 is not a precision");
 }
+
+#[test]
+fn capabilities_engines_and_the_executors_switches_are_known_by_name() {
+    unsafe {
+        assert_eq!(get(|out| tl_capability(c"xla".as_ptr(), out)).unwrap(), 0);
+        assert_fails(get(|out| tl_capability(c"abacus".as_ptr(), out)), TL_ERROR_NOT_FOUND, "openmp mkl");
+        assert_fails(check(tl_set_quantized_engine(c"abacus".as_ptr())), TL_ERROR_UNSUPPORTED, "it has:");
+        for is_on in [false, true] {
+            check(tl_script_flag_set(TL_SCRIPT_OPTIMIZE, is_on)).unwrap();
+            assert_eq!(get(|out| tl_script_flag_get(TL_SCRIPT_OPTIMIZE, out)).unwrap(), is_on);
+        }
+        assert_fails(check(tl_script_flag_set(0, true)), TL_ERROR_VALUE, "0 is not a switch");
+    }
+}

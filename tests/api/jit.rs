@@ -1,5 +1,6 @@
 use crate::*;
 use proptest::prelude::*;
+use std::ffi::CStr;
 use std::fs;
 
 #[test]
@@ -65,7 +66,7 @@ fn an_error_in_a_script_is_short_and_has_the_traceback_apart() {
 #[test]
 fn source_that_does_not_compile_leaves_the_module_as_it_was() {
     let module = Module::define(AFFINE).unwrap();
-    let define = |source: &std::ffi::CStr| unsafe { check(tl_module_define(module.0, source.as_ptr())) };
+    let define = |source: &CStr| unsafe { check(tl_module_define(module.0, source.as_ptr())) };
     assert_fails(define(c"def one(self):\n    return y\n"), TL_ERROR_VALUE, "undefined value y");
     assert!(define(AFFINE).is_err());
     define(c"def one(self):\n    return 1\n").unwrap();
@@ -147,4 +148,49 @@ proptest! {
         bytes.drain(start..bytes.len().min(start + length));
         assert_fails(Module::from_bytes(&bytes), TL_ERROR_FILE, "the data");
     }
+}
+
+#[test]
+fn an_object_has_methods_and_attributes() {
+    let module =
+        Module::define(c"def me(self):\n    return self\ndef twice(self, n: int):\n    return 2 * n\n").unwrap();
+    let instance = module.call(c"me", &[]).unwrap();
+    unsafe {
+        let object = instance.0.payload.object;
+        let attribute = |name: &CStr| Owned::of(|out| tl_object_attribute(object, name.as_ptr(), out));
+        assert_eq!(
+            Owned::of(|out| tl_object_call(object, c"twice".as_ptr(), &V::int(4), 1, out)).unwrap().to_string(),
+            "8"
+        );
+        check(tl_module_to_dtype(module.0, TL_DTYPE_FLOAT64)).unwrap();
+        assert_eq!(
+            get(|out| tl_tensor_dtype(attribute(c"bias").unwrap().0.payload.tensor, out)).unwrap(),
+            TL_DTYPE_FLOAT64
+        );
+        assert_fails(attribute(c"absent"), TL_ERROR_NOT_FOUND, "no attribute \"absent\"");
+        assert_fails(
+            get(|out| tl_object_new(module.0, c"a.B".as_ptr(), null(), 0, out)),
+            TL_ERROR_NOT_FOUND,
+            "no class",
+        );
+        let storage = Owned::of(|out| tl_tensor_storage(vector(&[1.]).0, out)).unwrap();
+        assert_fails(
+            get(|out| tl_object_attribute(storage.0.payload.object, c"a".as_ptr(), out)),
+            TL_ERROR_TYPE,
+            "instance",
+        );
+    }
+}
+
+#[test]
+fn a_tensor_may_have_any_name_that_a_file_can_hold() {
+    let module = Module::define(AFFINE).unwrap();
+    let add = |name: &CStr| unsafe { check(tl_module_add_tensor(module.0, name.as_ptr(), vector(&[5.]).0, false)) };
+    [c"", c"a\"", c"a\\", c"a\n"].into_iter().for_each(|name| assert_fails(add(name), TL_ERROR_VALUE, "cannot name"));
+    add(c"0|größe 'x'").unwrap();
+    let (bytes, as_saved) = (module.to_bytes(), tl_device { kind: TL_DEVICE_AS_SAVED, index: -1 });
+    let loaded =
+        Module(get(|out| unsafe { tl_module_from_bytes(bytes.as_ptr().cast(), bytes.len(), as_saved, out) }).unwrap());
+    let parameters = Owned::of(|out| unsafe { tl_module_parameters(loaded.0, out) }).unwrap();
+    assert_eq!(parameters.to_string(), "{'weight': <2 3>, '0|größe 'x'': <5>}");
 }

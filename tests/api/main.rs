@@ -19,6 +19,7 @@ mod saving;
 #[path = "../support/mod.rs"]
 mod support;
 mod threads;
+mod tracing;
 
 use std::ptr::{null, null_mut};
 use support::calls::*;

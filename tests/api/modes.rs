@@ -33,6 +33,20 @@ fn autocast_lowers_a_matrix_product() {
     assert_fails(get(autocast(TL_DTYPE_INT8)), TL_ERROR_TYPE, "float16 or bfloat16");
 }
 
+#[test]
+fn modes_can_be_set_with_no_guard() {
+    let (x, matrix) = (leaf(&[1.]), Tensor::floats(&[2.], &[1, 1]));
+    for (is_on, dtype, depth) in [(true, TL_DTYPE_BFLOAT16, 1), (false, TL_DTYPE_FLOAT32, 0)] {
+        unsafe {
+            check(tl_mode_set_grad(!is_on)).and(check(tl_mode_set_autocast(TL_DEVICE_CPU, is_on))).unwrap();
+            assert_eq!(get(|out| tl_autocast_nest(is_on, out)).unwrap(), depth);
+            check(tl_autocast_clear_cache()).unwrap();
+        }
+        assert_eq!(requires_grad(&call("aten::neg", &[x.value()])), !is_on);
+        assert_eq!(call("aten::mm", &[matrix.value(), matrix.value()]).dtype(), dtype);
+    }
+}
+
 /// The only test that draws from the default generator.
 #[test]
 fn seeds_and_states_repeat_the_numbers() {

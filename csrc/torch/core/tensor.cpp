@@ -1,6 +1,7 @@
 #include "../base/tensor.hpp"
 
 #include <ATen/ops/empty.h>
+#include <c10/core/impl/LocalDispatchKeySet.h>
 
 #include <cstring>
 
@@ -93,6 +94,8 @@ void check_length(c10::IntArrayRef sizes, c10::ScalarType dtype, size_t length) 
 
 at::Tensor copy_in(const void *data, size_t length, c10::ScalarType dtype, c10::IntArrayRef sizes) {
   check_length(sizes, dtype, length);
+  // A trace must hold the data as a constant. It would otherwise record only that an empty tensor was made.
+  const c10::impl::ExcludeDispatchKeyGuard untraced(c10::DispatchKey::Tracer);
   at::Tensor tensor = at::empty(sizes, at::TensorOptions(to_usable_device({TL_DEVICE_CPU, -1})).dtype(dtype));
   copy_bytes(tensor.data_ptr(), data, length);
   return tensor;

@@ -1,3 +1,5 @@
+// Makes modules, and reads and changes their state.
+
 #include "module.hpp"
 
 #include <torch/csrc/jit/frontend/error_report.h>
@@ -8,7 +10,10 @@ namespace {
 
 tl_module *load(const std::shared_ptr<Source> &source, tl_device where) {
   require_group("jit");
-  const c10::Device device = to_usable_device(where);
+  c10::optional<c10::Device> device;
+  if (where.kind != TL_DEVICE_AS_SAVED) {
+    device = to_usable_device(where);
+  }
   require_model(*source, TL_MODEL_TORCHSCRIPT);
   try {
     return new tl_module{torch::jit::load(source, device)};
@@ -19,21 +24,13 @@ tl_module *load(const std::shared_ptr<Source> &source, tl_device where) {
   }
 }
 
-// Fails unless `name` is a valid identifier, because a saved module stores its names in source code.
-std::string identifier(std::string name) {
-  const char *letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789";
-  if (name.empty() || name.find_first_not_of(letters) != name.npos || (name[0] >= '0' && name[0] <= '9')) {
-    fail(TL_ERROR_VALUE, "\"" + name + "\" cannot be a name in TorchScript: use letters, digits and _");
+// A saved module has the names of its tensors in string literals, which libtorch writes without escapes.
+std::string tensor_name(std::string name) {
+  const auto is_unsafe = [](uint8_t letter) { return letter < ' ' || letter == '"' || letter == '\\'; };
+  if (name.empty() || std::any_of(name.begin(), name.end(), is_unsafe)) {
+    fail(TL_ERROR_VALUE, "\"" + name + "\" cannot name a tensor: use no quote, backslash or control character");
   }
   return name;
-}
-
-std::vector<std::string> method_names(const torch::jit::Module &module) {
-  std::vector<std::string> names;
-  for (const torch::jit::Function *method : module.type()->methods()) {
-    names.push_back(method->name());
-  }
-  return names;
 }
 
 // Compiles methods, and removes them on failure: libtorch adds them before it compiles, and does not roll back.
@@ -51,47 +48,6 @@ void define(torch::jit::Module &module, const std::string &source) {
   }
 }
 
-torch::jit::Function &find_method(const torch::jit::Module &module, const char *method) {
-  const std::string name = TL_TEXT(method);
-  if (torch::jit::Function *found = module.type()->findMethod(name)) {
-    return *found;
-  }
-  fail(TL_ERROR_NOT_FOUND,
-       "the module has no method \"" + name + "\"; it has: " + c10::Join(", ", method_names(module)));
-}
-
-// Returns the text after the label of an interpreter error, such as "RuntimeError: ", which follows its traceback.
-std::optional<std::string> after_label(const std::string &whole, size_t from) {
-  // Source code follows the last frame's "<--- HERE". It may contain "Error:" too, but only on indented lines.
-  for (size_t at = from; (at = whole.find('\n', at)) != whole.npos;) {
-    const size_t end = whole.find_first_of(" \t\n", ++at);
-    const std::string word = whole.substr(at, end - at);
-    if (end != whole.npos && (contains(word, "Error:") || contains(word, "Exception:"))) {
-      return whole.substr(end + 1);
-    }
-  }
-  return {};
-}
-
-// Fails with only the cause of an interpreter error. An error in optimised code has one wrapper for each level.
-[[noreturn]] void fail_in_script(const std::string &whole) {
-  check_registered_in(whole);
-  std::optional<std::string> cause = after_label(whole, whole.rfind("<--- HERE"));
-  for (std::string rest = cause.value_or(whole);
-       rest.rfind("The following operation failed", 0) == 0 && after_label(rest, 0);) {
-    cause = rest = *after_label(rest, 0);
-  }
-  if (!cause) {
-    throw;
-  }
-  cause->erase(std::min(cause->find("\nException raised from"), cause->find_last_not_of('\n') + 1));
-  if (contains(*cause, "Inference tensors cannot be saved")) {
-    *cause += "\n  help:    libtorch keeps the plan of a module's first calls: use one mode for all its calls";
-  }
-  const bool is_memory = contains(*cause, "out of memory") || contains(*cause, "can't allocate memory");
-  throw Failure(is_memory ? TL_ERROR_OUT_OF_MEMORY : TL_ERROR_OTHER, *cause, whole);
-}
-
 template <class Named> tl_value dict_of(const Named &tensors) {
   c10::Dict<std::string, at::Tensor> dict;
   for (const auto &named : tensors) {
@@ -101,6 +57,15 @@ template <class Named> tl_value dict_of(const Named &tensors) {
 }
 
 } // namespace
+
+std::string identifier(std::string name) {
+  const char *letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789";
+  if (name.empty() || name.find_first_not_of(letters) != name.npos || (name[0] >= '0' && name[0] <= '9')) {
+    fail(TL_ERROR_VALUE, "\"" + name + "\" cannot be a name in TorchScript: use letters, digits and _");
+  }
+  return name;
+}
+
 } // namespace tl
 
 tl_error *tl_module_load(const char *path, tl_device device, tl_module **out) noexcept {
@@ -122,7 +87,7 @@ tl_error *tl_module_new(const char *name, tl_module **out) noexcept {
 
 tl_error *tl_module_add_tensor(tl_module *module, const char *name, const tl_tensor *tensor, bool is_buffer) noexcept {
   return tl::guarded([&] {
-    TL_DEREF(module).module.register_parameter(tl::identifier(TL_TEXT(name)), *TL_BORROW(tensor), is_buffer);
+    TL_DEREF(module).module.register_parameter(tl::tensor_name(TL_TEXT(name)), *TL_BORROW(tensor), is_buffer);
   });
 }
 
@@ -134,30 +99,6 @@ tl_error *tl_module_define(tl_module *module, const char *source) noexcept {
       tl::check_registered_in(error.what());
       tl::fail(TL_ERROR_VALUE, std::string("the source does not compile:") + error.what());
     }
-  });
-}
-
-tl_error *tl_module_methods(const tl_module *module, tl_value *out) noexcept {
-  return tl::returning(out, [&] { return tl::release(c10::IValue(tl::method_names(TL_DEREF(module).module))); });
-}
-
-tl_error *tl_module_schema(const tl_module *module, const char *method, tl_schema **out) noexcept {
-  return tl::returning(out,
-                       [&] { return new tl::Schema(tl::find_method(TL_DEREF(module).module, method).getSchema(), 1); });
-}
-
-tl_error *tl_module_call(const tl_module *module, const char *method, const tl_value *arguments, size_t count,
-                         tl_value *out) noexcept {
-  return tl::returning(out, [&] {
-    torch::jit::Function &function = tl::find_method(TL_DEREF(module).module, method);
-    std::vector<c10::IValue> stack{module->module._ivalue()};
-    tl::push_arguments(function.getSchema(), arguments, count, stack);
-    try {
-      function.run(stack);
-    } catch (const std::exception &error) {
-      tl::fail_in_script(error.what());
-    }
-    return tl::release(stack.at(0));
   });
 }
 
@@ -189,6 +130,10 @@ tl_error *tl_module_set_training(tl_module *module, bool training) noexcept {
 
 tl_error *tl_module_to_device(tl_module *module, tl_device device) noexcept {
   return tl::guarded([&] { TL_DEREF(module).module.to(tl::to_usable_device(device)); });
+}
+
+tl_error *tl_module_to_dtype(tl_module *module, tl_dtype dtype) noexcept {
+  return tl::guarded([&] { TL_DEREF(module).module.to(tl::to_plain_dtype(dtype)); });
 }
 
 void tl_module_free(tl_module *module) noexcept { delete module; }

@@ -8,3 +8,10 @@
 struct tl_module {
   torch::jit::Module module;
 };
+
+namespace tl {
+
+// Fails unless `name` is a valid identifier, because a saved module stores its names in source code.
+std::string identifier(std::string name);
+
+} // namespace tl

@@ -55,6 +55,10 @@ tl_error *tl_tensor_retain(const tl_tensor *tensor, tl_tensor **out) noexcept {
   return tl::reading(out, [&] { return tl::release(*TL_BORROW(tensor)); });
 }
 
+tl_error *tl_tensor_undefined(tl_tensor **out) noexcept {
+  return tl::reading(out, [] { return tl::release(at::Tensor()); });
+}
+
 tl_error *tl_tensor_dim(const tl_tensor *tensor, size_t *out) noexcept {
   return tl::reading(out, [&] { return size_t(TL_BORROW(tensor)->dim()); });
 }
@@ -88,18 +92,26 @@ tl_error *tl_tensor_data(const tl_tensor *tensor, void **out) noexcept {
 }
 
 tl_error *tl_tensor_to_string(const tl_tensor *tensor, tl_string **out) noexcept {
+  return tl_tensor_format(tensor, 80, out);
+}
+
+tl_error *tl_tensor_format(const tl_tensor *tensor, int32_t width, tl_string **out) noexcept {
   return tl::returning(out, [&] {
     const tl::Borrowed source = TL_BORROW(tensor);
+    // libtorch never finishes printing a matrix if not even one column fits on a line.
+    if (width < 20) {
+      tl::fail(TL_ERROR_VALUE, c10::str("a line of ", width, " characters is too short: use 20 or more"));
+    }
     tl::check_backed(*source);
     std::ostringstream text;
     // libtorch prints elements as doubles, which would drop the imaginary parts.
     if (source->is_complex()) {
-      at::print(text << "real:\n", at::_ops::real::call(*source), 80);
-      at::print(text << "\nimaginary:\n", at::_ops::imag::call(*source), 80);
+      at::print(text << "real:\n", at::_ops::real::call(*source), width);
+      at::print(text << "\nimaginary:\n", at::_ops::imag::call(*source), width);
     } else if (source->is_meta()) {
       text << "[ " << source->toString() << source->sizes() << " ]";
     } else {
-      at::print(text, *source, 80);
+      at::print(text, *source, width);
     }
     return tl::new_string(text.str());
   });

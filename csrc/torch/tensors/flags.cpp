@@ -1,6 +1,6 @@
 // The switches of the whole process that trade exactness or repeatability for speed.
 
-#include "../base/common.hpp"
+#include "tensors.hpp"
 
 #include <ATen/Context.h>
 
@@ -68,5 +68,22 @@ tl_error *tl_set_matmul_precision(tl_precision precision) noexcept {
       tl::fail(TL_ERROR_VALUE, std::to_string(precision) + " is not a precision: use a TL_PRECISION_ constant");
     }
     at::globalContext().setFloat32MatmulPrecision(names[precision]);
+  });
+}
+
+tl_error *tl_set_quantized_engine(const char *name) noexcept {
+  return tl::guarded([&] {
+    // In the order of `c10::QEngine`.
+    constexpr const char *names[] = {"none", "fbgemm", "qnnpack", "onednn", "x86"};
+    const std::string wanted = TL_TEXT(name);
+    std::string choices;
+    for (const c10::QEngine engine : at::globalContext().supportedQEngines()) {
+      const char *known = size_t(engine) < std::size(names) ? names[size_t(engine)] : nullptr;
+      if (known != nullptr && wanted == known) {
+        return at::globalContext().setQEngine(engine);
+      }
+      choices += known != nullptr ? c10::str(" ", known) : "";
+    }
+    tl::fail(TL_ERROR_UNSUPPORTED, "this libtorch has no quantized engine \"" + wanted + "\"; it has:" + choices);
   });
 }

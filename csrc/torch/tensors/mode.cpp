@@ -44,6 +44,10 @@ tl_error *tl_mode_inference(bool enabled, tl_mode **out) noexcept {
 
 void tl_mode_free(tl_mode *mode) noexcept { delete mode; }
 
+tl_error *tl_mode_set_grad(bool enabled) noexcept {
+  return tl::caught([&] { c10::GradMode::set_enabled(enabled); });
+}
+
 tl_error *tl_mode_is_grad(bool *out) noexcept { return tl::reading(out, c10::GradMode::is_enabled); }
 
 tl_error *tl_mode_is_inference(bool *out) noexcept { return tl::reading(out, c10::InferenceMode::is_enabled); }

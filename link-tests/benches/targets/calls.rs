@@ -1,7 +1,8 @@
-//! Compares calls made from C++, through this crate and through tch, by callgrind's instruction count and by time.
+//! Compares calls made from C++, through this crate, through stock tch and through tch on `tensorlink-tch`, by
+//! callgrind's instruction count and by time.
 
-use crate::measure::hold;
-use link_tests::axes::Linker;
+use crate::measure::{hold, row};
+use link_tests::tools::OnTch;
 use link_tests::workspace::Slot;
 use link_tests::{Result, process, provision, python, tools};
 use std::fs;
@@ -44,8 +45,17 @@ pub fn all() -> Result<()> {
         instructions.push(lines);
     }
     print("instructions", &instructions, true)?;
+    for (stock, ours) in instructions[2].iter().zip(&instructions[3]) {
+        row(&format!("`{}` on `tensorlink-tch`", ours.name), "instructions", ours.cost, ("stock tch", stock.cost), 1.);
+    }
+    let stripped = |program: &Path| -> Result<f64> {
+        let copy = dir.path().join("stripped");
+        process::stdout(Command::new("strip").arg(program).arg("-o").arg(&copy))?;
+        Ok(fs::metadata(copy)?.len() as f64 / 1e6)
+    };
+    row("That program, stripped", "MB", stripped(&programs[3])?, ("stock tch", stripped(&programs[2])?), 1.);
 
-    // Alternate between the three, so that a busy period on the machine affects them equally.
+    // Alternate between the programs, so that a busy period on the machine affects them equally.
     let mut times = instructions;
     times.iter_mut().flatten().for_each(|line| line.cost = f64::MAX);
     for _ in 0..15 {
@@ -54,23 +64,27 @@ pub fn all() -> Result<()> {
             best.iter_mut().zip(lines).for_each(|(best, line)| best.cost = best.cost.min(line.cost));
         }
     }
-    // Times vary by more than the differences between the three, so only the instructions have limits.
+    // Times vary by more than the differences between them, so only the instructions have limits.
+    let training =
+        |lines: &[Line]| lines.iter().find(|line| line.name == "training").map_or(f64::NAN, |line| line.cost);
+    let (stock, ours) = (training(&times[2]), training(&times[3]));
+    println!(
+        "| `training` on `tensorlink-tch`, ns | {ours:.0} | {stock:.0} (stock tch) | {:.3} | none |",
+        ours / stock
+    );
     print("ns", &times, false)
 }
 
-/// Builds the three programs: in C++, with this crate, and with tch.
-fn build(slot: &Slot, install: &Install, dir: &Path) -> Result<[PathBuf; 3]> {
+/// Builds the programs: in C++, with this crate, with stock tch, and with tch on `tensorlink-tch`.
+fn build(slot: &Slot, install: &Install, dir: &Path) -> Result<[PathBuf; 4]> {
     let plain = tools::in_plain_cxx("overhead", install, dir)?;
     // Leave CUDA out, as the C++ and tch programs do. It would only slow down the start.
     let mut ours = slot.cargo("build")?;
     process::stdout(
         ours.args(["--release", "-p", "overhead"]).env("LIBTORCH", install.root()).env("TENSORLINK_BACKENDS", "cpu"),
     )?;
-    Ok([
-        plain,
-        slot.target_dir().join("release/overhead"),
-        tools::on_tch("overhead", "release", false, Linker::RustLld, dir)?,
-    ])
+    let on_tch = |features| OnTch { profile: "release", ..OnTch::new(features)? }.build("overhead", dir);
+    Ok([plain, slot.target_dir().join("release/overhead"), on_tch("")?, on_tch("adapter")?])
 }
 
 struct Line {

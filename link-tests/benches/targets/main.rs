@@ -1,6 +1,6 @@
 //! Measures the project's targets, each beside a peer in the same run, and fails if a ratio is above its limit.
 //!
-//! Run it with `cargo bench --bench targets --profile dev [-- build|calls|cli|load|locate|serving|start|static|tensorflow]`:
+//! Run it with `cargo bench --bench targets --profile dev [-- build|calls|cli|load|locate|serving|start|static|tch|tensorflow]`:
 //! build scripts are not optimised, so their code must be measured unoptimised too.
 
 mod archives;
@@ -15,7 +15,7 @@ use std::process::ExitCode;
 
 type Part = fn() -> link_tests::Result<()>;
 
-const PARTS: [(&str, Part); 9] = [
+const PARTS: [(&str, Part); 10] = [
     ("locate", shared::locate),
     ("start", shared::start),
     ("static", archives::all),
@@ -25,6 +25,7 @@ const PARTS: [(&str, Part); 9] = [
     ("load", loading::all),
     ("tensorflow", shared::tensorflow),
     ("build", shared::build),
+    ("tch", shared::build_tch),
 ];
 
 fn main() -> link_tests::Result<ExitCode> {

@@ -113,3 +113,20 @@ pub fn build() -> Result<()> {
     }
     Ok(())
 }
+
+/// A program on tch 0.27, with `tensorlink-tch` and without it.
+pub fn build_tch() -> Result<()> {
+    let torch = provision::wheel(provision::PINNED_WHEEL)?.join("torch");
+    let (tch, main) = ("tch = \"=0.27.0\"", "fn main() { tch::Tensor::from(1).print() }");
+    let peer = clean_build(tch, main, &[("LIBTORCH", &torch)])?;
+    let dependencies = format!("{tch}\ntensorlink-tch.path = {:?}", checkout().join("crates/tch"));
+    let ours = clean_build(&dependencies, &format!("use tensorlink_tch as _;\n{main}"), &[("LIBTORCH", &torch)])?;
+    row(
+        "Clean release build with `tensorlink-tch`, CPU time",
+        "s",
+        ours.cpu_seconds,
+        ("stock tch", peer.cpu_seconds),
+        0.65,
+    );
+    Ok(())
+}

@@ -3,6 +3,7 @@
 use crate::extras::{EXTRA_LIBS, archive, assert_lines};
 use crate::mutation::{NO_REGISTRARS, assert_red};
 use crate::*;
+use link_tests::tools::OnTch;
 use std::fs;
 
 #[test]
@@ -52,4 +53,16 @@ fn the_build_script_links_what_it_built_from_source() {
     let program = project.slot.target_dir().join("release/direct");
     assert_facts(&mut alone(&program), &[("guard.cuda", "true"), ("sum", "11 22 33"), ("path", text(&program))]);
     assert!(!build().contains("Compiling"));
+}
+
+#[test]
+#[ignore = "needs the full static build: ci/full runs it"]
+fn tch_trains_and_traces_with_a_static_libtorch() {
+    let (dir, libtorch) = (tempfile::tempdir().unwrap(), provision::archives().unwrap().unwrap());
+    let program = OnTch { libtorch, ..OnTch::new("adapter").unwrap() }.build("by-hand", dir.path()).unwrap();
+    assert!(!process::stdout(Command::new("ldd").arg(&program)).unwrap().contains("libtorch"));
+    let run = |step| process::stdout(alone(&program).arg(step).arg(dir.path())).unwrap();
+    assert!(
+        run("compute").contains("adamw: Float [7]") && run("write").is_empty() && run("read").contains("traced: Float")
+    );
 }

@@ -1,5 +1,8 @@
 //! What goes wrong for users, each as a whole cargo build on a real libtorch.
 
+mod adapter;
+mod adapter_suites;
+mod adapter_users;
 mod cli;
 mod debian;
 mod editors;

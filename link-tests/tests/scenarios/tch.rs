@@ -2,12 +2,14 @@
 
 use crate::*;
 use link_tests::axes::Linker;
-use link_tests::tools::on_tch;
+use link_tests::tools::OnTch;
 
-fn cured(name: &str, linker: Linker) {
+pub fn cured(name: &str, features: &'static str, linker: Linker) {
     let dir = tempfile::tempdir().unwrap();
-    let (program, library) =
-        (on_tch(name, "cells", true, linker, dir.path()).unwrap(), wheel().join("lib/libtorch_cpu.so"));
+    let (program, library) = (
+        OnTch { linker, ..OnTch::new(features).unwrap() }.build(name, dir.path()).unwrap(),
+        wheel().join("lib/libtorch_cpu.so"),
+    );
     assert_facts(
         &mut alone(&program),
         &[("sum", "11 22 33"), ("cuda", "registered"), ("openmp", "1"), ("path", text(&library))],
@@ -18,7 +20,8 @@ fn cured(name: &str, linker: Linker) {
 /// Whether it lost CUDA. `verify` must say the same.
 fn control(linker: Linker) -> bool {
     let dir = tempfile::tempdir().unwrap();
-    let (program, lib_dir) = (on_tch("line-last", "cells", false, linker, dir.path()).unwrap(), wheel().join("lib"));
+    let (program, lib_dir) =
+        (OnTch { linker, ..OnTch::new("").unwrap() }.build("line-last", dir.path()).unwrap(), wheel().join("lib"));
     // With a clean environment it never gets the wheel: the loader finds no libtorch, or the system's, which does not fit.
     let trace = process::capture(alone(&program).env("LD_TRACE_LOADED_OBJECTS", "1")).unwrap().stdout;
     let trace = String::from_utf8_lossy(&trace);
@@ -50,7 +53,7 @@ fn control(linker: Linker) -> bool {
 #[test]
 fn one_line_gives_cuda_and_a_clean_start() {
     assert!(control(Linker::RustLld));
-    cured("line-last", Linker::RustLld);
+    cured("line-last", "cure", Linker::RustLld);
 }
 
 #[test]
@@ -62,7 +65,7 @@ fn with_every_linker_and_in_both_orders() {
             linker.word(),
             if control(linker) { "lost CUDA" } else { "kept CUDA, but does not start alone" }
         );
-        ["line-first", "line-last"].into_iter().for_each(|name| cured(name, linker));
+        ["line-first", "line-last"].into_iter().for_each(|name| cured(name, "cure", linker));
     }
 }
 
@@ -70,6 +73,6 @@ fn with_every_linker_and_in_both_orders() {
 fn tensors_pass_both_ways_with_no_copy() {
     let dir = tempfile::tempdir().unwrap();
     let said =
-        process::stdout(&mut alone(&on_tch("exchange", "cells", true, Linker::RustLld, dir.path()).unwrap())).unwrap();
+        process::stdout(&mut alone(&OnTch::new("cure").unwrap().build("exchange", dir.path()).unwrap())).unwrap();
     assert_eq!(said, "same memory: true\ngradient through both: [2.0, 2.0, 2.0]\n");
 }

@@ -1,11 +1,19 @@
 // Generated from csrc/include by ci/bindings. Do not edit.
 
+pub const TL_DEVICE_AS_SAVED: i32 = -1;
+pub const TL_SCRIPT_OPTIMIZE: i32 = 1;
+pub const TL_SCRIPT_PROFILE: i32 = 2;
+pub const TL_SCRIPT_FUSER: i32 = 3;
+pub const TL_SCRIPT_NVFUSER: i32 = 4;
 /// A TorchScript module. Threads may share it as long as none of them changes it. Free it with `tl_module_free`.
 #[repr(C)]
 #[derive(Debug)]
 pub struct tl_module {
     _unused: [u8; 0],
 }
+/** A switch of TorchScript's executor: one of the `TL_SCRIPT_` constants. `TL_SCRIPT_OPTIMIZE` holds for the calling
+ thread, and the others for the whole process.*/
+pub type tl_script_flag = i32;
 functions! {
     /** Loads a `torch.jit.save` file onto a device. **This runs code from the file.** The caller owns the module. Fails
  with `TL_ERROR_NOT_FOUND` if the file or an operator is missing, and with `TL_ERROR_FILE` if the file is invalid.*/
@@ -26,7 +34,8 @@ functions! {
         name: *const ::core::ffi::c_char,
         out: *mut *mut tl_module,
     ) -> *mut tl_error;
-    /// Adds a parameter or a buffer to the module. It shares the tensor's memory.
+    /** Adds a parameter or a buffer to the module. It shares the tensor's memory. Fails with `TL_ERROR_VALUE` if the
+ name is empty, or has a quote, a backslash or a control character.*/
     pub fn tl_module_add_tensor(
         module: *mut tl_module,
         name: *const ::core::ffi::c_char,
@@ -84,6 +93,8 @@ functions! {
         module: *mut tl_module,
         device: tl_device,
     ) -> *mut tl_error;
+    /// Converts all of the module's parameters and buffers, integer ones too, to a dtype.
+    pub fn tl_module_to_dtype(module: *mut tl_module, dtype: tl_dtype) -> *mut tl_error;
     /** Saves the module as `torch.jit.save` does. An existing file is replaced only once the new one is complete. Fails
  with `TL_ERROR_NOT_FOUND` if the folder is missing, and with `TL_ERROR_FILE` if the file cannot be written.*/
     pub fn tl_module_save(
@@ -97,6 +108,48 @@ functions! {
     ) -> *mut tl_error;
     /// Frees a module.
     pub fn tl_module_free(module: *mut tl_module);
+    /** Creates an instance of a TorchScript class that the module's file defines, such as `__torch__.model.Input`, and
+ passes the arguments to its `__init__`. The caller owns the result. An unknown class is `TL_ERROR_NOT_FOUND`.*/
+    pub fn tl_object_new(
+        module: *const tl_module,
+        name: *const ::core::ffi::c_char,
+        arguments: *const tl_value,
+        count: usize,
+        out: *mut tl_value,
+    ) -> *mut tl_error;
+    /// Calls a method of an instance of a TorchScript class, as `tl_module_call` does for a module.
+    pub fn tl_object_call(
+        object: *const tl_object,
+        method: *const ::core::ffi::c_char,
+        arguments: *const tl_value,
+        count: usize,
+        out: *mut tl_value,
+    ) -> *mut tl_error;
+    /// Returns an attribute of such an instance, which the caller owns. An unknown name is `TL_ERROR_NOT_FOUND`.
+    pub fn tl_object_attribute(
+        object: *const tl_object,
+        name: *const ::core::ffi::c_char,
+        out: *mut tl_value,
+    ) -> *mut tl_error;
+    /** Starts to record the operators that the calling thread calls, for a new method of the module that takes `inputs`.
+ Any other tensor that they read becomes a constant. Fails with `TL_ERROR_VALUE` if the thread is already tracing.*/
+    pub fn tl_trace_begin(
+        module: *const tl_module,
+        inputs: *const *mut tl_tensor,
+        count: usize,
+    ) -> *mut tl_error;
+    /** Adds the recorded operators to the same module, as a method that returns one output, or a tuple of several. The
+ recording ends even if this call fails.*/
+    pub fn tl_trace_end(
+        module: *mut tl_module,
+        method: *const ::core::ffi::c_char,
+        outputs: *const *mut tl_tensor,
+        count: usize,
+    ) -> *mut tl_error;
+    /// Returns whether a switch is on.
+    pub fn tl_script_flag_get(flag: tl_script_flag, out: *mut bool) -> *mut tl_error;
+    /// Turns a switch on or off. Turning `TL_SCRIPT_NVFUSER` on is `TL_ERROR_UNSUPPORTED` from libtorch 2.2 on.
+    pub fn tl_script_flag_set(flag: tl_script_flag, enabled: bool) -> *mut tl_error;
     /** Reads a `torch.save` file, without running code from it. Tensors and plain data come back as values, and any other
  object as an `OBJECT` that only has a class name. The caller owns the result, whose tensors are on the CPU. Fails
  with `TL_ERROR_UNSUPPORTED` if the whole file is one such object, with `TL_ERROR_NOT_FOUND` for a missing file and

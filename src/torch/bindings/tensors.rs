@@ -243,6 +243,9 @@ functions! {
         tensor: *const tl_tensor,
         out: *mut *mut tl_tensor,
     ) -> *mut tl_error;
+    /** Returns libtorch's undefined tensor, which is what an empty `at::Tensor` holds. It may be passed wherever a tensor
+ may, and freeing it does nothing. No other call returns it: they give null or `NONE` in its place.*/
+    pub fn tl_tensor_undefined(out: *mut *mut tl_tensor) -> *mut tl_error;
     /// Returns the tensor's number of dimensions.
     pub fn tl_tensor_dim(tensor: *const tl_tensor, out: *mut usize) -> *mut tl_error;
     /// Returns the tensor's `dim` strides, in elements. The tensor owns the array, until the tensor is resized or freed.
@@ -281,6 +284,12 @@ functions! {
     /// Returns the tensor's elements, type and sizes, as libtorch prints them. The caller owns the string.
     pub fn tl_tensor_to_string(
         tensor: *const tl_tensor,
+        out: *mut *mut tl_string,
+    ) -> *mut tl_error;
+    /// Works like `tl_tensor_to_string`, with lines of at most `width` characters in place of 80.
+    pub fn tl_tensor_format(
+        tensor: *const tl_tensor,
+        width: i32,
         out: *mut *mut tl_string,
     ) -> *mut tl_error;
     /** Exports a tensor to DLPack without a copy. The caller, or the consumer it hands the result to, calls the deleter
@@ -363,6 +372,15 @@ functions! {
     ) -> *mut tl_error;
     /// Restores the setting that was in effect before the mode was created, and frees the mode.
     pub fn tl_mode_free(mode: *mut tl_mode);
+    /// Turns the recording of gradients on or off for the calling thread, with no guard.
+    pub fn tl_mode_set_grad(enabled: bool) -> *mut tl_error;
+    /// Turns autocast on or off for the calling thread and one device type, with no guard. The dtype stays as it is.
+    pub fn tl_mode_set_autocast(kind: tl_device_type, enabled: bool) -> *mut tl_error;
+    /** Counts that the calling thread enters or leaves a region of autocast, and returns how many it is then in. A caller
+ of `tl_mode_set_autocast` should call `tl_autocast_clear_cache` when the count returns to 0.*/
+    pub fn tl_autocast_nest(enters: bool, out: *mut i32) -> *mut tl_error;
+    /// Frees the cast copies of weights that autocast keeps. They go stale once the weights change.
+    pub fn tl_autocast_clear_cache() -> *mut tl_error;
     /// Returns whether the calling thread records gradients.
     pub fn tl_mode_is_grad(out: *mut bool) -> *mut tl_error;
     /// Returns whether the calling thread is in inference mode.
@@ -387,6 +405,16 @@ functions! {
     /** Sets the precision of float32 matrix products, for the whole process. `TL_PRECISION_HIGH` allows TF32, and
  `TL_PRECISION_MEDIUM` also bfloat16. Set it while no other thread calls libtorch.*/
     pub fn tl_set_matmul_precision(precision: tl_precision) -> *mut tl_error;
+    /** Chooses the kernels of quantized operators, for the whole process: `none`, `fbgemm`, `qnnpack`, `onednn` or `x86`.
+ Fails with `TL_ERROR_UNSUPPORTED`, and lists the choices, if this libtorch has no such engine.*/
+    pub fn tl_set_quantized_engine(name: *const ::core::ffi::c_char) -> *mut tl_error;
+    /** Returns 1 if libtorch has a part, and otherwise 0. The names are `openmp`, `mkl`, `mkldnn`, `lapack`, `cuda`,
+ `cudart`, `cudnn`, `cusolver`, `magma`, `hip`, `mps`, `ipu`, `xla`, `lazy` and `maia`. The names `cudart_version`
+ and `cudnn_version` give a number, and fail without CUDA. Fails with `TL_ERROR_NOT_FOUND` for any other name.*/
+    pub fn tl_capability(
+        name: *const ::core::ffi::c_char,
+        out: *mut i64,
+    ) -> *mut tl_error;
     /** Sends the warnings raised by calls of this API, on any thread, to `callback`. Null sends them to standard error
  again. Waits for running callbacks to return, so the previous `context` may be freed afterwards. Fails with
  `TL_ERROR_VALUE` if it is called from within the callback.*/

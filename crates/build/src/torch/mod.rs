@@ -21,4 +21,4 @@ pub use source::build_source;
 pub use tensorlink_locate::Backend;
 pub use tensorlink_locate::torch::Headers;
 #[doc(hidden)]
-pub use torch_sys::other_choice as torch_sys_choice;
+pub use torch_sys::{ADAPTER_ADVICE, other_choice as torch_sys_choice};

@@ -78,13 +78,15 @@ impl Recipe {
         let mut plan = extras.add_to(link, &settings::TORCH, &install.lib_dir).plan(env)?;
         if let Some(other) = torch_sys::other_choice(env, &install) {
             let message = format!(
-                "tensorlink-sys takes the libtorch in {install}, but torch-sys takes {other}. Set LIBTORCH to the absolute path of the folder with lib and include, and unset its other forms"
+                "tensorlink-sys takes the libtorch in {install}, but torch-sys takes {other}. Set LIBTORCH to the absolute path of the folder with lib and include, and unset its other forms. Or {}",
+                torch_sys::ADAPTER_ADVICE
             );
             // Cargo hides warnings from most users. Cargo.lock cannot tell whether one program has both crates, so only
             // a link that has torch-sys's -ltorch fails.
             plan.refuse(NAME, &message);
             warnings.push(message);
         }
+        warnings.extend(torch_sys::other_release(env, &install));
         extras.check_symbols(&plan, &settings::TORCH, &install)?;
         warnings.extend(plan.shortages(&backends));
         if is_built_here {

@@ -3,7 +3,7 @@
 //! Cargo tells a build script nothing about other crates, so this reads `Cargo.lock` and follows torch-sys 0.27's rules.
 
 use super::Install;
-use crate::Env;
+use crate::{Env, Version};
 use std::path::{Path, PathBuf};
 use tensorlink_locate::search::{Findable, python_package};
 use tensorlink_locate::{torch, vars};
@@ -18,9 +18,36 @@ fn lock_file(env: &Env) -> Option<(PathBuf, String)> {
     files.find(|(_, text)| text.contains("name = \"tensorlink-sys\""))
 }
 
+/// The fix for every disagreement with torch-sys.
+pub const ADAPTER_ADVICE: &str =
+    "add the crate tensorlink-tch and write `use tensorlink_tch as _;`, which runs any tch on this libtorch";
+
+/// Returns a warning if the project's torch-sys is made for another release, against which its C++ will not compile.
+pub fn other_release(env: &Env, install: &Install) -> Option<String> {
+    let (_, text) = lock_file(env).filter(|(_, text)| !has_adapter(text))?;
+    let entry = text.split("[[package]]").find(|entry| entry.contains("name = \"torch-sys\""))?;
+    let version = Version::parse(entry.split_once("version = \"")?.1)?;
+    let minor = match version.series() {
+        (0, series @ 13..=26) => series - 13,
+        (0, 27) => 15,
+        _ => return None,
+    };
+    (install.version.series() != (2, minor)).then(|| {
+        format!(
+            "torch-sys {version} is made for libtorch 2.{minor}, but the install is {}: {ADAPTER_ADVICE}",
+            install.version
+        )
+    })
+}
+
+/// That crate switches off the build script of torch-sys, which then takes no libtorch.
+fn has_adapter(lock_text: &str) -> bool {
+    lock_text.contains("name = \"tensorlink-tch\"")
+}
+
 /// Returns what torch-sys takes in place of `install`, and why, if the project has torch-sys.
 pub fn other_choice(env: &Env, install: &Install) -> Option<String> {
-    let (file, text) = lock_file(env)?;
+    let (file, text) = lock_file(env).filter(|(_, text)| !has_adapter(text))?;
     let entry = text.split("[[package]]").find(|entry| entry.contains("name = \"torch-sys\""));
     // Only the feature `download-libtorch` gives torch-sys this dependency. A torch-sys that is added later may have it.
     let choice = choice(env, install, entry.is_none_or(|entry| entry.contains("\"ureq")));

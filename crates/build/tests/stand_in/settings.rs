@@ -187,6 +187,13 @@ fn where_torch_sys_would_take_another_install_the_build_says_so_and_its_link_fai
     lock("name = \"other\"\n");
     assert_eq!(warnings(&by_target), "");
 
+    let older = "name = \"torch-sys\"\nversion = \"0.17.0\"\n";
+    lock(older);
+    let said = warnings(&[("LIBTORCH", &ours)]);
+    assert!(said.contains("made for libtorch 2.4, but the install is 2.15.0: add the crate tensorlink-tch"), "{said}");
+    lock(&format!("{older}[[package]]\nname = \"tensorlink-tch\"\n"));
+    assert_eq!(warnings(&by_target), "");
+
     lock("name = \"torch-sys\"\ndependencies = [\n \"ureq\",\n]\n");
     assert_eq!(warnings(&[("LIBTORCH", &ours)]) + &warnings(&[("LIBTORCH_USE_PYTORCH", "1"), ("LIBTORCH", "")]), "");
     let cases: [(&[(&str, &str)], &str); 5] = [

@@ -68,7 +68,7 @@ pub fn check(project: &Project, install: Option<&Install>) -> Vec<Finding> {
         return Vec::new();
     };
     let (env, brought) = (project.env(), format!("by {}", found.chain.join(", which needs ")));
-    let (culprit, own) = (&found.chain[0], &found.chain[found.chain.len() - 1]);
+    let own = &found.chain[found.chain.len() - 1];
     let mut findings = Vec::new();
 
     let misfit = found.libtorch.zip(install).filter(|(wanted, install)| wanted.series() != install.version.series());
@@ -80,12 +80,8 @@ pub fn check(project: &Project, install: Option<&Install>) -> Vec<Finding> {
         ))
         .with("brought", &brought)
         .with("library", install)
-        .help(fetch.as_deref().unwrap_or_default())
-        .help(format_args!(
-            "or use a release of {} that is made for libtorch {}",
-            culprit.split(' ').next().unwrap_or_default(),
-            install.version
-        ));
+        .help(torch::ADAPTER_ADVICE)
+        .help(format_args!("or {}", fetch.as_deref().unwrap_or_default()));
         // With this setting the user says that the two are known to work together.
         findings.push(Finding {
             is_error: !env.is_set("LIBTORCH_BYPASS_VERSION_CHECK"),
@@ -100,15 +96,17 @@ pub fn check(project: &Project, install: Option<&Install>) -> Vec<Finding> {
         Some(install) => format!("set LIBTORCH to {}, under [env] in .cargo/config.toml", install.root().display()),
         None => fetch.unwrap_or_else(|| "set LIBTORCH to the folder of an install".to_owned()),
     };
+    let advise =
+        |error: Error| error.with("brought", &brought).help(torch::ADAPTER_ADVICE).help(format_args!("or {advice}"));
     if found.has("download-libtorch") && !is_told {
         let release = found.libtorch.map(|version| format!(" {version}")).unwrap_or_default();
         let error = Error::new(format_args!("{own} will download a libtorch{release} of its own"))
             .with("reason", "a crate turns on its feature `download-libtorch`, and LIBTORCH is not set");
-        findings.push(Finding::error("torch-sys-downloads", error.with("brought", brought).help(advice)));
+        findings.push(Finding::error("torch-sys-downloads", advise(error)));
     } else if let Some(other) = install.and_then(|install| torch::torch_sys_choice(&env, install)) {
         let error =
             Error::new(format_args!("{own} takes another libtorch, so the link will fail")).with("it takes", other);
-        findings.push(Finding::error("torch-sys-install", error.with("brought", brought).help(advice)));
+        findings.push(Finding::error("torch-sys-install", advise(error)));
     }
     findings
 }

@@ -151,6 +151,7 @@ fn a_stand_in_torch_sys_that_cannot_use_the_install_is_named_with_the_crate_that
     let parts = [
         "error: torch-sys 0.17.0 compiles only against libtorch 2.4.0, but the install is 2.15.0",
         brought,
+        "`use tensorlink_tch as _;`",
         "--version 2.4.0",
     ];
     doctor(&[("LIBTORCH", &newer)]).has(1, &parts);

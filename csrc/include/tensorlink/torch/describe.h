@@ -26,6 +26,10 @@ typedef int32_t tl_memory_format;
 /// Increments the tensor's refcount, and returns the same pointer as a new reference that the caller owns.
 TL_API tl_error *tl_tensor_retain(const tl_tensor *tensor, tl_tensor **out) TL_NOEXCEPT;
 
+/// Returns libtorch's undefined tensor, which is what an empty `at::Tensor` holds. It may be passed wherever a tensor
+/// may, and freeing it does nothing. No other call returns it: they give null or `NONE` in its place.
+TL_API tl_error *tl_tensor_undefined(tl_tensor **out) TL_NOEXCEPT;
+
 /// Returns the tensor's number of dimensions.
 TL_API tl_error *tl_tensor_dim(const tl_tensor *tensor, size_t *out) TL_NOEXCEPT;
 
@@ -50,5 +54,8 @@ TL_API tl_error *tl_tensor_data(const tl_tensor *tensor, void **out) TL_NOEXCEPT
 
 /// Returns the tensor's elements, type and sizes, as libtorch prints them. The caller owns the string.
 TL_API tl_error *tl_tensor_to_string(const tl_tensor *tensor, tl_string **out) TL_NOEXCEPT;
+
+/// Works like `tl_tensor_to_string`, with lines of at most `width` characters in place of 80.
+TL_API tl_error *tl_tensor_format(const tl_tensor *tensor, int32_t width, tl_string **out) TL_NOEXCEPT;
 
 #endif

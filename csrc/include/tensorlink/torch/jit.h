@@ -6,6 +6,9 @@
 /// A TorchScript module. Threads may share it as long as none of them changes it. Free it with `tl_module_free`.
 typedef struct tl_module tl_module;
 
+/// A device type that only `tl_module_load` and `tl_module_from_bytes` take. Each tensor goes where it was when saved.
+#define TL_DEVICE_AS_SAVED -1
+
 /// Loads a `torch.jit.save` file onto a device. **This runs code from the file.** The caller owns the module. Fails
 /// with `TL_ERROR_NOT_FOUND` if the file or an operator is missing, and with `TL_ERROR_FILE` if the file is invalid.
 TL_API tl_error *tl_module_load(const char *path, tl_device device, tl_module **out) TL_NOEXCEPT;
@@ -16,7 +19,8 @@ TL_API tl_error *tl_module_from_bytes(const void *data, size_t length, tl_device
 /// Creates an empty module in training mode, whose class has the given name. The caller owns it.
 TL_API tl_error *tl_module_new(const char *name, tl_module **out) TL_NOEXCEPT;
 
-/// Adds a parameter or a buffer to the module. It shares the tensor's memory.
+/// Adds a parameter or a buffer to the module. It shares the tensor's memory. Fails with `TL_ERROR_VALUE` if the
+/// name is empty, or has a quote, a backslash or a control character.
 TL_API tl_error *tl_module_add_tensor(tl_module *module, const char *name, const tl_tensor *tensor,
                                       bool is_buffer) TL_NOEXCEPT;
 
@@ -50,6 +54,9 @@ TL_API tl_error *tl_module_set_training(tl_module *module, bool training) TL_NOE
 /// Moves the module's parameters and buffers to a device.
 TL_API tl_error *tl_module_to_device(tl_module *module, tl_device device) TL_NOEXCEPT;
 
+/// Converts all of the module's parameters and buffers, integer ones too, to a dtype.
+TL_API tl_error *tl_module_to_dtype(tl_module *module, tl_dtype dtype) TL_NOEXCEPT;
+
 /// Saves the module as `torch.jit.save` does. An existing file is replaced only once the new one is complete. Fails
 /// with `TL_ERROR_NOT_FOUND` if the folder is missing, and with `TL_ERROR_FILE` if the file cannot be written.
 TL_API tl_error *tl_module_save(const tl_module *module, const char *path) TL_NOEXCEPT;
@@ -59,6 +66,42 @@ TL_API tl_error *tl_module_to_bytes(const tl_module *module, tl_string **out) TL
 
 /// Frees a module.
 TL_API void tl_module_free(tl_module *module) TL_NOEXCEPT;
+
+/// Creates an instance of a TorchScript class that the module's file defines, such as `__torch__.model.Input`, and
+/// passes the arguments to its `__init__`. The caller owns the result. An unknown class is `TL_ERROR_NOT_FOUND`.
+TL_API tl_error *tl_object_new(const tl_module *module, const char *name, const tl_value *arguments, size_t count,
+                               tl_value *out) TL_NOEXCEPT;
+
+/// Calls a method of an instance of a TorchScript class, as `tl_module_call` does for a module.
+TL_API tl_error *tl_object_call(const tl_object *object, const char *method, const tl_value *arguments, size_t count,
+                                tl_value *out) TL_NOEXCEPT;
+
+/// Returns an attribute of such an instance, which the caller owns. An unknown name is `TL_ERROR_NOT_FOUND`.
+TL_API tl_error *tl_object_attribute(const tl_object *object, const char *name, tl_value *out) TL_NOEXCEPT;
+
+/// Starts to record the operators that the calling thread calls, for a new method of the module that takes `inputs`.
+/// Any other tensor that they read becomes a constant. Fails with `TL_ERROR_VALUE` if the thread is already tracing.
+TL_API tl_error *tl_trace_begin(const tl_module *module, tl_tensor *const *inputs, size_t count) TL_NOEXCEPT;
+
+/// Adds the recorded operators to the same module, as a method that returns one output, or a tuple of several. The
+/// recording ends even if this call fails.
+TL_API tl_error *tl_trace_end(tl_module *module, const char *method, tl_tensor *const *outputs,
+                              size_t count) TL_NOEXCEPT;
+
+/// A switch of TorchScript's executor: one of the `TL_SCRIPT_` constants. `TL_SCRIPT_OPTIMIZE` holds for the calling
+/// thread, and the others for the whole process.
+typedef int32_t tl_script_flag;
+
+#define TL_SCRIPT_OPTIMIZE 1
+#define TL_SCRIPT_PROFILE 2
+#define TL_SCRIPT_FUSER 3
+#define TL_SCRIPT_NVFUSER 4
+
+/// Returns whether a switch is on.
+TL_API tl_error *tl_script_flag_get(tl_script_flag flag, bool *out) TL_NOEXCEPT;
+
+/// Turns a switch on or off. Turning `TL_SCRIPT_NVFUSER` on is `TL_ERROR_UNSUPPORTED` from libtorch 2.2 on.
+TL_API tl_error *tl_script_flag_set(tl_script_flag flag, bool enabled) TL_NOEXCEPT;
 
 /// Reads a `torch.save` file, without running code from it. Tensors and plain data come back as values, and any other
 /// object as an `OBJECT` that only has a class name. The caller owns the result, whose tensors are on the CPU. Fails

@@ -18,6 +18,19 @@ TL_API tl_error *tl_mode_autocast(tl_device_type kind, tl_dtype dtype, bool enab
 /// Restores the setting that was in effect before the mode was created, and frees the mode.
 TL_API void tl_mode_free(tl_mode *mode) TL_NOEXCEPT;
 
+/// Turns the recording of gradients on or off for the calling thread, with no guard.
+TL_API tl_error *tl_mode_set_grad(bool enabled) TL_NOEXCEPT;
+
+/// Turns autocast on or off for the calling thread and one device type, with no guard. The dtype stays as it is.
+TL_API tl_error *tl_mode_set_autocast(tl_device_type kind, bool enabled) TL_NOEXCEPT;
+
+/// Counts that the calling thread enters or leaves a region of autocast, and returns how many it is then in. A caller
+/// of `tl_mode_set_autocast` should call `tl_autocast_clear_cache` when the count returns to 0.
+TL_API tl_error *tl_autocast_nest(bool enters, int32_t *out) TL_NOEXCEPT;
+
+/// Frees the cast copies of weights that autocast keeps. They go stale once the weights change.
+TL_API tl_error *tl_autocast_clear_cache(void) TL_NOEXCEPT;
+
 /// Returns whether the calling thread records gradients.
 TL_API tl_error *tl_mode_is_grad(bool *out) TL_NOEXCEPT;
 
@@ -68,5 +81,14 @@ TL_API tl_error *tl_matmul_precision(tl_precision *out) TL_NOEXCEPT;
 /// Sets the precision of float32 matrix products, for the whole process. `TL_PRECISION_HIGH` allows TF32, and
 /// `TL_PRECISION_MEDIUM` also bfloat16. Set it while no other thread calls libtorch.
 TL_API tl_error *tl_set_matmul_precision(tl_precision precision) TL_NOEXCEPT;
+
+/// Chooses the kernels of quantized operators, for the whole process: `none`, `fbgemm`, `qnnpack`, `onednn` or `x86`.
+/// Fails with `TL_ERROR_UNSUPPORTED`, and lists the choices, if this libtorch has no such engine.
+TL_API tl_error *tl_set_quantized_engine(const char *name) TL_NOEXCEPT;
+
+/// Returns 1 if libtorch has a part, and otherwise 0. The names are `openmp`, `mkl`, `mkldnn`, `lapack`, `cuda`,
+/// `cudart`, `cudnn`, `cusolver`, `magma`, `hip`, `mps`, `ipu`, `xla`, `lazy` and `maia`. The names `cudart_version`
+/// and `cudnn_version` give a number, and fail without CUDA. Fails with `TL_ERROR_NOT_FOUND` for any other name.
+TL_API tl_error *tl_capability(const char *name, int64_t *out) TL_NOEXCEPT;
 
 #endif

@@ -1,0 +1,44 @@
+//! Runs any release of tch on any libtorch.
+//!
+//! Add this crate to a program that uses tch, directly or through other crates, and write:
+//!
+//! ```
+//! use tensorlink_tch as _;
+//! ```
+//!
+//! It switches off the C++ of torch-sys, and supplies the functions that torch-sys declares through `tensorlink-sys`.
+
+// Nearly every line here calls a C function, under the one contract that the module `convert` states.
+#![allow(unsafe_op_in_unsafe_fn)]
+
+mod arguments;
+mod convert;
+mod error;
+mod operator;
+mod stream;
+mod supplied;
+mod tensor;
+mod update;
+mod value;
+
+#[cfg(feature = "runtime-load")]
+pub use tensorlink_sys::runtime;
+
+/// The functions of this tch that the installed libtorch cannot serve, each with the reason. Calling one is an error.
+///
+/// The names are torch-sys's, without `atg_`. tch has the same ones, but writes a leading `_` as `internal_`.
+pub const UNAVAILABLE: &[(&str, &str)] = exports::UNAVAILABLE;
+
+#[allow(unused, non_snake_case, clippy::all, clippy::undocumented_unsafe_blocks)]
+mod exports {
+    use crate::arguments::*;
+    use crate::convert::{Give, Take};
+    use crate::error::{answer, refuse};
+    use crate::operator::Operator;
+    use crate::supplied::C_pyobject;
+    use libc::*;
+    use tensorlink_sys::torch::tl_value;
+    use torch_sys::*;
+
+    tensorlink_tch_macros::supply!();
+}

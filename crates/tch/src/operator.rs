@@ -1,0 +1,119 @@
+//! Calls an operator, and returns its results as tch expects them.
+
+use crate::convert::{Give, allocate, fill};
+use crate::error::{Result, answer, done, get};
+use crate::tensor::Tensor;
+use crate::value::{Owned, payload};
+use std::ffi::{CStr, c_int};
+use std::ptr;
+use std::sync::atomic::{AtomicPtr, Ordering};
+use tensorlink_sys::torch::*;
+use torch_sys::C_tensor;
+
+/// An operator that is looked up at its first call. The derived functions share its methods, which keeps them small.
+pub struct Operator {
+    name: &'static CStr,
+    handle: AtomicPtr<tl_op>,
+}
+
+/// Returns the operator of this name, such as `c"aten::add.Tensor"`.
+macro_rules! operator {
+    ($name:literal) => {{
+        static OPERATOR: $crate::operator::Operator = $crate::operator::Operator::new($name);
+        &OPERATOR
+    }};
+}
+pub(crate) use operator;
+
+/// Takes ownership of a result whose type in the schema is a tensor. It is None if that tensor is undefined.
+#[inline]
+unsafe fn adopt(result: tl_value) -> Result<Tensor> {
+    Tensor::adopt(if result.tag == TL_VALUE_TENSOR { result.payload.tensor } else { ptr::null_mut() })
+}
+
+// Which methods are used depends on the release of torch-sys.
+#[allow(dead_code)]
+impl Operator {
+    pub const fn new(name: &'static CStr) -> Self {
+        Self { name, handle: AtomicPtr::new(ptr::null_mut()) }
+    }
+
+    #[inline]
+    unsafe fn handle(&self) -> Result<*mut tl_op> {
+        let known = self.handle.load(Ordering::Acquire);
+        if known.is_null() { self.find() } else { Ok(known) }
+    }
+
+    /// A failure is not remembered, since the program may load libtorch later.
+    #[cold]
+    unsafe fn find(&self) -> Result<*mut tl_op> {
+        let found = get(|out| tl_op_find(self.name.as_ptr(), ptr::null(), out))?;
+        let stored = self.handle.compare_exchange(ptr::null_mut(), found, Ordering::AcqRel, Ordering::Acquire);
+        Ok(stored.map(|_| found).inspect_err(|_| tl_op_free(found)).unwrap_or_else(|earlier| earlier))
+    }
+
+    /// Calls an operator that has one result, which the caller owns.
+    #[inline]
+    pub unsafe fn value(&self, arguments: &[tl_value]) -> Result<tl_value> {
+        let handle = self.handle()?;
+        get(|out| tl_op_call(handle, arguments.as_ptr(), arguments.len(), out, 1))
+    }
+
+    /// Calls an operator that returns one tensor.
+    #[inline]
+    pub unsafe fn call(&self, arguments: &[tl_value]) -> Result<Tensor> {
+        adopt(self.value(arguments)?)
+    }
+
+    /// Calls an operator that returns nothing.
+    pub unsafe fn run(&self, arguments: &[tl_value]) -> Result {
+        done(tl_op_call(self.handle()?, arguments.as_ptr(), arguments.len(), ptr::null_mut(), 0))
+    }
+
+    #[inline(never)]
+    pub unsafe fn tensor(&self, arguments: &[tl_value], out: *mut *mut C_tensor) {
+        answer(|| self.call(arguments)?.give().map(|tensor| out.write(tensor)))
+    }
+
+    #[inline(never)]
+    pub unsafe fn tensors(&self, arguments: &[tl_value], out: *mut *mut C_tensor, count: usize) {
+        answer(|| {
+            let mut results = vec![tl_value::NONE; count];
+            done(tl_op_call(self.handle()?, arguments.as_ptr(), arguments.len(), results.as_mut_ptr(), count))?;
+            fill(out, count, results.into_iter().map(|result| adopt(result)).collect::<Result<_>>()?)
+        })
+    }
+
+    /// Returns an array from `malloc` that ends in null.
+    #[inline(never)]
+    pub unsafe fn list(&self, arguments: &[tl_value]) -> *mut *mut C_tensor {
+        answer(|| {
+            let list = Owned(self.value(arguments)?);
+            let handles = payload(&list.0, TL_VALUE_TENSOR_LIST, "a list of tensors")?.span.as_slice();
+            let tensors = handles.iter().map(|handle| Tensor::retain(*handle)).collect::<Result<_>>()?;
+            let array = allocate::<*mut C_tensor>(handles.len() + 1)?;
+            array.add(handles.len()).write(ptr::null_mut());
+            fill(array, handles.len(), tensors).map(|()| array)
+        })
+    }
+
+    #[inline(never)]
+    pub unsafe fn nothing(&self, arguments: &[tl_value]) {
+        answer(|| self.run(arguments))
+    }
+
+    #[inline(never)]
+    pub unsafe fn boolean(&self, arguments: &[tl_value]) -> c_int {
+        answer(|| Ok(payload(&self.value(arguments)?, TL_VALUE_BOOL, "a bool")?.boolean))
+    }
+
+    #[inline(never)]
+    pub unsafe fn int(&self, arguments: &[tl_value]) -> i64 {
+        answer(|| Ok(payload(&self.value(arguments)?, TL_VALUE_INT, "an int")?.integer))
+    }
+
+    #[inline(never)]
+    pub unsafe fn double(&self, arguments: &[tl_value]) -> f64 {
+        answer(|| Ok(payload(&self.value(arguments)?, TL_VALUE_DOUBLE, "a float")?.real))
+    }
+}

@@ -1,0 +1,87 @@
+//! `tensorlink-tch` beside stock tch 0.27, on the one release of libtorch that both can use.
+
+use crate::*;
+use link_tests::axes::Linker;
+use link_tests::tools::OnTch;
+use std::collections::BTreeMap;
+
+/// Builds a program on stock tch and on `tensorlink-tch`. The closure runs one of them, and returns what it printed.
+fn both(name: &str, features: [&'static str; 2], dir: &Path) -> [impl Fn(&[&str]) -> String; 2] {
+    features.map(|features| {
+        let program = OnTch::new(features).unwrap().build(name, dir).unwrap();
+        move |arguments: &[&str]| {
+            // Only the stock program needs this variable.
+            process::stdout(alone(&program).args(arguments).env("LD_LIBRARY_PATH", wheel().join("lib"))).unwrap()
+        }
+    })
+}
+
+#[test]
+#[ignore = "slow: ci/full runs it"]
+fn every_linker_keeps_cuda_and_the_program_starts_alone() {
+    Linker::ALL.iter().for_each(|linker| tch::cured("line-last", "adapter", *linker));
+}
+
+#[test]
+#[ignore = "slow: ci/full runs it"]
+fn a_program_loads_libtorch_at_run_time() {
+    let dir = tempfile::tempdir().unwrap();
+    let program = OnTch::new("loaded").unwrap().build("loaded", dir.path()).unwrap();
+    assert_facts(
+        alone(&program).env("LIBTORCH", wheel()),
+        &[("refused", "true"), ("sum", "11 22 33"), ("cuda", "registered")],
+    );
+    let mut without = alone(&program);
+    without.env("LIBTORCH", dir.path());
+    assert_says(without, 1, &["fact refused=true", "LIBTORCH"]);
+}
+
+#[test]
+#[ignore = "slow: ci/full runs it"]
+fn optimizers_compute_the_same_and_each_reads_the_files_of_the_other() {
+    let dir = tempfile::tempdir().unwrap();
+    let [stock, ours] = both("by-hand", ["", "adapter"], dir.path());
+    let assert_same = |stock: String, ours: String| {
+        stock.lines().zip(ours.lines()).for_each(|(stock, ours)| assert_eq!(ours, stock));
+        assert!(stock.len() == ours.len() && stock.lines().count() > 8, "{stock}");
+    };
+    assert_same(stock(&["compute"]), ours(&["compute"]));
+    let [write, read] = ["write", "read"].map(|step| [step, text(dir.path())]);
+    stock(&write);
+    let expected = stock(&read);
+    assert_same(expected.clone(), ours(&read));
+    ours(&write);
+    assert_same(expected.clone(), stock(&read));
+    assert_same(expected, ours(&read));
+}
+
+/// Returns, for each function, what each round recorded, returned and failed with.
+fn rounds(said: &str) -> BTreeMap<&str, Vec<[&str; 3]>> {
+    let mut functions = BTreeMap::<_, Vec<_>>::new();
+    for line in said.lines() {
+        let [name, record, result, error] = line.splitn(4, '\t').collect::<Vec<_>>()[..] else { panic!("{line}") };
+        functions.entry(name).or_default().push([record, result, error]);
+    }
+    functions
+}
+
+#[test]
+#[ignore = "slow: ci/full runs it"]
+fn every_operator_function_passes_the_same_arguments_and_returns_the_same_results() {
+    let dir = tempfile::tempdir().unwrap();
+    let programs = both("mapping", ["mapping", "mapping,adapter"], dir.path());
+    let said = programs.each_ref().map(|run| run(&[]));
+    let [stock, ours] = said.each_ref().map(|said| rounds(said));
+    assert!(stock.len() > 2600 && stock.keys().eq(ours.keys()));
+    let differing: Vec<_> = stock.keys().copied().filter(|name| stock[name] != ours[name]).collect();
+    for name in &differing {
+        // libtorch's C++ answers a few calls by itself, so only their results can be compared.
+        let is_answered_early = stock[name].iter().all(|[record, ..]| record.is_empty());
+        assert!(is_answered_early, "{name}:\n{:#?}\n{:#?}", stock[name], ours[name]);
+    }
+    assert!(stock.values().flatten().all(|[record, _, error]| record.is_empty() || error.is_empty()));
+    let [real_stock, real_ours] = programs.map(|run| run(&differing));
+    assert_eq!(rounds(&real_ours), rounds(&real_stock));
+    let (all, early) = (stock.len(), differing.len());
+    println!("{} of {all} functions agree at the dispatcher, and {early} in their results: {differing:?}", all - early);
+}

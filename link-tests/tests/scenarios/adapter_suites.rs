@@ -1,0 +1,79 @@
+//! tch's own test suite, from the registry and unchanged but for the two lines of `tensorlink-tch`.
+
+use crate::*;
+use link_tests::tools::source_of;
+use link_tests::workspace::{cache, checkout, fixture};
+use std::collections::BTreeSet;
+use std::fs::{self, OpenOptions};
+use std::io::Write;
+
+/// The releases before 0.27, which is the one that the pinned wheel was made for.
+const OLDER: [&str; 12] = [
+    "0.13.0", "0.14.0", "0.15.0", "0.16.1", "0.17.0", "0.18.1", "0.19.0", "0.20.0", "0.22.0", "0.23.0", "0.24.0",
+    "0.26.0",
+];
+
+/// Returns a copy of the crate that has our two lines.
+fn with_our_lines(release: &str) -> PathBuf {
+    let name = format!("tch/suites/{release}-{}", provision::fingerprint(&checkout()));
+    let copy = provision::cached(&name, |dir| {
+        let package = tempfile::tempdir()?;
+        let manifest =
+            format!("package.name = \"user\"\nlib.path = \"Cargo.toml\"\ndependencies.tch = \"={release}\"\n");
+        fs::write(package.path().join("Cargo.toml"), manifest)?;
+        process::stdout(Command::new("cp").arg("-rT").arg(source_of("tch", package.path())?).arg(dir))?;
+        let append =
+            |file, text: &str| OpenOptions::new().append(true).open(dir.join(file))?.write_all(text.as_bytes());
+        append(
+            "Cargo.toml",
+            &format!("\n[dependencies.tensorlink-tch]\npath = {:?}\n", checkout().join("crates/tch")),
+        )?;
+        append("src/lib.rs", "\nuse tensorlink_tch as _;\n")?;
+        // Without its own lock file, each release shares the dependencies that are already compiled.
+        Ok(fs::write(dir.join("Cargo.lock"), "")?)
+    });
+    copy.unwrap()
+}
+
+/// Runs the suite, and checks that just the tests that `failures.txt` lists for the release fail.
+fn assert_passes(release: &str, libtorch: &Path) {
+    let mut cargo =
+        Project::new(libtorch).set("CARGO_PROFILE_DEV_DEBUG", "0").set("CARGO_INCREMENTAL", "0").cargo("test");
+    cargo.args(["--tests", "--no-fail-fast"]).current_dir(with_our_lines(release));
+    let output = process::capture(cargo.env("CARGO_TARGET_DIR", cache().unwrap().join("tch"))).unwrap();
+    let (said, log) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
+    let ending_in =
+        |verdict: &'static str| said.lines().filter_map(move |line| line.strip_prefix("test ")?.strip_suffix(verdict));
+    let (passed, failed) = (ending_in(" ... ok").count(), ending_in(" ... FAILED").collect::<BTreeSet<_>>());
+
+    let list = fs::read_to_string(fixture("tch/failures.txt")).unwrap();
+    let rows = list.lines().filter(|line| !line.starts_with('#')).map(|line| line.split(" | ").collect::<Vec<_>>());
+    let listed: BTreeSet<_> = rows.filter(|row| (row[0]..=row[1]).contains(&&release[..4])).map(|row| row[2]).collect();
+    assert_eq!(failed, listed, "tch {release}:\n{said}");
+    // A program that crashes or does not build prints no result.
+    let programs = log.matches("Running ").count();
+    assert!(passed > 90 && programs == said.matches("\ntest result: ").count(), "tch {release}:\n{log}");
+    println!(
+        "tch {release} on libtorch {}: {passed} pass, and {} fail as listed",
+        provision::read(libtorch).unwrap().version,
+        failed.len()
+    );
+
+    // The programs would fill the cache.
+    for program in
+        log.lines().filter_map(|line| line.trim().strip_prefix("Running ")?.split_once('(')?.1.strip_suffix(')'))
+    {
+        fs::remove_file(program).unwrap();
+    }
+}
+
+#[test]
+fn the_newest_passes_on_an_older_libtorch() {
+    assert_passes("0.27.0", &conda());
+}
+
+#[test]
+#[ignore = "slow: ci/full runs it"]
+fn each_older_one_passes_on_a_newer_libtorch() {
+    OLDER.iter().for_each(|release| assert_passes(release, &wheel()));
+}
