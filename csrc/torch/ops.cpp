@@ -4,20 +4,14 @@
 #include <ATen/core/dispatch/Dispatcher.h>
 
 #include <algorithm>
-#include <cstring>
 
 struct tl_op {
-  explicit tl_op(c10::OperatorHandle found) : handle(std::move(found)), schema(handle.schema()) {
-    for (const tl::unboxed::Entry &entry : c10::ArrayRef(tl::unboxed::entries, tl::unboxed::entry_count)) {
-      if (std::strcmp(entry.name, schema.name) == 0 && std::strcmp(entry.overload, schema.overload) == 0) {
-        unboxed = &entry;
-      }
-    }
-  }
+  tl_op(c10::OperatorHandle found, const tl::unboxed::Entry *entry)
+      : handle(std::move(found)), schema(handle.schema()), unboxed(entry && entry->signature ? entry : nullptr) {}
 
   c10::OperatorHandle handle;
   tl::Schema schema;
-  const tl::unboxed::Entry *unboxed = nullptr;
+  const tl::unboxed::Entry *unboxed;
 };
 
 namespace tl {
@@ -49,6 +43,15 @@ c10::OperatorHandle find(const c10::OperatorName &wanted) {
   }
   fail(TL_ERROR_NOT_FOUND,
        wanted.name + " has no overload \"" + wanted.overload_name + "\": use one of" + overloads.substr(1));
+}
+
+const unboxed::Entry *find_entry(const c10::OperatorName &wanted) {
+  for (const unboxed::Listed &listed : c10::ArrayRef(unboxed::table, unboxed::table_length)) {
+    if (wanted.name == listed.name && wanted.overload_name == listed.overload) {
+      return listed.entry;
+    }
+  }
+  return nullptr;
 }
 
 // Calls the operator through its thunk. Returns false, without calling it, if the call must be boxed.
@@ -116,9 +119,17 @@ tl_error *tl_op_find(const char *name, const char *overload, tl_op **out) noexce
     const std::string whole = TL_TEXT(name);
     const std::string form = overload != nullptr ? TL_TEXT(overload) : tl::text_after(whole, ".", "");
     // Python calls the empty overload "default".
-    return new tl_op(
-        tl::find({overload != nullptr ? whole : whole.substr(0, whole.find('.')), form == "default" ? "" : form}));
+    const c10::OperatorName wanted{overload != nullptr ? whole : whole.substr(0, whole.find('.')),
+                                   form == "default" ? "" : form};
+    return new tl_op(tl::find(wanted), tl::find_entry(wanted));
   });
+}
+
+// Works like `tl_op_find` for a caller that names the operator's entry itself, so that the linker can drop the table
+// and every other entry. Only `tensorlink-tch` calls it, and it is not a part of the public API.
+extern "C" tl_error *tensorlink_op_with_entry(const char *name, const char *overload, const tl::unboxed::Entry *entry,
+                                              tl_op **out) noexcept {
+  return tl::returning(out, [&] { return new tl_op(tl::find({name, overload}), entry); });
 }
 
 tl_error *tl_op_list(tl_value *out) noexcept {

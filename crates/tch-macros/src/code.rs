@@ -18,15 +18,13 @@ pub fn by_hand(function: &Declaration) -> String {
 pub fn call(function: &Declaration, call: &Call) -> String {
     let count = call.arguments.iter().rposition(Option::is_some).map_or(0, |last| last + 1);
     let arguments: Vec<_> = call.arguments[..count].iter().map(|code| code.as_deref().unwrap_or("DEFAULT")).collect();
-    let (name, method, arguments) = (call.schema.full_name, call.method, arguments.join(","));
+    let (name, method, arguments) = (call.schema.full_name.replace('.', "\" \""), call.method, arguments.join(","));
     let outputs = match function.outputs {
         0 => String::new(),
         1 => "out__".to_owned(),
         count => format!("out__, {count}"),
     };
-    format!(
-        "static OPERATOR: Operator = Operator::new(c\"aten::{name}\"); OPERATOR.{method}(&[{arguments}], {outputs})"
-    )
+    format!("operator!(\"{name}\").{method}(&[{arguments}], {outputs})")
 }
 
 pub fn refusal(message: &str) -> String {

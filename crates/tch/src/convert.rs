@@ -69,13 +69,10 @@ impl Take<*mut C_tensor> for &Tensor {
     }
 }
 
-/// The box comes from `malloc`, as that of C++'s `new` does, so that either language can free what the other made.
 impl Give<*mut C_tensor> for Tensor {
-    #[inline]
+    #[inline(always)]
     unsafe fn give(self) -> Result<*mut C_tensor> {
-        let place = allocate::<Tensor>(1)?;
-        place.write(self);
-        Ok(place.cast())
+        self.into_box()
     }
 }
 

@@ -42,7 +42,7 @@ pub unsafe fn refuse<T>(message: &str) -> T {
 /// # Safety
 ///
 /// `Raw` must be a number, a raw pointer or `()`.
-#[inline]
+#[inline(always)]
 pub unsafe fn answer<T: Give<Raw>, Raw>(body: impl FnOnce() -> Result<T>) -> Raw {
     #[cold]
     unsafe fn store(error: Error) {
@@ -63,11 +63,16 @@ pub unsafe fn answer<T: Give<Raw>, Raw>(body: impl FnOnce() -> Result<T>) -> Raw
 /// Converts what a `tl_` function returned.
 #[inline]
 pub unsafe fn done(error: *mut tl_error) -> Result {
-    Ok(check(error)?)
+    #[cold]
+    #[inline(never)]
+    fn boxed(error: tensorlink_sys::torch::Error) -> Error {
+        error.into()
+    }
+    check(error).map_err(boxed)
 }
 
 /// Calls a `tl_` function, and returns what it wrote to its out-parameter.
-#[inline]
+#[inline(always)]
 pub unsafe fn get<T>(call: impl FnOnce(*mut T) -> *mut tl_error) -> Result<T> {
     let mut out = MaybeUninit::uninit();
     done(call(out.as_mut_ptr()))?;

@@ -34,7 +34,7 @@ mod exports {
     use crate::arguments::*;
     use crate::convert::{Give, Take};
     use crate::error::{answer, refuse};
-    use crate::operator::Operator;
+    use crate::operator::operator;
     use crate::supplied::C_pyobject;
     use libc::*;
     use tensorlink_sys::torch::tl_value;

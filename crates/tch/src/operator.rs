@@ -4,7 +4,7 @@ use crate::convert::{Give, allocate, fill};
 use crate::error::{Result, answer, done, get};
 use crate::tensor::Tensor;
 use crate::value::{Owned, payload};
-use std::ffi::{CStr, c_int};
+use std::ffi::{c_char, c_int, c_void};
 use std::ptr;
 use std::sync::atomic::{AtomicPtr, Ordering};
 use tensorlink_sys::torch::*;
@@ -12,18 +12,60 @@ use torch_sys::C_tensor;
 
 /// An operator that is looked up at its first call. The derived functions share its methods, which keeps them small.
 pub struct Operator {
-    name: &'static CStr,
+    /// The name and the overload, each with a NUL at its end.
+    names: [*const u8; 2],
+    /// The shim's entry for fast calls of the operator. It is null where libtorch is loaded at run time.
+    entry: *const c_void,
     handle: AtomicPtr<tl_op>,
 }
 
-/// Returns the operator of this name, such as `c"aten::add.Tensor"`.
+// SAFETY: the pointers lead to constants, and threads may share a `tl_op`.
+unsafe impl Sync for Operator {}
+
+/// Returns an `aten` operator, by its name and any overload, as in `operator!("add" "Tensor")`.
 macro_rules! operator {
-    ($name:literal) => {{
-        static OPERATOR: $crate::operator::Operator = $crate::operator::Operator::new($name);
+    ($name:literal $($overload:literal)?) => {{
+        #[cfg(feature = "link")]
+        unsafe extern "C" {
+            #[link_name = concat!("tensorlink_unboxed_", $name $(, "_", $overload)?)]
+            static ENTRY: std::ffi::c_void;
+        }
+        static OPERATOR: $crate::operator::Operator = $crate::operator::Operator::new(
+            [concat!("aten::", $name, "\0").as_ptr(), concat!($($overload,)? "\0").as_ptr()],
+            {
+                #[cfg(feature = "link")]
+                let entry = &raw const ENTRY;
+                #[cfg(not(feature = "link"))]
+                let entry = std::ptr::null();
+                entry
+            },
+        );
         &OPERATOR
     }};
 }
 pub(crate) use operator;
+
+#[cfg(feature = "link")]
+unsafe extern "C" {
+    /// Naming each entry, where `tl_op_find` would search them all, lets the linker drop those that a program never calls.
+    #[link_name = "tensorlink_op_with_entry"]
+    fn look_up(
+        name: *const c_char,
+        overload: *const c_char,
+        entry: *const c_void,
+        out: *mut *mut tl_op,
+    ) -> *mut tl_error;
+}
+
+#[cfg(not(feature = "link"))]
+unsafe fn look_up(
+    name: *const c_char,
+    overload: *const c_char,
+    _: *const c_void,
+    out: *mut *mut tl_op,
+) -> *mut tl_error {
+    tl_op_find(name, overload, out)
+}
 
 /// Takes ownership of a result whose type in the schema is a tensor. It is None if that tensor is undefined.
 #[inline]
@@ -31,11 +73,12 @@ unsafe fn adopt(result: tl_value) -> Result<Tensor> {
     Tensor::adopt(if result.tag == TL_VALUE_TENSOR { result.payload.tensor } else { ptr::null_mut() })
 }
 
-// Which methods are used depends on the release of torch-sys.
-#[allow(dead_code)]
+// Which methods are used depends on the release of torch-sys. Those that the derived functions call are `extern "C"`, so
+// that the compiler knows they cannot unwind, and writes no landing pad in thousands of callers.
+#[allow(dead_code, improper_ctypes_definitions)]
 impl Operator {
-    pub const fn new(name: &'static CStr) -> Self {
-        Self { name, handle: AtomicPtr::new(ptr::null_mut()) }
+    pub const fn new(names: [*const u8; 2], entry: *const c_void) -> Self {
+        Self { names, entry, handle: AtomicPtr::new(ptr::null_mut()) }
     }
 
     #[inline]
@@ -47,20 +90,19 @@ impl Operator {
     /// A failure is not remembered, since the program may load libtorch later.
     #[cold]
     unsafe fn find(&self) -> Result<*mut tl_op> {
-        let found = get(|out| tl_op_find(self.name.as_ptr(), ptr::null(), out))?;
+        let found = get(|out| look_up(self.names[0].cast(), self.names[1].cast(), self.entry, out))?;
         let stored = self.handle.compare_exchange(ptr::null_mut(), found, Ordering::AcqRel, Ordering::Acquire);
         Ok(stored.map(|_| found).inspect_err(|_| tl_op_free(found)).unwrap_or_else(|earlier| earlier))
     }
 
     /// Calls an operator that has one result, which the caller owns.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn value(&self, arguments: &[tl_value]) -> Result<tl_value> {
         let handle = self.handle()?;
         get(|out| tl_op_call(handle, arguments.as_ptr(), arguments.len(), out, 1))
     }
 
     /// Calls an operator that returns one tensor.
-    #[inline]
     pub unsafe fn call(&self, arguments: &[tl_value]) -> Result<Tensor> {
         adopt(self.value(arguments)?)
     }
@@ -71,12 +113,12 @@ impl Operator {
     }
 
     #[inline(never)]
-    pub unsafe fn tensor(&self, arguments: &[tl_value], out: *mut *mut C_tensor) {
-        answer(|| self.call(arguments)?.give().map(|tensor| out.write(tensor)))
+    pub unsafe extern "C" fn tensor(&self, arguments: &[tl_value], out: *mut *mut C_tensor) {
+        answer(|| adopt(self.value(arguments)?)?.give().map(|tensor| out.write(tensor)))
     }
 
     #[inline(never)]
-    pub unsafe fn tensors(&self, arguments: &[tl_value], out: *mut *mut C_tensor, count: usize) {
+    pub unsafe extern "C" fn tensors(&self, arguments: &[tl_value], out: *mut *mut C_tensor, count: usize) {
         answer(|| {
             let mut results = vec![tl_value::NONE; count];
             done(tl_op_call(self.handle()?, arguments.as_ptr(), arguments.len(), results.as_mut_ptr(), count))?;
@@ -86,7 +128,7 @@ impl Operator {
 
     /// Returns an array from `malloc` that ends in null.
     #[inline(never)]
-    pub unsafe fn list(&self, arguments: &[tl_value]) -> *mut *mut C_tensor {
+    pub unsafe extern "C" fn list(&self, arguments: &[tl_value]) -> *mut *mut C_tensor {
         answer(|| {
             let list = Owned(self.value(arguments)?);
             let handles = payload(&list.0, TL_VALUE_TENSOR_LIST, "a list of tensors")?.span.as_slice();
@@ -98,22 +140,22 @@ impl Operator {
     }
 
     #[inline(never)]
-    pub unsafe fn nothing(&self, arguments: &[tl_value]) {
+    pub unsafe extern "C" fn nothing(&self, arguments: &[tl_value]) {
         answer(|| self.run(arguments))
     }
 
     #[inline(never)]
-    pub unsafe fn boolean(&self, arguments: &[tl_value]) -> c_int {
+    pub unsafe extern "C" fn boolean(&self, arguments: &[tl_value]) -> c_int {
         answer(|| Ok(payload(&self.value(arguments)?, TL_VALUE_BOOL, "a bool")?.boolean))
     }
 
     #[inline(never)]
-    pub unsafe fn int(&self, arguments: &[tl_value]) -> i64 {
+    pub unsafe extern "C" fn int(&self, arguments: &[tl_value]) -> i64 {
         answer(|| Ok(payload(&self.value(arguments)?, TL_VALUE_INT, "an int")?.integer))
     }
 
     #[inline(never)]
-    pub unsafe fn double(&self, arguments: &[tl_value]) -> f64 {
+    pub unsafe extern "C" fn double(&self, arguments: &[tl_value]) -> f64 {
         answer(|| Ok(payload(&self.value(arguments)?, TL_VALUE_DOUBLE, "a float")?.real))
     }
 }

@@ -69,8 +69,8 @@ pub struct Parameter {
 
 /// Calls an operator with tensors and numbers.
 macro_rules! call {
-    ($name:literal, $($tensor:expr),* $(; $number:expr)?) => {
-        operator!($name).call(&[$($tensor.value(),)* $(tl_value::double($number))?])?
+    ($($name:literal)*, $($tensor:expr),* $(; $number:expr)?) => {
+        operator!($($name)*).call(&[$($tensor.value(),)* $(tl_value::double($number))?])?
     };
 }
 
@@ -78,7 +78,7 @@ macro_rules! call {
 unsafe fn average<'a>(slot: &'a mut Option<Tensor>, like: &Tensor) -> Result<&'a Tensor> {
     Ok(match slot {
         Some(average) => average,
-        None => slot.insert(call!(c"aten::zeros_like", like)),
+        None => slot.insert(call!("zeros_like", like)),
     })
 }
 
@@ -95,8 +95,8 @@ impl Parameter {
         }
         match rule {
             _ if decay == 0. => {}
-            Rule::Adam { is_decoupled: true, .. } => drop(call!(c"aten::mul_.Scalar", weights; 1. - rate * decay)),
-            _ => grad = call!(c"aten::add.Tensor", grad, weights; decay),
+            Rule::Adam { is_decoupled: true, .. } => drop(call!("mul_" "Scalar", weights; 1. - rate * decay)),
+            _ => grad = call!("add" "Tensor", grad, weights; decay),
         }
         self.steps += 1;
         match rule {
@@ -110,14 +110,14 @@ impl Parameter {
         if momentum != 0. {
             let velocity = match &self.velocity {
                 Some(velocity) => {
-                    call!(c"aten::add_.Tensor", call!(c"aten::mul_.Scalar", velocity; momentum), step; 1. - dampening)
+                    call!("add_" "Tensor", call!("mul_" "Scalar", velocity; momentum), step; 1. - dampening)
                 }
-                None => Tensor::retain(self.velocity.insert(call!(c"aten::clone", step)).0)?,
+                None => Tensor::retain(self.velocity.insert(call!("clone", step)).0)?,
             };
-            step = if nesterov { call!(c"aten::add.Tensor", step, velocity; momentum) } else { velocity };
+            step = if nesterov { call!("add" "Tensor", step, velocity; momentum) } else { velocity };
         }
         // As in libtorch, writing through `data` leaves a graph that uses the weights valid.
-        call!(c"aten::add_.Tensor", call!(c"aten::data", self.tensor), step; -rate);
+        call!("add_" "Tensor", call!("data", self.tensor), step; -rate);
         Ok(())
     }
 
@@ -126,11 +126,11 @@ impl Parameter {
         let mut square = follow_square(average(&mut self.mean_square, &self.tensor)?, grad, beta2)?;
         if amsgrad {
             let largest = average(&mut self.largest_square, &self.tensor)?;
-            square = call!(c"aten::maximum.out", square, largest, largest);
+            square = call!("maximum" "out", square, largest, largest);
         }
         let [bias1, bias2] = [beta1, beta2].map(|beta| 1. - beta.powf(self.steps as f64));
-        let root = call!(c"aten::div_.Scalar", call!(c"aten::sqrt", square); bias2.sqrt());
-        call!(c"aten::addcdiv_", self.tensor, mean, call!(c"aten::add_.Scalar", root; eps); -(rate / bias1));
+        let root = call!("div_" "Scalar", call!("sqrt", square); bias2.sqrt());
+        call!("addcdiv_", self.tensor, mean, call!("add_" "Scalar", root; eps); -(rate / bias1));
         Ok(())
     }
 
@@ -146,14 +146,14 @@ impl Parameter {
         let mut square = follow_square(average(&mut self.mean_square, &self.tensor)?, grad, alpha)?;
         if is_centered {
             let mean = follow(average(&mut self.mean, &self.tensor)?, grad, alpha)?;
-            square = call!(c"aten::addcmul", square, mean, mean; -1.);
+            square = call!("addcmul", square, mean, mean; -1.);
         }
-        let root = call!(c"aten::add_.Scalar", call!(c"aten::sqrt", square); eps);
+        let root = call!("add_" "Scalar", call!("sqrt", square); eps);
         if momentum > 0. {
-            let velocity = call!(c"aten::mul_.Scalar", average(&mut self.velocity, &self.tensor)?; momentum);
-            call!(c"aten::add_.Tensor", self.tensor, call!(c"aten::addcdiv_", velocity, grad, root); -rate);
+            let velocity = call!("mul_" "Scalar", average(&mut self.velocity, &self.tensor)?; momentum);
+            call!("add_" "Tensor", self.tensor, call!("addcdiv_", velocity, grad, root); -rate);
         } else {
-            call!(c"aten::addcdiv_", self.tensor, grad, root; -rate);
+            call!("addcdiv_", self.tensor, grad, root; -rate);
         }
         Ok(())
     }
@@ -161,10 +161,10 @@ impl Parameter {
 
 /// Moves a running average towards the gradient, and returns it.
 unsafe fn follow(average: &Tensor, grad: &Tensor, keep: f64) -> Result<Tensor> {
-    Ok(call!(c"aten::add_.Tensor", call!(c"aten::mul_.Scalar", average; keep), grad; 1. - keep))
+    Ok(call!("add_" "Tensor", call!("mul_" "Scalar", average; keep), grad; 1. - keep))
 }
 
 /// Moves a running average towards the gradient's square, and returns it.
 unsafe fn follow_square(average: &Tensor, grad: &Tensor, keep: f64) -> Result<Tensor> {
-    Ok(call!(c"aten::addcmul_", call!(c"aten::mul_.Scalar", average; keep), grad, grad; 1. - keep))
+    Ok(call!("addcmul_", call!("mul_" "Scalar", average; keep), grad, grad; 1. - keep))
 }

@@ -65,7 +65,7 @@ extern std::atomic<void (*)()> follow_thread_count;
 // Applies, for one call, the settings that libtorch keeps for each thread: the warning handler and the thread count.
 class CallScope {
 public:
-  CallScope() {
+  [[gnu::always_inline]] CallScope() {
     if (void (*follow)() = follow_thread_count.load(std::memory_order_acquire)) {
       follow();
     }
@@ -76,7 +76,7 @@ public:
   }
   CallScope(const CallScope &) = delete;
   CallScope &operator=(const CallScope &) = delete;
-  ~CallScope() {
+  [[gnu::always_inline]] ~CallScope() {
     if (earlier_ != nullptr) {
       warnings::set_warning_handler(earlier_);
     }

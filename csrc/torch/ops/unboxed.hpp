@@ -156,9 +156,8 @@ template <class Result, class... P> struct Thunk<Result(P...)> {
   static constexpr Signature signature{invoker(std::index_sequence_for<P...>()), sizeof...(P), loads};
 };
 
+// Each operator has one, whose name is `tensorlink_unboxed_` and the name of its struct in `at::_ops`.
 struct Entry {
-  const char *name;
-  const char *overload;
   // Null where the operator has no thunk.
   const Signature *signature;
   // Points to a variable that holds the address of `Op::call`. A constant expression cannot cast that address itself.
@@ -170,14 +169,20 @@ template <class Op> typename Op::schema *const address = &Op::call;
 
 template <class Op> constexpr Entry entry() {
   if constexpr (Thunk<typename Op::schema>::exists) {
-    return {Op::name, Op::overload_name, &Thunk<typename Op::schema>::signature, &address<Op>};
+    return {&Thunk<typename Op::schema>::signature, &address<Op>};
   } else {
-    return {"", "", nullptr, nullptr};
+    return {nullptr, nullptr};
   }
 }
 
+struct Listed {
+  const char *name;
+  const char *overload;
+  const Entry *entry;
+};
+
 // The generated unit defines these.
-extern const Entry entries[];
-extern const size_t entry_count;
+extern const Listed table[];
+extern const size_t table_length;
 
 } // namespace tl::unboxed

@@ -29,7 +29,7 @@ fn a_program_loads_libtorch_at_run_time() {
     let program = OnTch::new("loaded").unwrap().build("loaded", dir.path()).unwrap();
     assert_facts(
         alone(&program).env("LIBTORCH", wheel()),
-        &[("refused", "true"), ("sum", "11 22 33"), ("cuda", "registered")],
+        &[("refused", "true"), ("images", "false"), ("sum", "11 22 33"), ("cuda", "registered")],
     );
     let mut without = alone(&program);
     without.env("LIBTORCH", dir.path());

@@ -16,7 +16,7 @@ pub unsafe fn at_requires_grad(tensor: &Tensor) -> Result<bool> {
 
 pub unsafe fn atg_set_requires_grad(out: *mut *mut C_tensor, tensor: &Tensor, requires_grad: bool) -> Result {
     // For the result of a recorded operator, tch's call has no effect, where Python's is an error.
-    if requires_grad || operator!(c"aten::is_leaf").value(&[tensor.value()])?.payload.boolean {
+    if requires_grad || operator!("is_leaf").value(&[tensor.value()])?.payload.boolean {
         done(tl_tensor_set_requires_grad(tensor.0, requires_grad))?;
     }
     fill(out, 1, vec![Tensor::retain(tensor.0)?])
@@ -51,7 +51,7 @@ pub unsafe fn at_run_backward(
             return Err("one of the input tensor does not use set_requires_grad".into());
         }
     }
-    let ones = outputs.iter().map(|output| operator!(c"aten::ones_like").call(&[tl_value::tensor(*output)]));
+    let ones = outputs.iter().map(|output| operator!("ones_like").call(&[tl_value::tensor(*output)]));
     let (ones, mut grads) = (ones.collect::<Result<Vec<_>>>()?, vec![ptr::null_mut(); inputs.len()]);
     done(tl_autograd_grad(
         outputs.as_ptr(),
@@ -98,5 +98,5 @@ pub unsafe fn at_autocast_clear_cache() -> Result {
 pub unsafe fn at__amp_non_finite_check_and_unscale(tensor: &Tensor, found: &Tensor, scale: &Tensor) -> Result {
     let tensors = [tensor.0];
     let arguments = [tl_value::tensor_list(&tensors), found.value(), scale.value()];
-    operator!(c"aten::_amp_foreach_non_finite_check_and_unscale_").run(&arguments)
+    operator!("_amp_foreach_non_finite_check_and_unscale_").run(&arguments)
 }

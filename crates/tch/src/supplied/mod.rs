@@ -8,6 +8,7 @@
 
 mod autograd;
 mod files;
+#[cfg_attr(not(feature = "images"), path = "no_images.rs")]
 mod images;
 mod modules;
 mod optimizers;

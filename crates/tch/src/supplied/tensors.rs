@@ -20,11 +20,10 @@ pub unsafe fn at_shallow_clone(tensor: &Tensor) -> Result<Tensor> {
     Tensor::retain(tensor.0)
 }
 
-#[inline]
+#[inline(always)]
 pub unsafe fn at_free(tensor: *mut C_tensor) -> Result {
     if !tensor.is_null() {
-        tensor.cast::<Tensor>().drop_in_place();
-        libc::free(tensor.cast());
+        Tensor::free_box(tensor.cast());
     }
     Ok(())
 }
@@ -82,15 +81,15 @@ pub unsafe fn at_copy_data(tensor: &Tensor, data: *const c_void, count: usize, e
         count if count > all => Err(format!("cannot copy {count} elements from a tensor that has {all}").into()),
         count if count == all => copy(tensor),
         count => {
-            let flat = operator!(c"aten::reshape").call(&[tensor.value(), tl_value::int_list(&[-1])])?;
+            let flat = operator!("reshape").call(&[tensor.value(), tl_value::int_list(&[-1])])?;
             let [dim, start, length] = [0, 0, count].map(tl_value::int);
-            copy(&operator!(c"aten::narrow").call(&[flat.value(), dim, start, length])?)
+            copy(&operator!("narrow").call(&[flat.value(), dim, start, length])?)
         }
     }
 }
 
 pub unsafe fn at_copy_(target: &Tensor, source: &Tensor) -> Result {
-    operator!(c"aten::copy_").call(&[target.value(), source.value()]).map(drop)
+    operator!("copy_").call(&[target.value(), source.value()]).map(drop)
 }
 
 pub unsafe fn at_data_ptr(tensor: &Tensor) -> Result<*mut c_void> {
@@ -113,12 +112,15 @@ pub unsafe fn at_is_contiguous(tensor: &Tensor) -> Result<bool> {
     get(|out| tl_tensor_is_contiguous(tensor.0, TL_MEMORY_FORMAT_CONTIGUOUS, out))
 }
 
+#[inline(always)]
 pub unsafe fn at_dim(tensor: &Tensor) -> Result<usize> {
     get(|out| tl_tensor_dim(tensor.0, out))
 }
 
+#[inline(always)]
 pub unsafe fn at_shape(tensor: &Tensor, out: *mut i64) -> Result {
-    tensor.sizes().map(|sizes| out.copy_from_nonoverlapping(sizes.as_ptr(), sizes.len()))
+    // There are few sizes, and volatile writes keep the loop from becoming a call of `memcpy`.
+    tensor.sizes().map(|sizes| sizes.iter().enumerate().for_each(|(index, size)| out.add(index).write_volatile(*size)))
 }
 
 pub unsafe fn at_stride(tensor: &Tensor, out: *mut i64) -> Result {
@@ -148,7 +150,7 @@ pub unsafe fn at_print(tensor: &Tensor) -> Result {
 }
 
 unsafe fn select(tensor: &Tensor, index: i64) -> Result<Tensor> {
-    operator!(c"aten::select.int").call(&[tensor.value(), tl_value::int(0), tl_value::int(index)])
+    operator!("select" "int").call(&[tensor.value(), tl_value::int(0), tl_value::int(index)])
 }
 
 pub unsafe fn at_get(tensor: &Tensor, index: c_int) -> Result<Tensor> {
@@ -157,7 +159,7 @@ pub unsafe fn at_get(tensor: &Tensor, index: c_int) -> Result<Tensor> {
 
 unsafe fn element(tensor: &Tensor, indexes: &[i64]) -> Result<tl_value> {
     let chosen = indexes.iter().try_fold(Tensor::retain(tensor.0)?, |part, index| select(&part, *index))?;
-    operator!(c"aten::item").value(&[chosen.value()])
+    operator!("item").value(&[chosen.value()])
 }
 
 pub unsafe fn at_double_value_at_indexes(tensor: &Tensor, indexes: *const i64, count: c_int) -> Result<f64> {
