@@ -187,6 +187,7 @@ fn a_tensor_may_have_any_name_that_a_file_can_hold() {
     let module = Module::define(AFFINE).unwrap();
     let add = |name: &CStr| unsafe { check(tl_module_add_tensor(module.0, name.as_ptr(), vector(&[5.]).0, false)) };
     [c"", c"a\"", c"a\\", c"a\n"].into_iter().for_each(|name| assert_fails(add(name), TL_ERROR_VALUE, "cannot name"));
+    assert_fails(add(c"class"), TL_ERROR_VALUE, "is a keyword");
     add(c"0|größe 'x'").unwrap();
     let (bytes, as_saved) = (module.to_bytes(), tl_device { kind: TL_DEVICE_AS_SAVED, index: -1 });
     let loaded =

@@ -114,10 +114,11 @@ fn given(function: &Declaration) -> Result<Vec<Given>, String> {
                 all.push(Given { name: name.into(), forms: vec![("Tensor[]", code)] });
                 continue;
             }
-            // The options of a new tensor are two arguments of the schema.
+            // The options of a new tensor are several arguments of the schema. tch never asks for pinned memory.
             ("kind", "c_int") => {
                 all.push(Given { name: "dtype".into(), forms: vec![("ScalarType", format!("constant({parameter})"))] });
                 all.push(Given { name: "device".into(), forms: vec![("Device", format!("device({second})"))] });
+                all.push(Given { name: "pin_memory".into(), forms: vec![("bool", "tl_value::NONE".into())] });
                 continue;
             }
             _ => return Err(format!("this release of tensorlink-tch cannot pass `{parameter}: {kind}`")),
@@ -164,4 +165,49 @@ fn fit<'a>(function: &Declaration, given: &[Given], schema: &'a Schema<'a>) -> R
         return Err(format!("returns ({}) in place of ({})", schema.results.join(", "), results.join(", ")));
     }
     Ok(Call { schema, arguments, method })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{declarations, schemas};
+
+    /// Matches a stand-in function that has one result. Returns the overload with the code of its arguments, or the reason.
+    fn matched(name: &str, parameters: &str, overloads: &[&str]) -> String {
+        let rust = format!("pub fn {name}(out__: *mut *mut C_tensor, {parameters});");
+        let functions = declarations::parse(&rust, &format!("void {name}(tensor *out__) {{\n  out__[0] = x;\n}}"));
+        let headers: String = overloads.iter().map(|text| format!("schema_str = \"{text}\";\n")).collect();
+        let schemas = schemas::parse(&headers);
+        Operators::new(&schemas, &functions).find(&functions[0]).map_or_else(
+            |reason| reason,
+            |call| {
+                let arguments: Vec<_> =
+                    call.arguments.iter().map(|code| code.as_deref().unwrap_or("default")).collect();
+                format!("{}: {}", call.schema.full_name, arguments.join(" "))
+            },
+        )
+    }
+
+    #[test]
+    fn arguments_go_by_name_and_new_ones_take_their_defaults() {
+        let schema =
+            "f_.Dims(Tensor(a!) self, str mode='a, b', SymInt[2]? dim=None, *, int[2] pad=[0,0]) -> Tensor(a!)";
+        let said = matched("atg_f_dims_", "dim_data: *const i64, dim_len: c_int, self_: *mut C_tensor", &[schema]);
+        assert_eq!(said, "f_.Dims: tensor(self_, ) default ints(dim_data, dim_len) default");
+    }
+
+    #[test]
+    fn nothing_is_matched_by_guess() {
+        let cases: [(&[&str], &str); 6] = [
+            (&["g(int n) -> Tensor"], "libtorch has no such operator"),
+            (&["f(int count) -> Tensor"], "aten::f has no argument `n`"),
+            (&["f(float n) -> Tensor"], "aten::f takes `n` as float"),
+            (&["f(int n, Tensor? more) -> Tensor"], "aten::f needs the argument `more`"),
+            (&["f(int n) -> (Tensor a, Tensor b)"], "aten::f returns (Tensor, Tensor) in place of (Tensor)"),
+            (&["f.a(int n) -> Tensor", "f.b(int n, bool x=True) -> Tensor"], "several overloads fit: f.a, f.b"),
+        ];
+        cases.iter().for_each(|(overloads, reason)| assert_eq!(matched("atg_f", "n_: i64", overloads), *reason));
+        assert!(matched("atg_f", "n_: u128", &["f(int n) -> Tensor"]).contains("cannot pass `n_: u128`"));
+        assert!(matched("at_later", "n: i64", &[]).contains("does not supply it"));
+    }
 }

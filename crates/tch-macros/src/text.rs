@@ -16,12 +16,13 @@ pub fn read_all(dir: &Path, suffix: &str) -> Result<String, String> {
     paths.iter().filter(|path| path.to_string_lossy().ends_with(suffix)).map(|path| read(path)).collect()
 }
 
-/// Splits a list at each comma that is outside brackets. The parts are trimmed, and empty ones are left out.
+/// Splits a list at each comma that is outside brackets and quotes. The parts are trimmed, and empty ones are left out.
 pub fn items(list: &str) -> Vec<&str> {
-    let mut depth = 0;
+    let (mut depth, mut is_quoted) = (0, false);
     let is_separator = |letter| {
+        is_quoted ^= matches!(letter, '\'' | '"');
         depth += i32::from(matches!(letter, '(' | '[')) - i32::from(matches!(letter, ')' | ']'));
-        letter == ',' && depth == 0
+        letter == ',' && depth == 0 && !is_quoted
     };
     list.split(is_separator).map(str::trim).filter(|item| !item.is_empty()).collect()
 }

@@ -2,6 +2,7 @@
 
 #include "module.hpp"
 
+#include <c10/util/ScopeExit.h>
 #include <torch/csrc/jit/frontend/tracer.h>
 #include <torch/csrc/jit/passes/dead_code_elimination.h>
 #include <torch/csrc/jit/passes/fixup_trace_scope_blocks.h>
@@ -31,7 +32,8 @@ tl_error *tl_trace_begin(const tl_module *module, tl_tensor *const *inputs, size
 tl_error *tl_trace_end(tl_module *module, const char *method, tl_tensor *const *outputs, size_t count) noexcept {
   return tl::guarded([&] {
     const std::shared_ptr<tracer::TracingState> state = tracer::getTracingState();
-    tracer::abandon();
+    // libtorch reads the thread's state while it looks up the outputs, so the recording cannot end before that.
+    const auto ending = c10::make_scope_exit(tracer::abandon);
     torch::jit::Module &owner = TL_DEREF(module).module;
     if (!state || state->graph->inputs()[0]->type() != owner.type()) {
       tl::fail(TL_ERROR_VALUE, "this thread is not tracing for this module: call tl_trace_begin first");
@@ -46,6 +48,7 @@ tl_error *tl_trace_end(tl_module *module, const char *method, tl_tensor *const *
       results.push_back(state->getOutput(output, results.size()));
     }
     graph->registerOutput(count == 1 ? results[0] : graph->insertNode(graph->createTuple(results))->output());
+    tracer::abandon();
     torch::jit::FixupTraceScopeBlocks(graph, &owner);
     torch::jit::NormalizeOps(graph);
     torch::jit::EliminateDeadCode(graph);

@@ -55,6 +55,27 @@ fn optimizers_compute_the_same_and_each_reads_the_files_of_the_other() {
     assert_same(expected, ours(&read));
 }
 
+/// Stock torch-sys leaves out a scalar that has a default, and its next argument then takes that scalar's place.
+const WRONG_IN_STOCK: [&str; 13] = [
+    "atg__addmm_activation",
+    "atg__addmm_activation_out",
+    "atg__scaled_addmm",
+    "atg__scaled_addmm_",
+    "atg__scaled_addmm_out",
+    "atg_cumulative_trapezoid",
+    "atg_rrelu",
+    "atg_rrelu_",
+    "atg_rrelu_with_noise",
+    "atg_rrelu_with_noise_",
+    "atg_rrelu_with_noise_functional",
+    "atg_rrelu_with_noise_out",
+    "atg_trapezoid",
+];
+
+/// These reach another overload that does the same. For the first, libtorch itself alters the recorder's result.
+const BY_ANOTHER_WAY: [&str; 5] =
+    ["atg__resize_output_out", "atg_range_out", "atg_range_step", "atg_set_data", "atg_totype"];
+
 /// Returns, for each function, what each round recorded, returned and failed with.
 fn rounds(said: &str) -> BTreeMap<&str, Vec<[&str; 3]>> {
     let mut functions = BTreeMap::<_, Vec<_>>::new();
@@ -73,15 +94,31 @@ fn every_operator_function_passes_the_same_arguments_and_returns_the_same_result
     let said = programs.each_ref().map(|run| run(&[]));
     let [stock, ours] = said.each_ref().map(|said| rounds(said));
     assert!(stock.len() > 2600 && stock.keys().eq(ours.keys()));
-    let differing: Vec<_> = stock.keys().copied().filter(|name| stock[name] != ours[name]).collect();
-    for name in &differing {
-        // libtorch's C++ answers a few calls by itself, so only their results can be compared.
-        let is_answered_early = stock[name].iter().all(|[record, ..]| record.is_empty());
-        assert!(is_answered_early, "{name}:\n{:#?}\n{:#?}", stock[name], ours[name]);
-    }
     assert!(stock.values().flatten().all(|[record, _, error]| record.is_empty() || error.is_empty()));
-    let [real_stock, real_ours] = programs.map(|run| run(&differing));
-    assert_eq!(rounds(&real_ours), rounds(&real_stock));
-    let (all, early) = (stock.len(), differing.len());
-    println!("{} of {all} functions agree at the dispatcher, and {early} in their results: {differing:?}", all - early);
+    let (wrong, rest): (Vec<_>, Vec<_>) =
+        stock.keys().copied().filter(|name| stock[name] != ours[name]).partition(|name| WRONG_IN_STOCK.contains(name));
+    assert_eq!(wrong, WRONG_IN_STOCK);
+    for name in rest.iter().filter(|name| !BY_ANOTHER_WAY.contains(name)) {
+        // libtorch's C++ answers a few calls without the dispatcher.
+        assert!(
+            stock[name].iter().all(|[record, ..]| record.is_empty()),
+            "{name}:\n{:#?}\n{:#?}",
+            stock[name],
+            ours[name]
+        );
+    }
+    let [real_stock, real_ours] = programs.map(|run| run(&rest));
+    let (real_stock, real_ours) = (rounds(&real_stock), rounds(&real_ours));
+    for name in &rest {
+        // The wording of errors may differ.
+        let outcomes = |rounds: &[[&str; 3]]| {
+            rounds.iter().map(|[_, result, error]| (result.to_string(), error.is_empty())).collect::<Vec<_>>()
+        };
+        assert_eq!(outcomes(&real_ours[name]), outcomes(&real_stock[name]), "{name}");
+    }
+    let (all, rest, wrong) = (stock.len(), rest.len(), wrong.len());
+    println!(
+        "of {all} functions, {} agree at the dispatcher and {rest} in their results; {wrong} are wrong in stock",
+        all - rest - wrong
+    );
 }

@@ -35,7 +35,7 @@ functions! {
         out: *mut *mut tl_module,
     ) -> *mut tl_error;
     /** Adds a parameter or a buffer to the module. It shares the tensor's memory. Fails with `TL_ERROR_VALUE` if the
- name is empty, or has a quote, a backslash or a control character.*/
+ name is empty or a keyword, or has a quote, a backslash or a control character.*/
     pub fn tl_module_add_tensor(
         module: *mut tl_module,
         name: *const ::core::ffi::c_char,

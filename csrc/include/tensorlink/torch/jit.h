@@ -20,7 +20,7 @@ TL_API tl_error *tl_module_from_bytes(const void *data, size_t length, tl_device
 TL_API tl_error *tl_module_new(const char *name, tl_module **out) TL_NOEXCEPT;
 
 /// Adds a parameter or a buffer to the module. It shares the tensor's memory. Fails with `TL_ERROR_VALUE` if the
-/// name is empty, or has a quote, a backslash or a control character.
+/// name is empty or a keyword, or has a quote, a backslash or a control character.
 TL_API tl_error *tl_module_add_tensor(tl_module *module, const char *name, const tl_tensor *tensor,
                                       bool is_buffer) TL_NOEXCEPT;
 
