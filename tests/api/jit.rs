@@ -154,15 +154,16 @@ proptest! {
 fn an_object_has_methods_and_attributes() {
     let module =
         Module::define(c"def me(self):\n    return self\ndef twice(self, n: int):\n    return 2 * n\n").unwrap();
-    let instance = module.call(c"me", &[]).unwrap();
     unsafe {
+        let instance =
+            Owned::of(|out| tl_object_retain(module.call(c"me", &[]).unwrap().0.payload.object, out)).unwrap();
         let object = instance.0.payload.object;
         let attribute = |name: &CStr| Owned::of(|out| tl_object_attribute(object, name.as_ptr(), out));
         assert_eq!(
             Owned::of(|out| tl_object_call(object, c"twice".as_ptr(), &V::int(4), 1, out)).unwrap().to_string(),
             "8"
         );
-        check(tl_module_to_dtype(module.0, TL_DTYPE_FLOAT64)).unwrap();
+        check(tl_module_convert(module.0, CPU, TL_DTYPE_FLOAT64)).unwrap();
         assert_eq!(
             get(|out| tl_tensor_dtype(attribute(c"bias").unwrap().0.payload.tensor, out)).unwrap(),
             TL_DTYPE_FLOAT64

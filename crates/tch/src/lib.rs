@@ -40,5 +40,12 @@ mod exports {
     use tensorlink_sys::torch::tl_value;
     use torch_sys::*;
 
+    // The macro reads these variables. Naming them tells a compiler cache, such as sccache, that the code depends on them.
+    const _: [Option<&str>; 3] = [
+        option_env!("TENSORLINK_TCH_HEADERS"),
+        option_env!("TENSORLINK_TCH_LIBTORCH"),
+        option_env!("TENSORLINK_TCH_PRINTS_LIST"),
+    ];
+
     tensorlink_tch_macros::supply!();
 }

@@ -44,8 +44,13 @@ impl Value {
         Ok(Self::kept_by(Owned::from_call(call)?, |owned| owned.0))
     }
 
-    pub fn part(&self, raw: tl_value) -> Self {
-        Self { raw, ..self.clone() }
+    /// Returns elements of this container. tch keeps an object for as long as its user does, so that gets its own owner.
+    pub unsafe fn parts(&self, elements: &[tl_value]) -> Result<Vec<Self>> {
+        let part = |&raw: &tl_value| match raw.tag {
+            TL_VALUE_OBJECT => Self::from_call(|out| tl_object_retain(raw.payload.object, out)),
+            _ => Ok(Self { raw, ..self.clone() }),
+        };
+        elements.iter().map(part).collect()
     }
 }
 

@@ -93,7 +93,12 @@ tl_error *tl_module_from_bytes(const void *data, size_t length, tl_device device
 tl_error *tl_module_new(const char *name, tl_module **out) noexcept {
   return tl::returning(out, [&] {
     tl::require_group("jit");
-    torch::jit::Module module{c10::QualifiedName(tl::identifier(TL_TEXT(name)))};
+    const std::string whole = TL_TEXT(name);
+    for (size_t start = 0, end = 0; end != whole.npos; start = end + 1) {
+      end = whole.find('.', start);
+      tl::identifier(whole.substr(start, end - start));
+    }
+    torch::jit::Module module{c10::QualifiedName(whole)};
     module.register_attribute("training", c10::BoolType::get(), true);
     return new tl_module{module};
   });
@@ -146,8 +151,8 @@ tl_error *tl_module_to_device(tl_module *module, tl_device device) noexcept {
   return tl::guarded([&] { TL_DEREF(module).module.to(tl::to_usable_device(device)); });
 }
 
-tl_error *tl_module_to_dtype(tl_module *module, tl_dtype dtype) noexcept {
-  return tl::guarded([&] { TL_DEREF(module).module.to(tl::to_plain_dtype(dtype)); });
+tl_error *tl_module_convert(tl_module *module, tl_device device, tl_dtype dtype) noexcept {
+  return tl::guarded([&] { TL_DEREF(module).module.to(tl::to_usable_device(device), tl::to_plain_dtype(dtype)); });
 }
 
 void tl_module_free(tl_module *module) noexcept { delete module; }

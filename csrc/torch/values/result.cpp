@@ -137,6 +137,14 @@ void tl_value_free(tl_value *value) noexcept {
   std::free(const_cast<void *>(held.payload.span.data));
 }
 
+tl_error *tl_object_retain(const tl_object *object, tl_value *out) noexcept {
+  return tl::returning(out, [&] {
+    tl_value copy{TL_VALUE_OBJECT, {}};
+    copy.payload.object = new tl_object(TL_DEREF(object));
+    return copy;
+  });
+}
+
 tl_error *tl_object_class(const tl_object *object, tl_string **out) noexcept {
   return tl::returning(out, [&] {
     return tl::new_string(TL_DEREF(object).placeholder.empty() ? object->value.type()->str() : object->placeholder);

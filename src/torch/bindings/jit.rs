@@ -29,7 +29,7 @@ functions! {
         device: tl_device,
         out: *mut *mut tl_module,
     ) -> *mut tl_error;
-    /// Creates an empty module in training mode, whose class has the given name. The caller owns it.
+    /// Creates an empty module in training mode, whose class has a name such as `Net` or `models.Net`. The caller owns it.
     pub fn tl_module_new(
         name: *const ::core::ffi::c_char,
         out: *mut *mut tl_module,
@@ -93,8 +93,12 @@ functions! {
         module: *mut tl_module,
         device: tl_device,
     ) -> *mut tl_error;
-    /// Converts all of the module's parameters and buffers, integer ones too, to a dtype.
-    pub fn tl_module_to_dtype(module: *mut tl_module, dtype: tl_dtype) -> *mut tl_error;
+    /// Moves each of the module's parameters and buffers to a device, and converts it to a dtype even if it holds integers.
+    pub fn tl_module_convert(
+        module: *mut tl_module,
+        device: tl_device,
+        dtype: tl_dtype,
+    ) -> *mut tl_error;
     /** Saves the module as `torch.jit.save` does. An existing file is replaced only once the new one is complete. Fails
  with `TL_ERROR_NOT_FOUND` if the folder is missing, and with `TL_ERROR_FILE` if the file cannot be written.*/
     pub fn tl_module_save(

@@ -187,6 +187,11 @@ pub type tl_model_kind = i32;
 functions! {
     /// Frees everything that a result owns, and sets it to `NONE`. For a `TENSOR`, `tl_tensor_free` can be used instead.
     pub fn tl_value_free(value: *mut tl_value);
+    /// Returns another reference to an object, as a value that the caller owns.
+    pub fn tl_object_retain(
+        object: *const tl_object,
+        out: *mut tl_value,
+    ) -> *mut tl_error;
     /// Returns the name of an object's class, such as `argparse.Namespace`. The caller owns the string.
     pub fn tl_object_class(
         object: *const tl_object,

@@ -40,7 +40,7 @@ unsafe fn named(dict: &Owned) -> Result<Vec<(CString, Tensor)>> {
     let entry = |entry: &tl_entry| {
         let name = CString::new(payload(&entry.key, TL_VALUE_STRING, "named by a string")?.span.as_slice::<u8>())?;
         let tensor = payload(&entry.value, TL_VALUE_TENSOR, "a tensor");
-        let tensor = tensor.map_err(|_| format!("the entry {name:?} is not a tensor: save a flat dict of tensors"))?;
+        let tensor = tensor.map_err(|_| format!("the entry {name:?} is not a dense tensor: save a flat dict of tensors that are neither sparse nor quantized"))?;
         Ok((name, Tensor::retain(tensor.tensor)?))
     };
     payload(&dict.0, TL_VALUE_DICT, "a dict of tensors")?.span.as_slice().iter().map(entry).collect()

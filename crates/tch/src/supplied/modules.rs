@@ -109,11 +109,7 @@ pub unsafe fn atm_train(module: &Module) -> Result {
 
 /// The copies always block, which is allowed when tch asks for ones that need not.
 pub unsafe fn atm_to(module: &Module, device: c_int, dtype: tl_dtype, _is_non_blocking: bool) -> Result {
-    // Converting first keeps a model that only fits the device in its new dtype from running out of memory.
-    let device = to_device(device);
-    done(tl_backend_require_usable(device.kind))?;
-    done(tl_module_to_dtype(module.0, dtype))?;
-    done(tl_module_to_device(module.0, device))
+    done(tl_module_convert(module.0, to_device(device), dtype))
 }
 
 pub unsafe fn atm_named_parameters(module: &Module, context: *mut c_void, receive: Receiver) -> Result {

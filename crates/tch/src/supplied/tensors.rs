@@ -140,7 +140,9 @@ pub unsafe fn at_device(tensor: &Tensor) -> Result<c_int> {
 }
 
 pub unsafe fn at_to_string(tensor: &Tensor, width: c_int) -> Result<String> {
-    Ok(consume(get(|out| tl_tensor_format(tensor.0, width, out))?, |text| String::from_utf8_lossy(text).into_owned()))
+    Ok(consume(get(|out| tl_tensor_format(tensor.0, width.max(20), out))?, |text| {
+        String::from_utf8_lossy(text).into_owned()
+    }))
 }
 
 pub unsafe fn at_print(tensor: &Tensor) -> Result {

@@ -154,16 +154,16 @@ pub unsafe fn ati_tuple_length(value: &Value) -> Result<c_int> {
 }
 
 pub unsafe fn ati_to_tuple(value: &Value, out: *mut *mut CIValue, count: c_int) -> Result {
-    fill(out, count, items(value, TL_VALUE_TUPLE, "a tuple")?.iter().map(|item| value.part(*item)).collect())
+    fill(out, count, value.parts(items(value, TL_VALUE_TUPLE, "a tuple")?)?)
 }
 
 pub unsafe fn ati_to_generic_list(value: &Value, out: *mut *mut CIValue, count: c_int) -> Result {
-    fill(out, count, items(value, TL_VALUE_LIST, "a list")?.iter().map(|item| value.part(*item)).collect())
+    fill(out, count, value.parts(items(value, TL_VALUE_LIST, "a list")?)?)
 }
 
 pub unsafe fn ati_to_generic_dict(value: &Value, out: *mut *mut CIValue, count: c_int) -> Result {
     let entries = items::<tl_entry>(value, TL_VALUE_DICT, "a dict")?;
-    fill(out, 2 * count, entries.iter().flat_map(|entry| [entry.key, entry.value]).map(|raw| value.part(raw)).collect())
+    fill(out, 2 * count, value.parts(slice(entries.as_ptr().cast(), 2 * entries.len()))?)
 }
 
 pub unsafe fn ati_to_int_list(value: &Value, out: *mut i64, count: c_int) -> Result {

@@ -16,7 +16,7 @@ TL_API tl_error *tl_module_load(const char *path, tl_device device, tl_module **
 /// Loads a module as `tl_module_load` does, but from `length` bytes, which are borrowed only during the call.
 TL_API tl_error *tl_module_from_bytes(const void *data, size_t length, tl_device device, tl_module **out) TL_NOEXCEPT;
 
-/// Creates an empty module in training mode, whose class has the given name. The caller owns it.
+/// Creates an empty module in training mode, whose class has a name such as `Net` or `models.Net`. The caller owns it.
 TL_API tl_error *tl_module_new(const char *name, tl_module **out) TL_NOEXCEPT;
 
 /// Adds a parameter or a buffer to the module. It shares the tensor's memory. Fails with `TL_ERROR_VALUE` if the
@@ -54,8 +54,8 @@ TL_API tl_error *tl_module_set_training(tl_module *module, bool training) TL_NOE
 /// Moves the module's parameters and buffers to a device.
 TL_API tl_error *tl_module_to_device(tl_module *module, tl_device device) TL_NOEXCEPT;
 
-/// Converts all of the module's parameters and buffers, integer ones too, to a dtype.
-TL_API tl_error *tl_module_to_dtype(tl_module *module, tl_dtype dtype) TL_NOEXCEPT;
+/// Moves each of the module's parameters and buffers to a device, and converts it to a dtype even if it holds integers.
+TL_API tl_error *tl_module_convert(tl_module *module, tl_device device, tl_dtype dtype) TL_NOEXCEPT;
 
 /// Saves the module as `torch.jit.save` does. An existing file is replaced only once the new one is complete. Fails
 /// with `TL_ERROR_NOT_FOUND` if the folder is missing, and with `TL_ERROR_FILE` if the file cannot be written.

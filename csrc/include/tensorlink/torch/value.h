@@ -89,6 +89,9 @@ typedef struct tl_entry {
 /// Frees everything that a result owns, and sets it to `NONE`. For a `TENSOR`, `tl_tensor_free` can be used instead.
 TL_API void tl_value_free(tl_value *value) TL_NOEXCEPT;
 
+/// Returns another reference to an object, as a value that the caller owns.
+TL_API tl_error *tl_object_retain(const tl_object *object, tl_value *out) TL_NOEXCEPT;
+
 /// Returns the name of an object's class, such as `argparse.Namespace`. The caller owns the string.
 TL_API tl_error *tl_object_class(const tl_object *object, tl_string **out) TL_NOEXCEPT;
 
