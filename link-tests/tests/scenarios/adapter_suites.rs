@@ -39,7 +39,12 @@ fn with_our_lines(release: &str) -> PathBuf {
 fn assert_passes(release: &str, libtorch: &Path) {
     let mut cargo =
         Project::new(libtorch).set("CARGO_PROFILE_DEV_DEBUG", "0").set("CARGO_INCREMENTAL", "0").cargo("test");
-    cargo.args(["--tests", "--no-fail-fast"]).current_dir(with_our_lines(release));
+    let dir = with_our_lines(release);
+    cargo.args(["--tests", "--no-fail-fast"]).current_dir(&dir);
+    // Older releases link their own tests, though not their dependents, with an option that Rust's default linker lacks.
+    if fs::read_to_string(dir.join("build.rs")).is_ok_and(|script| script.contains("--copy-dt-needed-entries")) {
+        cargo.env("RUSTFLAGS", "-Clink-arg=-fuse-ld=bfd");
+    }
     let output = process::capture(cargo.env("CARGO_TARGET_DIR", cache().unwrap().join("tch"))).unwrap();
     let (said, log) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
     let ending_in =
@@ -75,5 +80,6 @@ fn the_newest_passes_on_an_older_libtorch() {
 #[test]
 #[ignore = "slow: ci/full runs it"]
 fn each_older_one_passes_on_a_newer_libtorch() {
-    OLDER.iter().for_each(|release| assert_passes(release, &wheel()));
+    let fails = |release: &&str| std::panic::catch_unwind(|| assert_passes(release, &wheel())).is_err();
+    assert_eq!(OLDER.into_iter().filter(fails).collect::<Vec<_>>(), [""; 0]);
 }
