@@ -2,8 +2,7 @@
 
 use crate::*;
 use link_tests::tools::source_of;
-use link_tests::workspace::{cache, checkout, fixture};
-use std::collections::BTreeSet;
+use link_tests::workspace::{cache, checkout};
 use std::fs::{self, OpenOptions};
 use std::io::Write;
 
@@ -35,7 +34,6 @@ fn with_our_lines(release: &str) -> PathBuf {
     copy.unwrap()
 }
 
-/// Runs the suite, and checks that just the tests that `failures.txt` lists for the release fail.
 fn assert_passes(release: &str, libtorch: &Path) {
     let mut cargo =
         Project::new(libtorch).set("CARGO_PROFILE_DEV_DEBUG", "0").set("CARGO_INCREMENTAL", "0").cargo("test");
@@ -47,22 +45,9 @@ fn assert_passes(release: &str, libtorch: &Path) {
     }
     let output = process::capture(cargo.env("CARGO_TARGET_DIR", cache().unwrap().join("tch"))).unwrap();
     let (said, log) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
-    let ending_in =
-        |verdict: &'static str| said.lines().filter_map(move |line| line.strip_prefix("test ")?.strip_suffix(verdict));
-    let (passed, failed) = (ending_in(" ... ok").count(), ending_in(" ... FAILED").collect::<BTreeSet<_>>());
-
-    let list = fs::read_to_string(fixture("tch/failures.txt")).unwrap();
-    let rows = list.lines().filter(|line| !line.starts_with('#')).map(|line| line.split(" | ").collect::<Vec<_>>());
-    let listed: BTreeSet<_> = rows.filter(|row| (row[0]..=row[1]).contains(&&release[..4])).map(|row| row[2]).collect();
-    assert_eq!(failed, listed, "tch {release}:\n{said}");
-    // A program that crashes or does not build prints no result.
-    let programs = log.matches("Running ").count();
-    assert!(passed > 90 && programs == said.matches("\ntest result: ").count(), "tch {release}:\n{log}");
-    println!(
-        "tch {release} on libtorch {}: {passed} pass, and {} fail as listed",
-        provision::read(libtorch).unwrap().version,
-        failed.len()
-    );
+    let passed = said.lines().filter(|line| line.starts_with("test ") && line.ends_with(" ... ok")).count();
+    assert!(output.status.success() && passed > 120, "tch {release}:\n{log}\n{said}");
+    println!("tch {release} on libtorch {}: all {passed} tests pass", provision::read(libtorch).unwrap().version);
 
     // The programs would fill the cache.
     for program in
