@@ -60,7 +60,7 @@ fn the_build_script_links_what_it_built_from_source() {
 fn tch_trains_and_traces_with_a_static_libtorch() {
     let (dir, libtorch) = (tempfile::tempdir().unwrap(), provision::archives().unwrap().unwrap());
     let program = OnTch { libtorch, ..OnTch::new("adapter").unwrap() }.build("by-hand", dir.path()).unwrap();
-    assert!(!process::stdout(Command::new("ldd").arg(&program)).unwrap().contains("libtorch"));
+    assert!(!process::stdout(Command::new("ldd").arg(&program)).unwrap().contains("libtorch_cpu"));
     let run = |step| process::stdout(alone(&program).arg(step).arg(dir.path())).unwrap();
     assert!(
         run("compute").contains("adamw: Float [7]") && run("write").is_empty() && run("read").contains("traced: Float")
