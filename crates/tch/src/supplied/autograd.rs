@@ -34,8 +34,7 @@ pub unsafe fn at_backward(tensor: &Tensor, keeps_graph: bool, creates_graph: boo
     done(tl_autograd_backward(&tensor.0, ptr::null(), 1, flags(keeps_graph, creates_graph)))
 }
 
-/// Returns, for each input, the gradient of the sum of all the outputs' elements. With no inputs, the gradients
-/// accumulate in the leaves.
+/// Returns, for each input, the gradient of the sum of all the outputs' elements.
 pub unsafe fn at_run_backward(
     outputs: *const *mut C_tensor,
     output_count: c_int,
@@ -54,17 +53,13 @@ pub unsafe fn at_run_backward(
     }
     let ones = outputs.iter().map(|output| operator!("ones_like").call(&[tl_value::tensor(*output)]));
     let (ones, mut grads) = (ones.collect::<Result<Vec<_>>>()?, vec![ptr::null_mut(); inputs.len()]);
-    let flags = flags(keeps_graph, creates_graph);
-    if inputs.is_empty() {
-        return done(tl_autograd_backward(outputs.as_ptr(), ones.as_ptr().cast(), outputs.len(), flags));
-    }
     done(tl_autograd_grad(
         outputs.as_ptr(),
         ones.as_ptr().cast(),
         outputs.len(),
         inputs.as_ptr(),
         inputs.len(),
-        flags | TL_GRAD_ALLOW_UNUSED,
+        flags(keeps_graph, creates_graph) | TL_GRAD_ALLOW_UNUSED,
         grads.as_mut_ptr(),
     ))?;
     fill(out, input_count, grads.into_iter().map(|grad| Tensor::adopt(grad)).collect::<Result<_>>()?)
