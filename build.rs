@@ -28,7 +28,9 @@ fn main() -> ExitCode {
         #[cfg(feature = "bindgen")]
         bindings::generate(env, &csrc)?;
 
-        let torch = find(env, cargo, "torch", cfg!(feature = "torch"), torch::Recipe::from_env)?;
+        let callers = |install: &torch::Install| Some(api::add_units(shim::without_facts(install, &csrc), true));
+        let torch =
+            find(env, cargo, "torch", cfg!(feature = "torch"), |env| torch::Recipe::for_callers(env, &callers))?;
         let tensorflow = find(env, cargo, "tensorflow", cfg!(feature = "tensorflow"), tensorflow::Recipe::from_env)?;
         if let (Some(torch), Some(tensorflow)) = (&torch, &tensorflow) {
             tensorflow.check_beside(env, torch)?;
@@ -36,7 +38,8 @@ fn main() -> ExitCode {
 
         if let Some(recipe) = torch {
             let shim = shim::for_linking(&recipe, &csrc, &recipe.plan.cxx_anchors());
-            api::add_units(shim, &recipe.install.include_dir, recipe.install.is_static)?.compile(env, cargo)?;
+            let shim = api::add_table(shim, &recipe.install.include_dir, recipe.static_operators.as_deref())?;
+            api::add_units(shim, recipe.install.is_static).compile(env, cargo)?;
             recipe.emit(env, cargo)?;
             publish_headers(cargo, &recipe.install.include_dir, recipe.install.version);
             cargo.push("rustc-cfg", "torch_linked");
@@ -82,7 +85,7 @@ fn find<T>(
     cargo: &mut Directives,
     name: &str,
     is_wanted: bool,
-    read: fn(&Env) -> Result<T>,
+    read: impl FnOnce(&Env) -> Result<T>,
 ) -> Result<Option<T>> {
     if !is_wanted || env.is_docs_rs()? {
         return Ok(None);

@@ -25,22 +25,26 @@ const COLD: [&[Part]; 3] = [
     &[(cfg!(feature = "autograd"), "autograd")],
 ];
 
-pub fn add_units(mut shim: Shim, include_dir: &Path, is_static: bool) -> Result<Shim> {
+/// Adds the table for unboxed calls, if the features need it. With `only`, it has just those operators.
+pub fn add_table(shim: Shim, include_dir: &Path, only: Option<&[String]>) -> Result<Shim> {
+    Ok(if cfg!(feature = "ops") { shim.generated(unboxed_table(include_dir, only)?) } else { shim })
+}
+
+pub fn add_units(shim: Shim, is_static: bool) -> Shim {
     // Each unit spends seconds on the same headers, so parts are joined. A static link keeps them apart, because there a
     // joined part would bring in the registrars that it refers to even if the program never called it.
     let units = |parts: &[Part]| {
         let files: Vec<_> = parts.iter().filter(|part| part.0).map(|(_, name)| format!("torch/{name}.cpp")).collect();
         files.chunks(if is_static { 1 } else { parts.len() }).map(<[_]>::to_vec).collect::<Vec<_>>()
     };
-    if cfg!(feature = "ops") {
-        shim = shim.generated(unboxed_table(include_dir)?);
-    }
     let shim = units(HOT).into_iter().fold(shim.self_contained(), Shim::joined_unit);
-    Ok(COLD.into_iter().flat_map(units).fold(shim, Shim::joined_cold_unit))
+    COLD.into_iter().flat_map(units).fold(shim, Shim::joined_cold_unit)
 }
 
 /// Returns the definitions of the entries and the table that `csrc/torch/ops/unboxed.hpp` declares, from the install's own headers.
-fn unboxed_table(include_dir: &Path) -> Result<String> {
+fn unboxed_table(include_dir: &Path, only: Option<&[String]>) -> Result<String> {
+    let class_of = |name: &String| name.trim_start_matches("aten::").replace('.', "_");
+    let only: Option<Vec<_>> = only.map(|names| names.iter().map(class_of).collect());
     let dir = include_dir.join("ATen/ops");
     let unreadable = |error| {
         Error::new(format_args!("cannot read the operators' headers in {}", dir.display()))
@@ -60,6 +64,8 @@ fn unboxed_table(include_dir: &Path) -> Result<String> {
         let header = fs::read_to_string(file.path()).map_err(unreadable)?;
         for operator in header.lines().filter_map(|line| line.strip_prefix("struct TORCH_API ")?.strip_suffix(" {")) {
             let (symbol, class) = (format!("tensorlink_unboxed_{operator}"), format!("at::_ops::{operator}"));
+            // A thunk for an operator that a static link left out would only make the program larger.
+            let is_boxed = is_boxed || only.as_ref().is_some_and(|only| !only.iter().any(|name| name == operator));
             let value = if is_boxed { "{}".to_owned() } else { format!("entry<{class}>()") };
             entries.push(format!("extern \"C\" const Entry {symbol} = {value};\n"));
             rows.extend((!is_boxed).then(|| format!("{{{class}::name, {class}::overload_name, &{symbol}}},\n")));

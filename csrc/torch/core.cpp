@@ -7,4 +7,5 @@
 #include "core/error.cpp"
 #include "core/gpus.cpp"
 #include "core/groups.cpp"
+#include "core/recording.cpp"
 #include "core/tensor.cpp"

@@ -20,6 +20,9 @@ pub struct Report {
     pub built_lib_dir: PathBuf,
     /// The groups of registrars that a static link includes. Empty if libtorch is linked as shared libraries.
     pub static_groups: Vec<String>,
+    /// ATen's operators that a static link with `TENSORLINK_STATIC_OPS` has, such as `aten::add.Tensor`: the listed ones,
+    /// and those that they call. Empty if the program has no list, and so has every operator.
+    pub static_operators: Vec<String>,
     /// The version that the loaded libtorch reports.
     pub loaded_version: String,
     /// The file that holds the loaded libtorch's CPU code.
@@ -54,11 +57,13 @@ pub fn report() -> Result<Report, Error> {
             let problem = (status.registered && !status.usable).then(|| require_usable(kind).err()).flatten();
             Ok(BackendReport { kind, name, status, problem: problem.map(|error| error.to_string()) })
         };
+        let list = |text| copy_text(text).split_terminator(',').map(str::to_owned).collect();
         Ok(Report {
             built_version: copy_text(tl_built_version()),
             built_variant: copy_text(tl_built_variant()),
             built_lib_dir: copy_text(tl_built_lib_dir()).into(),
-            static_groups: copy_text(tl_built_static_groups()).split_terminator(',').map(str::to_owned).collect(),
+            static_groups: list(tl_built_static_groups()),
+            static_operators: list(tl_built_static_operators()),
             loaded_version: string(|out| tl_loaded_version(out))?,
             loaded_path: string(|out| tl_loaded_path(out))?.into(),
             backends: DEVICE_TYPES.into_iter().map(backend).collect::<Result<_, _>>()?,
@@ -110,6 +115,9 @@ impl fmt::Display for Report {
         writeln!(f, "loaded libtorch {} from {:?}", self.loaded_version, self.loaded_path)?;
         if !self.static_groups.is_empty() {
             writeln!(f, "linked statically, with the groups {}", self.static_groups.join(", "))?;
+        }
+        if !self.static_operators.is_empty() {
+            writeln!(f, "built with a list of operators: it has {} of ATen's", self.static_operators.len())?;
         }
         write!(f, "backend  installed  registered  guard  hooks  kernels  usable")?;
         for BackendReport { name, status, .. } in &self.backends {

@@ -14,6 +14,7 @@ mod fingerprint;
 pub mod framework;
 mod interrupt;
 pub mod matrix;
+pub mod ops;
 pub mod output;
 pub mod process;
 mod staging;

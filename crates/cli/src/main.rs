@@ -1,7 +1,7 @@
 //! Parses the command line and runs the subcommand.
 
 use cargo_tensorlink::output::{self, Output};
-use cargo_tensorlink::{bundle, doctor, fetch, matrix, verify};
+use cargo_tensorlink::{bundle, doctor, fetch, matrix, ops, verify};
 use clap::{Parser, Subcommand};
 use std::process::ExitCode;
 
@@ -26,6 +26,7 @@ enum Command {
     Matrix(matrix::package::Args),
     Bundle(bundle::Args),
     Fetch(fetch::Args),
+    Ops(ops::Args),
 }
 
 fn main() -> ExitCode {
@@ -42,6 +43,7 @@ fn main() -> ExitCode {
         Command::Matrix(args) => matrix::package::run(args),
         Command::Bundle(args) => bundle::run(args),
         Command::Fetch(args) => fetch::run(args),
+        Command::Ops(args) => ops::run(args),
     };
     output::finish(outcome, args.json)
 }

@@ -76,20 +76,27 @@ impl Env {
         }
     }
 
-    /// Returns the words of a setting, or of the file that it names as `@path`. Fails if that file cannot be read.
+    /// Returns in lower case the words of a setting, or of the file that it names as `@path`. Fails if that is unreadable.
     pub fn list(&self, name: &str) -> Result<Vec<String>> {
+        let words = match self.list_file(name)? {
+            Some(file) => text::read_list(&file).map_err(|error| error.via(self.describe(name)))?,
+            None => text::words(&self.text(name)?.unwrap_or_default()),
+        };
+        Ok(words.iter().map(|word| word.to_lowercase()).collect())
+    }
+
+    /// Returns the file that a setting names as `@path`, and watches it.
+    pub fn list_file(&self, name: &str) -> Result<Option<PathBuf>> {
         let value = self.text(name)?.unwrap_or_default();
-        let Some(file) = value.strip_prefix('@') else { return Ok(text::words(&value)) };
-        let file = self.absolute(name, text::unquote(file))?;
-        self.watch_file(&file);
-        text::read_list(&file).map_err(|error| error.via(self.describe(name)))
+        let file = value.strip_prefix('@').map(|file| self.absolute(name, text::unquote(file))).transpose()?;
+        Ok(file.inspect(|file| self.watch_file(file)))
     }
 
     /// Returns the paths of a setting that lists them as `PATH` does, or that names as `@path` a file with one on each
     /// line. Relative paths in the file start at its folder. Fails if the file cannot be read.
     pub fn paths(&self, name: &str) -> Result<Vec<PathBuf>> {
         let value = self.text(name)?.unwrap_or_default();
-        let Some(file) = value.strip_prefix('@') else {
+        let Some(file) = self.list_file(name)? else {
             let mut paths = Vec::new();
             for item in value.split([if cfg!(windows) { ';' } else { ':' }, '\n']) {
                 let resolve = |text: &str| self.absolute(name, text.trim_matches([' ', '\r', '"', '\'']));
@@ -100,8 +107,6 @@ impl Env {
             }
             return paths.into_iter().collect();
         };
-        let file = self.absolute(name, text::unquote(file))?;
-        self.watch_file(&file);
         let resolve = |text: &str| match text::unquote(text) {
             text if Path::new(text).starts_with("~") => self.absolute(name, text),
             text => Ok(tidy(&file.with_file_name("").join(text))),

@@ -20,12 +20,12 @@ pub fn unquote(value: &str) -> &str {
     inner.map_or(value, str::trim)
 }
 
-/// Returns the distinct words of a list, in lower case. Commas, semicolons and spaces all separate words.
-pub(crate) fn words(list: &str) -> Vec<String> {
+/// Returns the distinct words of a list, as they are spelt. Commas, semicolons and spaces all separate words.
+pub fn words(list: &str) -> Vec<String> {
     let mut seen = std::collections::HashSet::new();
     list.split(|c: char| c == ',' || c == ';' || c.is_whitespace())
-        .map(|word| word.trim_matches(|c| "[]\"'“”‘’".contains(c)).to_lowercase())
-        .filter(|word| !word.is_empty() && seen.insert(word.clone()))
+        .map(|word| word.trim_matches(|c| "[]\"'“”‘’".contains(c)).to_owned())
+        .filter(|word| !word.is_empty() && seen.insert(word.to_lowercase()))
         .collect()
 }
 
@@ -60,8 +60,8 @@ pub(crate) fn read_lines(path: &Path) -> Result<Vec<String>> {
     Ok(lines.filter(|line| !line.is_empty() && !line.starts_with('#')).map(str::to_owned).collect())
 }
 
-/// Returns the words of a list file.
-pub(crate) fn read_list(path: &Path) -> Result<Vec<String>> {
+/// Returns the distinct words of a list file. Fails if it cannot be read, or has a later format.
+pub fn read_list(path: &Path) -> Result<Vec<String>> {
     let lines = read_lines(path)?;
     Ok(words(&lines.iter().filter_map(|line| line.split('#').next()).collect::<Vec<_>>().join("\n")))
 }

@@ -24,6 +24,8 @@ struct Built {
   const char *record;
   // Why no call may reach libtorch, or null. It is set at the start of a plug-in whose libtorch does not fit.
   const char *refusal;
+  // The operators of a static link with a list, separated by commas. It is empty for any other link.
+  const char *static_operators = "";
 };
 
 extern Built built;

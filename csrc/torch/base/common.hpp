@@ -163,6 +163,21 @@ const char *lacking_group_in(const std::string &text);
 // Returns the closing lines of an error message, which say how to link a group that was left out.
 std::string group_advice(const char *group);
 
+// Returns whether this is a static link that has only the operators of a list.
+bool has_operator_list();
+
+// Returns whether a list left out this operator of ATen, such as "aten::add.Tensor".
+bool lacks_operator(const std::string &name);
+
+// Returns the closing lines of an error message, which say how to link an operator that was left out.
+std::string operator_advice(const std::string &name);
+
+// Returns whether the program writes down the operators that it calls.
+bool is_recording();
+
+// Adds a line to that recording, unless it has the line already.
+void record(const std::string &line);
+
 c10::Device to_device(tl_device device);
 tl_device from_device(c10::Device device);
 

@@ -224,6 +224,8 @@ const char *tl_built_lib_dir() noexcept { return tl::built.lib_dir; }
 
 const char *tl_built_static_groups() noexcept { return tl::built.static_groups; }
 
+const char *tl_built_static_operators() noexcept { return tl::built.static_operators; }
+
 tl_error *tl::refused() noexcept {
   return caught([] { fail(TL_ERROR_UNSUPPORTED, built.refusal); });
 }

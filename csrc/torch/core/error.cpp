@@ -53,10 +53,20 @@ tl_error_code kind_of(const c10::Error &error, const std::string &message) {
 // Creates an error. Shortens libtorch's message about a missing kernel, which lists every registered kernel.
 tl_error *describe(tl_error_code kind, std::string message, const char *subject) {
   const std::string backend = text_after(message, "' with arguments from the '", "'");
-  if (!backend.empty() || contains(message, "DispatchStub: missing kernel")) {
+  // libtorch has another message for an operator that was given no tensor.
+  std::string name = backend.empty() ? text_after(message, "no fallback function is registered for schema ", " ")
+                                     : text_after(message, "Could not run '", "'");
+  name.erase(name.find_last_not_of('.') + 1);
+  if (lacks_operator(name)) {
+    kind = TL_ERROR_BACKEND_NOT_REGISTERED;
+    message = name + " was left out of this program" + operator_advice(name);
+  } else if (contains(message, "Support for autograd has not been loaded") && lacks_group("autograd")) {
+    kind = TL_ERROR_BACKEND_NOT_REGISTERED;
+    message = "this needs the group autograd, which the static link left out" + group_advice("autograd");
+  } else if (!backend.empty() || contains(message, "DispatchStub: missing kernel")) {
     kind = TL_ERROR_NOT_IMPLEMENTED;
     message = backend.empty() ? std::string(*subject ? subject : "an operator") + " has no kernel for this device"
-                              : text_after(message, "Could not run '", "'") + " has no kernel for '" + backend + "'";
+                              : name + " has no kernel for '" + backend + "'";
     if (const char *group = lacking_group_in(message + subject)) {
       kind = TL_ERROR_BACKEND_NOT_REGISTERED;
       message += group_advice(group);

@@ -67,6 +67,9 @@ c10::IValue call_method(const Instance &instance, const char *method, const tl_v
   torch::jit::Function &function = find_method(*instance->type(), method);
   std::vector<c10::IValue> stack{instance};
   push_arguments(function.getSchema(), arguments, count, stack);
+  // The executor's optimisations add operators that a list lacks, and remove some that a recording must have.
+  const torch::jit::GraphOptimizerEnabledGuard as_written(!has_operator_list() && !is_recording() &&
+                                                          torch::jit::getGraphExecutorOptimize());
   try {
     function.run(stack);
   } catch (const std::exception &error) {

@@ -112,8 +112,8 @@ void fail_unregistered(const std::string &name) {
   const auto ops = c10::Dispatcher::singleton().getAllOpNames();
   const auto is_neighbour = [&](const c10::OperatorName &op) { return op.name.rfind(space + "::", 0) == 0; };
   if (is_builtin || std::any_of(ops.begin(), ops.end(), is_neighbour)) {
-    fail(TL_ERROR_NOT_FOUND,
-         name + " is not among the operators of " + space + ", with libtorch " + tl_built_version());
+    fail(TL_ERROR_NOT_FOUND, name + " is not among the operators of " + space + ", with libtorch " +
+                                 tl_built_version() + (has_operator_list() ? operator_advice(name) : ""));
   }
   fail(TL_ERROR_NOT_FOUND,
        name + " is not registered: the operator library of " + space + " is missing" +

@@ -10,6 +10,7 @@ use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use tensorlink_inspect::archive::Archive;
 
 /// A crate's own C++ code, as a static library. It is optimised in every profile, so that one cached build serves all.
 #[derive(Debug, Clone)]
@@ -105,16 +106,33 @@ impl Shim {
     /// Makes the archive in `OUT_DIR` and puts its folder on the search path. Fails if the compiler or archiver does.
     /// The crate links it with `#[link(name = "<name>", kind = "static")]`, which also exports it from a Rust dylib.
     pub fn compile(&self, env: &Env, directives: &mut Directives) -> Result<()> {
+        let (archive, warnings) = self.archive(env)?;
+        warnings.iter().for_each(|warning| directives.push("warning", warning));
+        directives.link_search(archive.parent().unwrap_or(&archive))
+    }
+
+    /// Makes the archive in `OUT_DIR`. Returns its path, and the warnings about the user's flags.
+    pub(crate) fn archive(&self, env: &Env) -> Result<(PathBuf, Vec<String>)> {
         let dir = env.out_dir()?.join(&self.name);
         let (mut build, objects) = self.objects(env, &dir)?;
         if let Some(weak) = &self.weak_imports {
             objects.iter().try_for_each(|object| weak.apply(object))?;
         }
-        self.flag_warnings(&build).iter().for_each(|warning| directives.push("warning", warning));
+        let warnings = self.flag_warnings(&build);
         build.objects(objects).try_compile(&self.name).map_err(|error| {
             Error::new("cannot make the shim's archive").with("reason", error).help("install binutils, or set AR")
         })?;
-        directives.link_search(&dir)
+        Ok((dir.join(format!("lib{}.a", self.name)), warnings))
+    }
+
+    /// Compiles the code, and returns the symbols that it needs from elsewhere.
+    pub(crate) fn imports(&self, env: &Env) -> Result<Vec<Vec<u8>>> {
+        let (archive, mut names) = (Archive::open(self.archive(env)?.0)?, Vec::new());
+        for member in archive.members() {
+            let symbols = member.object()?.map(|object| object.symbols()).transpose()?.unwrap_or_default();
+            names.extend(symbols.undefined.into_iter().map(<[u8]>::to_vec));
+        }
+        Ok(names)
     }
 
     /// Returns the shim as a shared library for Linux, with the install's symbols undefined and `needed` as a
@@ -248,8 +266,9 @@ impl Shim {
     /// Returns the cache key: everything that an object depends on, apart from the name of its source file.
     fn key(&self, env: &Env, found: &Compiler) -> Result<String> {
         let mut key = format!("shim\n{}\n{}\n{}", found.version, command_line(&found.command()), self.stamp);
-        env.watch_file(&self.source_dir);
-        let mut pending = vec![self.source_dir.clone()];
+        // A shim of generated code alone has no source folder.
+        let mut pending = Vec::from_iter((self.source_dir != Path::new("")).then(|| self.source_dir.clone()));
+        pending.iter().for_each(|dir| env.watch_file(dir));
         while let Some(path) = pending.pop() {
             if path.is_dir() {
                 pending.extend(files::entries(&path));
@@ -263,7 +282,10 @@ impl Shim {
 
     fn compile_one(&self, found: &Compiler, arguments: &[OsString], object: &Path, dir: &Path) -> Result<()> {
         let mut command = found.command();
-        command.arg("-I").arg(&self.source_dir).args(compiler::object(&found.tool, object)).args(arguments);
+        if self.source_dir != Path::new("") {
+            command.arg("-I").arg(&self.source_dir);
+        }
+        command.args(compiler::object(&found.tool, object)).args(arguments);
         let output = run(&mut command)?;
         if output.status.success() {
             return Ok(());

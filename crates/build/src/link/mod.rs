@@ -7,11 +7,12 @@ mod plan;
 mod shared;
 
 pub use archives::Registrar;
+pub(crate) use archives::{Code, Fate};
 pub use plan::LinkPlan;
 pub use shared::{Pin, RuntimePath};
 
 use crate::{Env, Error, Result, Target};
-use archives::Groups;
+use archives::{Choose, Groups};
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
@@ -119,6 +120,11 @@ impl Link {
     /// Reads the libraries and plans the link. Fails if a name or path is invalid, if a library is damaged or for another
     /// target, or if a program would not start because a library or symbol is missing.
     pub fn plan(&self, env: &Env) -> Result<LinkPlan> {
+        self.plan_with(env, None)
+    }
+
+    /// Plans the link. If `choose` is given, it decides on each registrar in place of `keep_groups`.
+    pub(crate) fn plan_with(&self, env: &Env, choose: Option<Choose>) -> Result<LinkPlan> {
         for name in self.aliases.iter().chain([&self.name]) {
             if name.is_empty() || !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') {
                 return Err(Error::new(format_args!("{name:?} cannot name a link")).help("use letters, digits and _"));
@@ -135,7 +141,7 @@ impl Link {
         let mut warnings = Vec::new();
         let (mut archives, mut shared) = (self.archives.clone(), self.shared.clone());
         archives.dependencies.extend(shared.kept.iter().cloned());
-        let statics = archives::plan(env, &archives, &shared.dirs, &mut warnings)?;
+        let statics = archives::plan(env, &archives, &shared.dirs, choose, &mut warnings)?;
         shared.kept.extend(statics.shared.iter().cloned());
         let mut seen = HashSet::new();
         for paths in [&mut shared.kept, &mut shared.offered] {
@@ -148,6 +154,7 @@ impl Link {
             statics,
             aliases: self.aliases.clone(),
             refused: None,
+            replacement: None,
             warnings,
         })
     }

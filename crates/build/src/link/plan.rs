@@ -4,7 +4,7 @@ use super::archives::{Registrar, StaticPlan};
 use super::inputs::{self, Input};
 use super::shared::{Pin, SharedPlan, anchor};
 use crate::cargo::path_text;
-use crate::{Directives, Env, Format, Result, Target, files};
+use crate::{Directives, Env, Format, Result, Shim, Target, files};
 use std::path::{Path, PathBuf};
 use tensorlink_inspect::SharedObject;
 use tensorlink_locate::Backend;
@@ -18,6 +18,8 @@ pub struct LinkPlan {
     pub(super) aliases: Vec<String>,
     /// A name that no other crate may link, and the message for one that does.
     pub(super) refused: Option<(String, String)>,
+    /// Code that registers in place of the initializers that were removed. It is linked whole.
+    pub(crate) replacement: Option<Shim>,
     pub(super) needs_cxx_runtime: bool,
     pub(super) warnings: Vec<String>,
 }
@@ -118,6 +120,12 @@ impl LinkPlan {
         let (registrars, group) = (format!("{}_registrars", self.name), format!("{}_archives", self.name));
         self.statics.write_group(env, &dir.join(format!("lib{group}.a")), &dir.join("rest.a"))?;
         self.statics.write_registrars(env, &dir.join(format!("lib{registrars}.a")))?;
-        Ok(vec![Input::WholeArchive(registrars), Input::Archive(group)])
+        let mut inputs = vec![Input::WholeArchive(registrars), Input::Archive(group)];
+        if let Some(shim) = &self.replacement {
+            let name = format!("{}_replacement", self.name);
+            files::link_or_copy(&shim.archive(env)?.0, &dir.join(format!("lib{name}.a")))?;
+            inputs.insert(1, Input::WholeArchive(name));
+        }
+        Ok(inputs)
     }
 }

@@ -1,10 +1,14 @@
 //! The named groups of libtorch's registrars.
 
+use super::OperatorList;
 use crate::{Env, Error, Registrar, Result};
 use tensorlink_locate::vars;
 
 /// The group that every link has, and that takes each registrar which no other claims.
 const BASE: &str = "inference";
+
+/// Parts of the names of operators and functions that serve one kind of tensor, each with that kind's group.
+pub(super) const WORDS: [(&str, &str); 3] = [("sparse", "sparse"), ("quantiz", "quantized"), ("nested", "nested")];
 
 struct Group {
     name: &'static str,
@@ -89,13 +93,32 @@ pub(super) fn group_of(registrar: &Registrar) -> &'static str {
 
 /// Returns the groups that `TENSORLINK_STATIC_KEEP` asks for, with those that they need.
 pub(super) fn wanted(env: &Env) -> Result<Vec<&'static str>> {
+    let words = env.list(vars::STATIC_KEEP)?;
+    with_needs(if words.is_empty() { vec!["all".to_owned()] } else { words }, vars::STATIC_KEEP)
+}
+
+/// Returns whether these are all the groups.
+pub(super) fn is_all(groups: &[&str]) -> bool {
+    groups.len() > GROUPS.len()
+}
+
+/// Returns the groups of a link with a list of operators. They are only those that a setting or an operator asks for.
+pub(super) fn with_list(env: &Env, list: &OperatorList) -> Result<Vec<&'static str>> {
+    let mut words = [env.list(vars::STATIC_KEEP)?, list.groups.clone()].concat();
+    let is_listed = |word: &str| list.operators.iter().any(|name| name.to_lowercase().contains(word));
+    let implied = WORDS.into_iter().chain([("prim::", "jit")]).filter(|(word, _)| is_listed(word));
+    words.extend(implied.map(|(_, group)| group.to_owned()));
+    with_needs(words, vars::STATIC_OPS)
+}
+
+/// Returns the `wanted` groups with those that they need. Fails, naming `setting`, for an unknown one.
+fn with_needs(mut wanted: Vec<String>, setting: &str) -> Result<Vec<&'static str>> {
     let all: Vec<_> = [BASE].into_iter().chain(GROUPS.iter().map(|group| group.name)).collect();
-    let mut wanted = env.list(vars::STATIC_KEEP)?;
     if let Some(unknown) = wanted.iter().find(|word| *word != "all" && !all.contains(&word.as_str())) {
-        return Err(Error::new(format_args!("{} names an unknown group, {unknown:?}", vars::STATIC_KEEP))
+        return Err(Error::new(format_args!("{setting} names an unknown group, {unknown:?}"))
             .help(format_args!("use all, or any of {}", all.join(","))));
     }
-    if wanted.is_empty() || wanted.iter().any(|word| word == "all") {
+    if wanted.iter().any(|word| word == "all") {
         return Ok(all);
     }
     let mut next = 0;

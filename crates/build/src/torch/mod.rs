@@ -8,6 +8,7 @@ mod python;
 mod recipe;
 #[cfg(feature = "source")]
 mod redirect;
+mod selection;
 #[cfg(feature = "source")]
 mod source;
 mod torch_sys;
@@ -16,6 +17,8 @@ pub use dependency::Dependency;
 pub use install::{Install, locate, shim_for_headers};
 pub use python::python_extension;
 pub use recipe::Recipe;
+#[doc(hidden)]
+pub use selection::OperatorList;
 #[cfg(feature = "source")]
 pub use source::build_source;
 pub use tensorlink_locate::Backend;

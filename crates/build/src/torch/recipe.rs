@@ -2,6 +2,7 @@
 
 use super::cmake_files::{self, Listed};
 use super::install::NEWEST;
+use super::selection::{self, OperatorList};
 use super::{Backend, Dependency, Install, groups, torch_sys};
 use crate::cxx::WeakImports;
 use crate::{Directives, Env, Error, Format, Link, LinkPlan, Result, RuntimePath, Shim, Target, files, settings};
@@ -33,6 +34,8 @@ pub struct Recipe {
     pub backends: Vec<Backend>,
     /// The groups of registrars that are linked. A shared link has none.
     pub static_groups: Vec<&'static str>,
+    /// ATen's operators that are linked, if `TENSORLINK_STATIC_OPS` limits them. A shared link has all.
+    pub static_operators: Option<Vec<String>>,
     /// The plan for linking the install.
     pub plan: LinkPlan,
     /// The warnings about the choice of the install.
@@ -43,12 +46,20 @@ impl Recipe {
     /// Locates libtorch and plans the link. It writes nothing, unless it must first build `LIBTORCH_SOURCE`. Fails if a
     /// setting is wrong, if no install is found, or if the install lacks a required backend or a library that it needs.
     pub fn from_env(env: &Env) -> Result<Self> {
+        Self::for_callers(env, &|_| None)
+    }
+
+    /// Works like [`from_env`](Self::from_env). A link with a list of operators also compiles the code that `callers`
+    /// returns, to learn which parts of libtorch it needs.
+    #[doc(hidden)]
+    pub fn for_callers(env: &Env, callers: &dyn Fn(&Install) -> Option<Shim>) -> Result<Self> {
         // Every setting is read before the search, so that a wrong one is an error even where no install is found.
         let required = settings::backends(env, vars::REQUIRE, PACKAGE)?;
         let (wanted, stated_abi) =
             (settings::backends(env, vars::BACKENDS, PACKAGE)?, env.flag(vars::LIBTORCH_CXX11_ABI)?);
         let (groups, extras) = (groups::wanted(env)?, settings::extras(env, PACKAGE)?);
         settings::check_runtime_path(env)?;
+        let list = OperatorList::from_env(env)?;
         let (built, choose) =
             (from_source(env)?, || torch::choose(env).map(|choice| (choice.install, choice.warnings)));
         let is_built_here = built.is_some();
@@ -68,14 +79,24 @@ impl Recipe {
         let backends: Vec<_> = install.backends.iter().copied().filter(is_wanted).collect();
         let link = Link::new(NAME).prefer_anchors(&LASTING_ANCHORS);
         let link = torch::search_dirs(env, &install.lib_dir).into_iter().fold(link, Link::search_dir);
-        let (link, static_groups) = match install.is_static {
+        let (link, mut static_groups) = match install.is_static {
             true => (static_link(env, link, &install, is_wanted, &groups)?, groups),
             false => (shared_link(env, link, &install, &backends)?, Vec::new()),
         };
         if let Some(extra) = extras.shared.first().filter(|_| install.is_static) {
             return Err(second_libtorch(extra.path(), &install));
         }
-        let mut plan = extras.add_to(link, &settings::TORCH, &install.lib_dir).plan(env)?;
+        let (link, mut static_operators) = (extras.add_to(link, &settings::TORCH, &install.lib_dir), None);
+        let mut plan = match list.filter(|_| install.is_static) {
+            Some(list) => {
+                static_groups = groups::with_list(env, &list)?;
+                let request = selection::Request { list, groups: &static_groups, install: &install, callers };
+                let (plan, operators) = request.plan(env, &link)?;
+                static_operators = Some(operators);
+                plan
+            }
+            None => link.plan(env)?,
+        };
         if let Some(other) = torch_sys::other_choice(env, &install) {
             let message = format!(
                 "tensorlink-sys takes the libtorch in {install}, but torch-sys takes {other}. Set LIBTORCH to the absolute path of the folder with lib and include, and unset its other forms. Or {}",
@@ -92,7 +113,7 @@ impl Recipe {
         if is_built_here {
             env.unwatch_below(install.root());
         }
-        Ok(Self { plan, install, backends, static_groups, warnings })
+        Ok(Self { plan, install, backends, static_groups, static_operators, warnings })
     }
 
     /// Returns the text that a program keeps about its build, for its own messages and for `cargo tensorlink verify`.
@@ -116,7 +137,9 @@ impl Recipe {
             opens: opens.collect(),
         };
         let kernels = has_cuda.then(|| torch::cuda_kernels(lib_dir, *format)).flatten();
-        format!("{record}{}", kernels.map(|kernels| torch::gpu_lines(&kernels, *arch)).unwrap_or_default())
+        let gpus = kernels.map(|kernels| torch::gpu_lines(&kernels, *arch));
+        let operators = self.static_operators.as_ref().map(|names| torch::Record::operators_line(names.len()));
+        format!("{record}{}{}", gpus.unwrap_or_default(), operators.unwrap_or_default())
     }
 
     /// Returns the shim of `tensorlink-sys` itself, which checks at the start that libtorch has all that it imports.

@@ -16,6 +16,8 @@ pub struct Linked {
     pub built_against: Option<(PathBuf, String)>,
     /// What the program has recorded of its build.
     pub record: Option<Record>,
+    /// How many of ATen's operators it has, if it was linked with a list of them.
+    pub operator_count: Option<usize>,
     pub backends: Vec<BackendFacts>,
 }
 

@@ -148,6 +148,9 @@ fn summary(one: &Linked) -> String {
     if let Some((dir, version)) = &one.built_against {
         text += &format!("  built with the headers in {} ({version})\n", shown(dir));
     }
+    if let Some(count) = one.operator_count {
+        text += &format!("  built with a list of operators: it has {count} of ATen's\n");
+    }
     let is_of_interest = |facts: &&BackendFacts| {
         facts.backend <= Backend::Cuda
             || facts.is_left_out
@@ -183,6 +186,7 @@ fn linked_json(one: &Linked) -> Value {
         "path": one.path.as_ref().map(|path| path.to_string_lossy()),
         "version": one.version,
         "static": one.is_static,
+        "operators": one.operator_count,
         "built_against": one.built_against.as_ref().map(|(dir, version)| json!({"headers": dir.to_string_lossy(), "version": version})),
         "backends": one.backends.iter().map(backend).collect::<Value>(),
     })

@@ -63,6 +63,7 @@ pub fn read(program: &mut Program, findings: &mut Vec<Finding>) -> Result<Option
         is_static: main.is_some_and(|main| !is_own(stem_of(main))),
         built_against: None,
         record: None,
+        operator_count: None,
         backends,
     }))
 }

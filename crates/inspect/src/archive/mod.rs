@@ -1,10 +1,15 @@
 //! Static archives, and the object files in them.
 
+mod edit;
 mod initializer;
 mod object_file;
+mod sections;
+mod start_up;
 
+pub use edit::Edited;
 pub use initializer::Initializer;
 pub use object_file::{Definition, ObjectFile, Symbols};
+pub use sections::{Reference, Sections};
 
 use crate::{Arch, Error, Result, file};
 use memmap2::Mmap;

@@ -33,6 +33,8 @@ pub struct Definition<'a> {
     pub name: &'a [u8],
     /// The symbol's code or data, before relocation.
     pub content: &'a [u8],
+    /// The index of the symbol's section.
+    pub section: usize,
 }
 
 /// The symbols that an object file defines and needs.
@@ -142,13 +144,13 @@ impl<'a> ObjectFile<'a> {
         let (name, endian) = (self.name(symbol), self.endian);
         if symbol.is_undefined(endian) {
             found.undefined.push(name);
-        } else if let Some(section) = self.symbols.symbol_section(endian, symbol, index)? {
-            let section = self.sections.section(section)?;
+        } else if let Some(at) = self.symbols.symbol_section(endian, symbol, index)? {
+            let section = self.sections.section(at)?;
             // A linker keeps one copy of a COMDAT group, so its symbols cannot clash, whatever their binding.
             if !section.sh_flags(endian).contains(elf::SHF_GROUP) {
                 let content = section.data(endian, self.member.data)?.get(symbol.st_value(endian) as usize..);
                 let content = content.and_then(|rest| rest.get(..symbol.st_size(endian) as usize));
-                found.defined.push(Definition { name, content: content.unwrap_or_default() });
+                found.defined.push(Definition { name, content: content.unwrap_or_default(), section: at.0 });
             }
         } else {
             found.is_gcc_lto |= name == b"__gnu_lto_slim";

@@ -5,6 +5,7 @@
 
 use crate::cuda::{Capability, Kernels};
 use crate::{Backend, Package, Version, one_line};
+use std::borrow::Cow;
 use std::fmt;
 use std::path::PathBuf;
 use tensorlink_inspect::{Arch, SharedObject};
@@ -29,11 +30,25 @@ fn heading() -> String {
     format!("tensorlink-record {}\n", std::hint::black_box(1))
 }
 
+/// Returns the text of the record in a program or library.
+fn text_in(object: &SharedObject) -> Option<Cow<'_, str>> {
+    Some(String::from_utf8_lossy(object.constant_from(heading().as_bytes()).ok()??))
+}
+
 impl Record {
+    /// Returns the line that says how many operators a static link with `TENSORLINK_STATIC_OPS` has.
+    pub fn operators_line(count: usize) -> String {
+        format!("operators {count}\n")
+    }
+
+    /// Returns the number in the line of [`operators_line`](Self::operators_line), if a file's record has it.
+    pub fn operator_count(object: &SharedObject) -> Option<usize> {
+        text_in(object)?.lines().find_map(|line| line.strip_prefix("operators ")?.parse().ok())
+    }
+
     /// Reads the record in a program or library, if it has one.
     pub fn of(object: &SharedObject) -> Option<Self> {
-        let text = object.constant_from(heading().as_bytes()).ok()??;
-        let text = String::from_utf8_lossy(text);
+        let text = text_in(object)?;
         let values = |key: &'static str| text.lines().filter_map(move |line| line.strip_prefix(key)?.strip_prefix(' '));
         let backends = |key| Some(values(key).next()?.split(',').filter_map(Backend::named).collect());
         Some(Self {

@@ -16,6 +16,10 @@ TL_API const char *tl_built_lib_dir(void) TL_NOEXCEPT;
 /// includes, separated by commas. The string is static, and is empty if libtorch is linked as shared libraries.
 TL_API const char *tl_built_static_groups(void) TL_NOEXCEPT;
 
+/// Returns ATen's operators that a static link with `TENSORLINK_STATIC_OPS` includes, separated by commas. The string
+/// is static, and is empty if the program has no such list.
+TL_API const char *tl_built_static_operators(void) TL_NOEXCEPT;
+
 /// Returns the loaded libtorch's version, which the caller owns. Fails with `TL_ERROR_UNSUPPORTED` if it reports none.
 TL_API tl_error *tl_loaded_version(tl_string **out) TL_NOEXCEPT;
 

@@ -1,13 +1,17 @@
 //! Plans the link of static archives. Their registrars are forced in, and the other members are linked as usual.
 
+mod code;
 mod conflict;
 mod pool;
 mod registrar;
 mod suppliers;
 mod third_party;
+mod trim;
 mod write;
 
+pub(crate) use code::Code;
 pub use registrar::Registrar;
+pub(crate) use trim::{Choose, Fate};
 
 use crate::{Env, Error, Result, Target};
 use pool::{Closure, Pool};
@@ -15,6 +19,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use tensorlink_inspect::archive::Archive;
 use third_party::{Candidates, Supplier};
+use trim::Trimmed;
 
 /// The rule that says which registrars are wanted.
 #[derive(Debug, Clone)]
@@ -45,11 +50,19 @@ pub(crate) struct StaticPlan {
     pub registrars: Vec<Registrar>,
     /// For each member of the scanned archives, whether it goes into the archive that is linked whole.
     forced: Vec<bool>,
+    /// The members that are changed in the copy, so that the linker can drop more.
+    trimmed: Vec<Trimmed>,
     /// Whether the other members are copied too, so that the linker need not read the scanned archives.
     copies_rest: bool,
 }
 
-pub(crate) fn plan(env: &Env, request: &Request, dirs: &[PathBuf], warnings: &mut Vec<String>) -> Result<StaticPlan> {
+pub(crate) fn plan(
+    env: &Env,
+    request: &Request,
+    dirs: &[PathBuf],
+    choose: Option<Choose>,
+    warnings: &mut Vec<String>,
+) -> Result<StaticPlan> {
     if request.scanned.is_empty() {
         return Ok(StaticPlan::default());
     }
@@ -72,7 +85,10 @@ pub(crate) fn plan(env: &Env, request: &Request, dirs: &[PathBuf], warnings: &mu
             registrar.kept = groups.wanted.contains(&registrar.group) || pool.units[*unit].is_opaque();
         }
     }
-    let kept: Vec<_> = registrars.iter().filter(|(registrar, _)| registrar.kept).map(|(_, unit)| *unit).collect();
+    let trimmed = choose.map(|choose| trim::plan(&pool, &mut registrars, choose)).transpose()?.unwrap_or_default();
+    let kept = registrars.iter().filter(|(registrar, _)| registrar.kept).map(|(_, unit)| *unit);
+    // A trimmed copy is linked whole, so that the linker never takes the original.
+    let kept: Vec<_> = kept.chain(trimmed.iter().map(|member| member.unit)).collect();
     let mut certain = Closure::default();
     certain.extend(&pool, kept.iter().copied());
     // The program may call any other member too, so libraries are chosen for all of them.
@@ -98,6 +114,7 @@ pub(crate) fn plan(env: &Env, request: &Request, dirs: &[PathBuf], warnings: &mu
         shared: Vec::new(),
         registrars: registrars.into_iter().map(|(registrar, _)| registrar).collect(),
         forced,
+        trimmed,
         copies_rest,
     };
     for library in suppliers {

@@ -42,10 +42,19 @@ impl<'a> Pool<'a> {
         Ok(())
     }
 
+    /// Returns the first strong definition of `name`, with its unit.
+    pub fn definition(&self, name: &[u8]) -> Option<(Definition<'a>, usize)> {
+        self.definition_from(name).filter(|(definition, _)| definition.name == name)
+    }
+
+    /// Returns the first strong definition whose name does not sort before `name`, with its unit.
+    pub fn definition_from(&self, name: &[u8]) -> Option<(Definition<'a>, usize)> {
+        self.definitions.get(self.definitions.partition_point(|(definition, _)| definition.name < name)).copied()
+    }
+
     /// Returns the first unit with a strong definition of `name`.
     pub fn definer(&self, name: &[u8]) -> Option<usize> {
-        let at = self.definitions.partition_point(|(definition, _)| definition.name < name);
-        self.definitions.get(at).filter(|(definition, _)| definition.name == name).map(|(_, unit)| *unit)
+        self.definition(name).map(|(_, unit)| unit)
     }
 
     /// Returns the definitions of each name that more than one unit defines.
@@ -55,21 +64,27 @@ impl<'a> Pool<'a> {
 
     /// Drops from sorted `names` those that a unit defines weakly, as explicit template instances are.
     pub fn drop_defined(&self, names: &mut Vec<&[u8]>) {
+        let mut definers = self.weak_definers(names).into_iter();
+        names.retain(|_| definers.next() == Some(None));
+    }
+
+    /// Returns, for each of sorted `names`, the first unit that defines it in any way.
+    pub fn weak_definers(&self, names: &[&[u8]]) -> Vec<Option<usize>> {
         let mut lengths = vec![false; names.iter().map(|name| name.len() + 1).max().unwrap_or(0)];
         names.iter().for_each(|name| lengths[name.len()] = true);
-        let mut defined = vec![false; names.len()];
-        for object in self.units.iter().filter_map(|unit| unit.object.as_ref()).filter(|_| !names.is_empty()) {
+        let mut definers = vec![None; names.len()];
+        for (index, unit) in self.units.iter().enumerate().filter(|_| !names.is_empty()) {
+            let Some(object) = &unit.object else { continue };
             object.each_defined_name(|name| {
                 if name.len() < lengths.len()
                     && lengths[name.len()]
                     && let Ok(at) = names.binary_search(&name)
                 {
-                    defined[at] = true;
+                    definers[at].get_or_insert(index);
                 }
             });
         }
-        let mut defined = defined.into_iter();
-        names.retain(|_| defined.next() == Some(false));
+        definers
     }
 }
 

@@ -1,6 +1,7 @@
 //! Writes the archives, the linker script and the listing of a static link.
 
 use super::StaticPlan;
+use super::trim::Trimmed;
 use crate::cache::Cache;
 use crate::cargo::path_text;
 use crate::{Env, Error, Result, files};
@@ -37,16 +38,19 @@ impl StaticPlan {
         let mut key: String = self.scanned.iter().flat_map(|archive| archive.files()).map(files::stamp).collect();
         key.extend(self.forced.iter().map(|is_forced| if *is_forced == forced { '+' } else { '-' }));
         key += if forced { " whole" } else { " indexed" };
-        let members = self.scanned.iter().flat_map(|archive| archive.members()).zip(&self.forced);
-        let members: Vec<_> =
-            members.filter(|(_, is_forced)| **is_forced == forced).map(|(member, _)| member).collect();
+        key.extend(self.trimmed.iter().filter(|_| forced).map(|member| format!(" {member:?}")));
+        let members = self.scanned.iter().flat_map(|archive| archive.members()).enumerate();
+        let (trimmed, members): (Vec<_>, Vec<_>) = members
+            .filter(|(unit, _)| self.forced[*unit] == forced)
+            .map(|(unit, member)| (self.trimmed.iter().find(|trimmed| trimmed.unit == unit), member))
+            .unzip();
         Cache::from_env(env)?.provide(&key, path, |path| {
             let mut symbols = Vec::new();
             // An archive that is linked whole needs no index.
             for (index, member) in members.iter().enumerate().filter(|_| !forced) {
                 member.object()?.inspect(|object| object.each_defined_name(|name| symbols.push((name, index))));
             }
-            write_archive(path, &members, &symbols).map_err(Error::io("write", path))
+            write_archive(path, &members, &trimmed, &symbols).map_err(Error::io("write", path))
         })
     }
 
@@ -78,7 +82,13 @@ impl StaticPlan {
 }
 
 /// Writes an archive in GNU's format. Its index has `symbols`, each with the position of its member.
-fn write_archive(path: &Path, members: &[Member], symbols: &[(&[u8], usize)]) -> io::Result<()> {
+/// A trimmed copy may differ in length, so an archive that has one must have no symbols.
+fn write_archive(
+    path: &Path,
+    members: &[Member],
+    trimmed: &[Option<&Trimmed>],
+    symbols: &[(&[u8], usize)],
+) -> io::Result<()> {
     const MAGIC: &[u8] = b"!<arch>\n";
     let entry_size = |length: usize| 60 + length.next_multiple_of(2);
     // Each name starts with a number, because LTO needs the members of an archive to differ in name.
@@ -108,8 +118,9 @@ fn write_archive(path: &Path, members: &[Member], symbols: &[(&[u8], usize)]) ->
         entry("//", name_table.as_bytes())?;
     }
     let mut name_offset = 0;
-    for (name, member) in names.iter().zip(members) {
-        entry(&format!("/{name_offset}"), member.data)?;
+    for ((name, member), trimmed) in names.iter().zip(members).zip(trimmed) {
+        let copy = trimmed.map(|trimmed| trimmed.copy_of(member)).transpose().map_err(io::Error::other)?;
+        entry(&format!("/{name_offset}"), copy.as_deref().unwrap_or(member.data))?;
         name_offset += name.len();
     }
     file.flush()

@@ -1,0 +1,97 @@
+//! Finds what each name of a list stands for.
+
+use super::catalog::Operator;
+use crate::link::Code;
+use crate::{Error, Result};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// The most wrong names that one error shows.
+const MAX_SHOWN: usize = 5;
+
+#[derive(Default)]
+pub(super) struct Resolved {
+    /// The positions of ATen's operators in the catalog.
+    pub operators: BTreeSet<usize>,
+    /// The registrars that name a listed operator which the catalog lacks, such as `quantized::linear` or `aten::len`.
+    pub registrars: BTreeSet<usize>,
+}
+
+/// Returns the entries for a name. Without an overload it stands for all of them, and `default` is the unnamed one.
+fn matches<'m, T>(known: &'m BTreeMap<String, T>, name: &str) -> Vec<&'m T> {
+    let name = &name.to_lowercase();
+    match name.strip_suffix(".default") {
+        Some(unnamed) => Vec::from_iter(known.get(unnamed)),
+        None => known
+            .get(name)
+            .into_iter()
+            .chain(known.range(format!("{name}.")..format!("{name}/")).map(|entry| entry.1))
+            .collect(),
+    }
+}
+
+/// Looks up `names`. `by_hand` has the registrars that PyTorch did not generate.
+pub(super) fn resolve(names: &[String], catalog: &[Operator], code: &Code, by_hand: &[usize]) -> Result<Resolved> {
+    let mut generated = BTreeMap::<_, Vec<_>>::new();
+    for (index, operator) in catalog.iter().enumerate() {
+        generated.entry(format!("aten::{}", operator.name.to_lowercase())).or_default().push(index);
+    }
+    let (mut resolved, mut rest) = (Resolved::default(), Vec::new());
+    for name in names {
+        let found = matches(&generated, name);
+        rest.extend(found.is_empty().then_some(name));
+        resolved.operators.extend(found.into_iter().flatten());
+    }
+    if rest.is_empty() {
+        return Ok(resolved);
+    }
+    let written = written_names(code, by_hand);
+    let spelt = || {
+        let generated = catalog.iter().map(|operator| format!("aten::{}", operator.name));
+        generated.chain(written.values().map(|(name, _)| name.clone()))
+    };
+    let space_of = |name: &str| name.split_once("::").unwrap_or_default().0.to_lowercase();
+    let spaces: BTreeSet<_> = written.keys().map(|name| space_of(name)).chain(["aten".to_owned()]).collect();
+    let mut wrong = Vec::new();
+    for name in rest {
+        let found = matches(&written, name);
+        resolved.registrars.extend(found.iter().flat_map(|(_, registrars)| registrars));
+        // An overload that only TorchScript has, such as `aten::to.prim_Device`, calls the others.
+        let base = name.split('.').next().unwrap_or_default();
+        resolved.operators.extend(matches(&generated, base).into_iter().flatten());
+        // A namespace that libtorch lacks is the program's own, unless it is nearly one of libtorch's.
+        let is_own = spaces.iter().all(|space| strsim::osa_distance(space, &space_of(name)) > 1);
+        wrong.extend((found.is_empty() && !is_own).then_some(name));
+    }
+    let Some(first) = wrong.first() else { return Ok(resolved) };
+    let cause = match wrong.len() {
+        1 => format!("this libtorch has no operator {first}"),
+        count => format!("this libtorch lacks {count} of the listed operators"),
+    };
+    let suggestion = |name: &&String| {
+        let cut = |known: String| {
+            if name.contains('.') { known } else { known.split('.').next().unwrap_or_default().to_owned() }
+        };
+        let nearest = spelt().map(cut).min_by_key(|known| strsim::osa_distance(known, name));
+        format!("to {name} is {}", nearest.unwrap_or_default())
+    };
+    Err(Error::new(cause)
+        .with_each("nearest", wrong.iter().take(MAX_SHOWN).map(suggestion))
+        .help("correct the list, or make it with the release of libtorch that you link"))
+}
+
+/// Returns the operators' names in the constants of these registrars. Each is found by its lower-case form, and has its
+/// own spelling and the registrars that name it.
+fn written_names(code: &Code, registrars: &[usize]) -> BTreeMap<String, (String, Vec<usize>)> {
+    let mut found = BTreeMap::<_, (_, Vec<_>)>::new();
+    for &registrar in registrars {
+        for text in code.strings(registrar) {
+            let length = text.iter().take_while(|byte| byte.is_ascii_alphanumeric() || b"_:.".contains(byte)).count();
+            if let (Ok(name), None | Some(b'(')) = (str::from_utf8(&text[..length]), text.get(length))
+                && name.matches("::").count() == 1
+            {
+                found.entry(name.to_lowercase()).or_insert_with(|| (name.to_owned(), Vec::new())).1.push(registrar);
+            }
+        }
+    }
+    found
+}
