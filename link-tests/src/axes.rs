@@ -49,7 +49,7 @@ axis!(
 
 axis!(
     /// The part of the matrix that a cell is in.
-    Section { Product = "product", Pairwise = "pairwise", Task = "task", Control = "control" }
+    Section { Product = "product", Pairwise = "pairwise", Task = "task", Listed = "listed", Control = "control" }
 );
 
 axis!(
@@ -155,6 +155,14 @@ impl Task {
             Self::Quantized => "inference,quantized",
             Self::Sparse => "inference,sparse",
             Self::Registry => "all",
+        }
+    }
+
+    /// The value of `TENSORLINK_STATIC_OPS` in the section `listed`. Each cell also computes a sum.
+    pub fn operators(self) -> &'static str {
+        match self {
+            Self::TorchScript => "add.Tensor,arange,matmul,relu,mul,select",
+            _ => "add.Tensor,arange,ones,view,conv2d,matmul,softmax",
         }
     }
 

@@ -27,6 +27,7 @@ fn package(cell: &Cell) -> &'static [&'static str] {
         (Some(Control::C10), ..) => &["control-c10"],
         (Some(_), ..) => &["control-app"],
         (_, Some(_), _) => &["tasks"],
+        _ if cell.section == Section::Listed => &["listed"],
         (.., Consumer::Middle) => &["app", "--bin", "app"],
         (.., Consumer::Test) => &["app", "--test", "observe"],
         (.., Consumer::Direct) => &["direct"],
@@ -51,8 +52,11 @@ pub fn cargo(cell: &Cell, features: &str, install: &Install, slot: &Slot, toolch
         .args(["--features", features]);
     if let Some(task) = cell.task {
         cargo.args(["--features", task.feature()]).env("TENSORLINK_STATIC_KEEP", task.groups());
-    } else if cell.is_fully_static() && cell.consumer != Consumer::Silent {
+    } else if cell.is_fully_static() && cell.consumer != Consumer::Silent && cell.section != Section::Listed {
         cargo.args(["--features", "probe"]);
+    }
+    if cell.section == Section::Listed && cell.control.is_none() {
+        cargo.env("TENSORLINK_STATIC_OPS", cell.task.map_or("aten::add_.Tensor", Task::operators));
     }
     cargo.env("LIBTORCH_LIB", &install.lib_dir).env("LIBTORCH_INCLUDE", &install.include_dir);
     cargo.env("TENSORLINK_RUNTIME_PATH", cell.mode.setting()).env("CXX", cell.compiler.word());

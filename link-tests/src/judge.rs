@@ -4,6 +4,8 @@ use crate::axes::*;
 use crate::cell::{Cell, Verdict};
 use crate::compile::Built;
 use crate::{Result, platform, process, provision};
+use cargo_tensorlink::framework::Framework;
+use cargo_tensorlink::verify;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::process::Command;
@@ -82,7 +84,7 @@ fn promised(cell: &Cell, install: &Install) -> Vec<&'static str> {
     } else if cell.is_static() {
         keys.push("guard.cuda");
     }
-    if cell.is_fully_static() {
+    if cell.is_fully_static() && (cell.section != Section::Listed || cell.task.is_some()) {
         keys.extend(["op.mul", "op.empty"]);
         keys.extend(matches!(cell.task, None | Some(Task::TorchScript | Task::Registry)).then_some("op.len"));
     }
@@ -108,7 +110,12 @@ pub fn judge(cell: &Cell, install: &Install, built: &Built, seen: &Observation) 
     }
 
     let mut expected = all(&promised(cell, install), "true");
-    expected.push(("sum", "11 22 33"));
+    if cell.section == Section::Listed && cell.task.is_none() {
+        expected.push(("listed", "11 22 33"));
+        judge_list(built, seen)?;
+    } else {
+        expected.push(("sum", "11 22 33"));
+    }
     match cell.task {
         Some(Task::Inference) => {
             expected.extend([
@@ -147,6 +154,18 @@ pub fn judge(cell: &Cell, install: &Install, built: &Built, seen: &Observation) 
         }
     }
     Ok(Verdict::Passed)
+}
+
+/// Fails unless the operator that the list lacks gave its error, and the report and `verify` count the same operators.
+fn judge_list(built: &Built, seen: &Observation) -> Result<()> {
+    let error = "no sum: aten::add.Tensor was left out of this program\n  help:    add the line aten::add.Tensor to";
+    if !seen.0.contains(error) {
+        return Err(format!("the unlisted operator gave no such error:\n{}", process::tail(seen.0.as_bytes())).into());
+    }
+    let report = verify::file(&built.program, &verify::Options::default())?;
+    let count =
+        report.library(Framework::Torch).and_then(|linked| linked.operator_count).ok_or("verify sees no list")?;
+    seen.expect(&[("operators", &count.to_string())])
 }
 
 /// Fails unless two links registered just the same things.

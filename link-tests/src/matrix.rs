@@ -21,9 +21,15 @@ pub fn cells() -> Vec<Cell> {
     cells.extend(Linker::ALL[1..].iter().map(|&linker| Cell { linker, ..last }));
 
     cells.extend(product(Library::Slice, &[Lto::Off], Linker::ALL));
+    cells.extend(listed(product(Library::Slice, &[Lto::Off], Linker::ALL)));
     cells.extend(product(Library::Static, &[Lto::Off, Lto::Fat], &[Linker::RustLld]));
     cells.extend(pairwise(Library::Static));
     cells.extend(Task::ALL.iter().map(|task| Cell { task: Some(*task), ..Cell::new(Library::Static, Section::Task) }));
+    cells.extend(listed(product(Library::Static, &[Lto::Off], &[Linker::RustLld])));
+    for task in [Task::Inference, Task::TorchScript] {
+        let cell = Cell { task: Some(task), ..Cell::new(Library::Static, Section::Listed) };
+        cells.extend(Linker::ALL.iter().map(|&linker| Cell { linker, ..cell }));
+    }
     let control = Cell { control: Some(Control::Plain), ..Cell::new(Library::Static, Section::Control) };
     cells.extend(Linker::ALL[1..].iter().map(|&linker| Cell { linker, ..control }));
 
@@ -32,6 +38,11 @@ pub fn cells() -> Vec<Cell> {
     cells.extend([Library::Windows, Library::WindowsStandIn, Library::MacOs].into_iter().flat_map(bare));
     cells.extend([Library::Arm, Library::ArmCuda].into_iter().flat_map(arm));
     controls::added_to(cells)
+}
+
+/// Returns the same cells with a list of operators.
+fn listed(cells: Vec<Cell>) -> impl Iterator<Item = Cell> {
+    cells.into_iter().map(|cell| Cell { section: Section::Listed, ..cell })
 }
 
 fn tensorflow() -> Vec<Cell> {

@@ -43,13 +43,15 @@ pub struct OnTch {
     pub profile: &'static str,
     pub linker: Linker,
     pub libtorch: PathBuf,
+    /// The value of `TENSORLINK_STATIC_OPS`.
+    pub operators: Option<String>,
 }
 
 impl OnTch {
     /// A build against the pinned wheel, in which tch itself is not optimised.
     pub fn new(features: &'static str) -> Result<Self> {
         let libtorch = provision::wheel(provision::PINNED_WHEEL)?.join("torch");
-        Ok(Self { features, profile: "cells", linker: Linker::RustLld, libtorch })
+        Ok(Self { features, profile: "cells", linker: Linker::RustLld, libtorch, operators: None })
     }
 
     /// Builds one of the fixture's programs, and copies it into `dir`.
@@ -60,6 +62,7 @@ impl OnTch {
         lock.lock()?;
         let mut cargo = Slot::acquire()?.cargo("rustc")?;
         cargo.args(["--profile", self.profile, "--locked", "--message-format=json-render-diagnostics", "--bin", name]);
+        cargo.envs(self.operators.iter().map(|list| ("TENSORLINK_STATIC_OPS", list)));
         cargo.args(["--features", self.features, "--"]);
         cargo.args(Toolchain::find()?.linker_args(self.linker).iter().map(|argument| format!("-Clink-arg={argument}")));
         cargo.current_dir(fixture("tch")).env("CARGO_TARGET_DIR", &target_dir).env_remove("CARGO_INCREMENTAL");

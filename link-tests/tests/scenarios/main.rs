@@ -16,6 +16,7 @@ mod installs;
 mod later;
 mod loading;
 mod mutation;
+mod operator_lists;
 mod packages;
 mod packaging;
 mod platforms;
