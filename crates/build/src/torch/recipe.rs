@@ -76,7 +76,8 @@ impl Recipe {
             return Err(second_libtorch(extra.path(), &install));
         }
         let mut plan = extras.add_to(link, &settings::TORCH, &install.lib_dir).plan(env)?;
-        if let Some(other) = torch_sys::other_choice(env, &install) {
+        let lock = torch_sys::Lock::read(env);
+        if let Some(other) = lock.as_ref().and_then(|lock| lock.other_choice(env, &install)) {
             let message = format!(
                 "tensorlink-sys takes the libtorch in {install}, but torch-sys takes {other}. Set LIBTORCH to the absolute path of the folder with lib and include, and unset its other forms. Or {}",
                 torch_sys::ADAPTER_ADVICE
@@ -86,7 +87,7 @@ impl Recipe {
             plan.refuse(NAME, &message);
             warnings.push(message);
         }
-        warnings.extend(torch_sys::other_release(env, &install));
+        warnings.extend(lock.and_then(|lock| lock.other_release(&install)));
         extras.check_symbols(&plan, &settings::TORCH, &install)?;
         warnings.extend(plan.shortages(&backends));
         if is_built_here {

@@ -8,54 +8,72 @@ use std::path::{Path, PathBuf};
 use tensorlink_locate::search::{Findable, python_package};
 use tensorlink_locate::{torch, vars};
 
-/// Returns the lock file above `OUT_DIR`, or else above the folder in which cargo was started, and its text.
-fn lock_file(env: &Env) -> Option<(PathBuf, String)> {
-    let dirs =
-        [env.given("OUT_DIR"), env.given("PWD")].into_iter().flatten().flat_map(|dir| Path::new(dir).ancestors());
-    let mut files = dirs
-        .map(|dir| dir.join("Cargo.lock"))
-        .filter_map(|file| Some((file.clone(), std::fs::read_to_string(file).ok()?)));
-    files.find(|(_, text)| text.contains("name = \"tensorlink-sys\""))
-}
-
 /// The fix for every disagreement with torch-sys.
 pub const ADAPTER_ADVICE: &str =
     "add the crate tensorlink-tch and write `use tensorlink_tch as _;`, which runs any tch on this libtorch";
 
-/// Returns a warning if the project's torch-sys is made for another release, against which its C++ will not compile.
-pub fn other_release(env: &Env, install: &Install) -> Option<String> {
-    let (_, text) = lock_file(env).filter(|(_, text)| !has_adapter(text))?;
-    let entry = text.split("[[package]]").find(|entry| entry.contains("name = \"torch-sys\""))?;
-    let version = Version::parse(entry.split_once("version = \"")?.1)?;
-    let minor = match version.series() {
-        (0, series @ 13..=26) => series - 13,
-        (0, 27) => 15,
-        _ => return None,
-    };
-    (install.version.series() != (2, minor)).then(|| {
-        format!(
-            "torch-sys {version} is made for libtorch 2.{minor}, but the install is {}: {ADAPTER_ADVICE}",
-            install.version
-        )
-    })
+/// The lock file of a project in which torch-sys would take a libtorch.
+pub struct Lock {
+    file: PathBuf,
+    /// The entry of torch-sys, if the project has that crate.
+    entry: Option<String>,
 }
 
-/// That crate switches off the build script of torch-sys, which then takes no libtorch.
-fn has_adapter(lock_text: &str) -> bool {
-    lock_text.contains("name = \"tensorlink-tch\"")
+impl Lock {
+    /// Reads the lock file above `OUT_DIR`, or else above the folder in which cargo was started.
+    pub fn read(env: &Env) -> Option<Self> {
+        let dirs =
+            [env.given("OUT_DIR"), env.given("PWD")].into_iter().flatten().flat_map(|dir| Path::new(dir).ancestors());
+        let mut files = dirs
+            .map(|dir| dir.join("Cargo.lock"))
+            .filter_map(|file| Some((file.clone(), std::fs::read_to_string(file).ok()?)));
+        let (file, text) = files.find(|(_, text)| text.contains("name = \"tensorlink-sys\""))?;
+        let entry = text.split("[[package]]").find(|entry| entry.contains("name = \"torch-sys\"")).map(str::to_owned);
+        (!may_have_adapter(env, &text)).then_some(Self { file, entry })
+    }
+
+    /// Returns a warning if torch-sys is made for another release, against which its C++ will not compile.
+    pub fn other_release(&self, install: &Install) -> Option<String> {
+        let version = Version::parse(self.entry.as_ref()?.split_once("version = \"")?.1)?;
+        let minor = match version.series() {
+            (0, series @ 13..=26) => series - 13,
+            (0, 27) => 15,
+            _ => return None,
+        };
+        (install.version.series() != (2, minor)).then(|| {
+            format!(
+                "torch-sys {version} is made for libtorch 2.{minor}, but the install is {}: {ADAPTER_ADVICE}",
+                install.version
+            )
+        })
+    }
+
+    /// Returns what torch-sys takes in place of `install`, and why, if the project has torch-sys.
+    pub fn other_choice(&self, env: &Env, install: &Install) -> Option<String> {
+        // Only the feature `download-libtorch` gives torch-sys this dependency. A torch-sys that is added later may have it.
+        let choice = choice(env, install, self.entry.as_ref().is_none_or(|entry| entry.contains("\"ureq")));
+        // The file is watched only if a change to it could matter, since each change then runs the build script again.
+        if choice.is_some() || !env.is_set(vars::LIBTORCH) {
+            env.watch_file(&self.file);
+        }
+        self.entry.as_ref().and(choice)
+    }
 }
 
 /// Returns what torch-sys takes in place of `install`, and why, if the project has torch-sys.
 pub fn other_choice(env: &Env, install: &Install) -> Option<String> {
-    let (file, text) = lock_file(env).filter(|(_, text)| !has_adapter(text))?;
-    let entry = text.split("[[package]]").find(|entry| entry.contains("name = \"torch-sys\""));
-    // Only the feature `download-libtorch` gives torch-sys this dependency. A torch-sys that is added later may have it.
-    let choice = choice(env, install, entry.is_none_or(|entry| entry.contains("\"ureq")));
-    // The file is watched only if a change to it could matter, since each change then runs the build script again.
-    if choice.is_some() || !env.is_set(vars::LIBTORCH) {
-        env.watch_file(file);
-    }
-    entry.and(choice)
+    Lock::read(env)?.other_choice(env, install)
+}
+
+/// Returns whether the build may have `tensorlink-tch`, which switches off the build script of torch-sys.
+///
+/// The lock file lists the crates of the whole workspace, but a build of `tensorlink-sys` that lacks one of the adapter's
+/// features cannot have the adapter. A member that turns on all of them itself is taken to have it, and goes unchecked.
+fn may_have_adapter(env: &Env, lock_text: &str) -> bool {
+    let lacks = |feature: &&str| !env.is_set(&format!("CARGO_FEATURE_{feature}"));
+    let is_ruled_out =
+        env.given("CARGO_PKG_NAME") == Some("tensorlink-sys") && ["OPS", "AUTOGRAD", "JIT"].iter().any(lacks);
+    lock_text.contains("name = \"tensorlink-tch\"") && !is_ruled_out
 }
 
 /// Returns `None` if torch-sys takes `install`, and also if it finds nothing, since it then reports that itself.

@@ -193,6 +193,11 @@ fn where_torch_sys_would_take_another_install_the_build_says_so_and_its_link_fai
     assert!(said.contains("made for libtorch 2.4, but the install is 2.15.0: add the crate tensorlink-tch"), "{said}");
     lock(&format!("{older}[[package]]\nname = \"tensorlink-tch\"\n"));
     assert_eq!(warnings(&by_target), "");
+    // Without the features that the adapter turns on, this is the build of another member of the workspace.
+    let mut member = vec![("LIBTORCH", &*ours), ("CARGO_PKG_NAME", "tensorlink-sys")];
+    assert_eq!(warnings(&member), said);
+    member.extend(["CARGO_FEATURE_OPS", "CARGO_FEATURE_AUTOGRAD", "CARGO_FEATURE_JIT"].map(|name| (name, "1")));
+    assert_eq!(warnings(&member), "");
 
     lock("name = \"torch-sys\"\ndependencies = [\n \"ureq\",\n]\n");
     assert_eq!(warnings(&[("LIBTORCH", &ours)]) + &warnings(&[("LIBTORCH_USE_PYTORCH", "1"), ("LIBTORCH", "")]), "");
