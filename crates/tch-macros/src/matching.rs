@@ -23,6 +23,9 @@ const RENAMED: [(&str, [&str; 2]); 6] = [
     ("batch_norm_backward_elemt", ["mean_dy_xmu", "sum_dy_xmu"]),
 ];
 
+/// Arguments that have had two types, in every operator. The shim takes a value of either for the other, if it fits.
+const RETYPED: [(&str, [&str; 2]); 1] = [("correction", ["int", "Scalar"])];
+
 /// A call of an overload.
 pub struct Call<'a> {
     pub schema: &'a Schema<'a>,
@@ -141,10 +144,9 @@ fn fit<'a>(function: &Declaration, given: &[Given], schema: &'a Schema<'a>) -> R
         let index = schema.arguments.iter().position(|argument| is_named(argument.name));
         let index = index.ok_or_else(|| format!("has no argument `{name}`"))?;
         let wanted = &schema.arguments[index].kind;
-        // In libtorch 2.1, the `correction` of variances changed from an int to a scalar, which holds any int.
-        let is_correction = name == "correction" && matches!(&**wanted, "int" | "Scalar");
+        let retyped = RETYPED.iter().find(|(argument, both)| argument == name && both.contains(&&**wanted));
         let form =
-            forms.iter().find(|(kind, _)| kind == wanted || (is_correction && matches!(*kind, "int" | "Scalar")));
+            forms.iter().find(|(kind, _)| kind == wanted || retyped.is_some_and(|(_, both)| both.contains(kind)));
         arguments[index] = Some(form.ok_or_else(|| format!("takes `{name}` as {wanted}"))?.1.clone());
     }
     let mut all = schema.arguments.iter().zip(&arguments);
@@ -194,6 +196,13 @@ mod tests {
             "f_.Dims(Tensor(a!) self, str mode='a, b', SymInt[2]? dim=None, *, int[2] pad=[0,0]) -> Tensor(a!)";
         let said = matched("atg_f_dims_", "dim_data: *const i64, dim_len: c_int, self_: *mut C_tensor", &[schema]);
         assert_eq!(said, "f_.Dims: tensor(self_, ) default ints(dim_data, dim_len) default");
+    }
+
+    #[test]
+    fn only_a_listed_argument_may_change_its_type() {
+        let said = matched("atg_f", "correction_: i64", &["f(Scalar? correction) -> Tensor"]);
+        assert_eq!(said, "f: tl_value::int(correction_, )");
+        assert_eq!(matched("atg_f", "n_: i64", &["f(Scalar n) -> Tensor"]), "aten::f takes `n` as Scalar");
     }
 
     #[test]
