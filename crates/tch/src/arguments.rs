@@ -34,6 +34,8 @@ pub fn constant(raw: impl Into<i64>) -> tl_value {
 }
 
 /// Converts tch's number for a device. Whether the device exists is checked when it is used.
+///
+/// This repeats `tl_device_from_tch`, because a call of that would slow down every operator that makes a tensor.
 #[inline]
 pub fn to_device(raw: c_int) -> tl_device {
     let kind = match raw {
