@@ -34,6 +34,8 @@ std::vector<at::Tensor> run(const tl_package &package, const std::vector<at::Ten
     fail(TL_ERROR_VALUE, "the package was exported without its weights, and " + *package.unset_weights.begin() +
                              " is not set\n  help:    set them with tl_package_set_weights");
   }
+  // The kernels of every package overwrite the variable that reports a division by zero, even those that never divide.
+  // So a package that divides must run alone, and every other one must take a turn to let it.
   static auto *all_packages = new Queue(INT32_MAX);
   const Queue::Turn shared_turn(*all_packages, model.divides_integers ? all_packages->runners : 1);
   const c10::OptionalDeviceGuard guard = model.on_device();
