@@ -63,7 +63,10 @@ impl OnTch {
         cargo.args(["--features", self.features, "--"]);
         cargo.args(Toolchain::find()?.linker_args(self.linker).iter().map(|argument| format!("-Clink-arg={argument}")));
         cargo.current_dir(fixture("tch")).env("CARGO_TARGET_DIR", &target_dir).env_remove("CARGO_INCREMENTAL");
-        cargo.env("LIBTORCH", &self.libtorch).env("TORCH_SYS_SOURCE", source_of("torch-sys", &fixture("tch"))?);
+        cargo.env("LIBTORCH", &self.libtorch);
+        if self.features.split(',').any(|feature| feature == "mapping") {
+            cargo.env("TORCH_SYS_SOURCE", source_of("torch-sys", &fixture("tch"))?);
+        }
         let program = dir.join(format!("{name}-{}-{}", self.features, self.linker.word()));
         fs::copy(built_by(&mut cargo)?, &program)?;
         Ok(program)

@@ -119,13 +119,13 @@ pub fn build_tch() -> Result<()> {
     let torch = provision::wheel(provision::PINNED_WHEEL)?.join("torch");
     let (tch, main) = ("tch = \"=0.27.0\"", "fn main() { tch::Tensor::from(1).print() }");
     let peer = clean_build(tch, main, &[("LIBTORCH", &torch)])?;
-    for (name, features, limit) in [("", r#""default""#, 0.65), (" but not `images`", r#""link""#, 0.65)] {
+    for (name, features) in [("", r#""default""#), (" but not `images`", r#""link""#)] {
         let path = checkout().join("crates/tch");
         let ours =
             format!("{tch}\ntensorlink-tch = {{ path = {path:?}, default-features = false, features = [{features}] }}");
         let ours = clean_build(&ours, &format!("use tensorlink_tch as _;\n{main}"), &[("LIBTORCH", &torch)])?;
         let measure = format!("Clean release build with `tensorlink-tch`{name}, CPU time");
-        row(&measure, "s", ours.cpu_seconds, ("stock tch", peer.cpu_seconds), limit);
+        row(&measure, "s", ours.cpu_seconds, ("stock tch", peer.cpu_seconds), 0.65);
     }
     Ok(())
 }
