@@ -188,11 +188,29 @@ fn a_tensor_may_have_any_name_that_a_file_can_hold() {
     let module = Module::define(AFFINE).unwrap();
     let add = |name: &CStr| unsafe { check(tl_module_add_tensor(module.0, name.as_ptr(), vector(&[5.]).0, false)) };
     [c"", c"a\"", c"a\\", c"a\n"].into_iter().for_each(|name| assert_fails(add(name), TL_ERROR_VALUE, "cannot name"));
-    assert_fails(add(c"class"), TL_ERROR_VALUE, "is a keyword");
     add(c"0|größe 'x'").unwrap();
     let (bytes, as_saved) = (module.to_bytes(), tl_device { kind: TL_DEVICE_AS_SAVED, index: -1 });
     let loaded =
         Module(get(|out| unsafe { tl_module_from_bytes(bytes.as_ptr().cast(), bytes.len(), as_saved, out) }).unwrap());
     let parameters = Owned::of(|out| unsafe { tl_module_parameters(loaded.0, out) }).unwrap();
     assert_eq!(parameters.to_string(), "{'weight': <2 3>, '0|größe 'x'': <5>}");
+}
+
+#[test]
+fn a_keyword_is_refused_only_when_it_would_spoil_a_file() {
+    let dir = tempfile::tempdir().unwrap();
+    let path = std::ffi::CString::new(dir.path().join("model.pt").to_str().unwrap()).unwrap();
+    let saved = |class: &CStr, tensor: &CStr| unsafe {
+        let module = Module(get(|out| tl_module_new(class.as_ptr(), out)).unwrap());
+        check(tl_module_add_tensor(module.0, tensor.as_ptr(), vector(&[5.]).0, false)).unwrap();
+        let in_memory = get(|out| tl_module_to_bytes(module.0, out)).map(|bytes| tl_string_free(bytes));
+        let in_file = check(tl_module_save(module.0, path.as_ptr()));
+        assert_eq!(in_memory.is_ok(), in_file.is_ok());
+        in_file
+    };
+    assert_fails(saved(c"Net", c"class"), TL_ERROR_VALUE, "\"class\" is a keyword");
+    assert_fails(saved(c"if", c"weight"), TL_ERROR_VALUE, "\"if\" is a keyword");
+    assert_eq!(dir.path().read_dir().unwrap().count(), 0);
+    // libtorch writes a name with a space in quotes.
+    saved(c"Net", c"not in").unwrap();
 }

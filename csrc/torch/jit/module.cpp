@@ -3,7 +3,6 @@
 #include "module.hpp"
 
 #include <torch/csrc/jit/frontend/error_report.h>
-#include <torch/csrc/jit/frontend/lexer.h>
 #include <torch/csrc/jit/serialization/import.h>
 
 namespace tl {
@@ -25,24 +24,12 @@ tl_module *load(const std::shared_ptr<Source> &source, tl_device where) {
   }
 }
 
-// libtorch would save such a name, but could not load the file again.
-void refuse_keyword(const std::string &name) {
-#define TL_SPELLING(token, description, spelling) spelling,
-  for (const char *keyword : {TC_FORALL_TOKEN_KINDS(TL_SPELLING)}) {
-    if (name == keyword && std::isalpha(uint8_t(name[0]))) {
-      fail(TL_ERROR_VALUE, "\"" + name + "\" is a keyword of TorchScript: use another name");
-    }
-  }
-#undef TL_SPELLING
-}
-
 // A saved module has the names of its tensors in string literals, which libtorch writes without escapes.
 std::string tensor_name(std::string name) {
   const auto is_unsafe = [](uint8_t letter) { return letter < ' ' || letter == '"' || letter == '\\'; };
   if (name.empty() || std::any_of(name.begin(), name.end(), is_unsafe)) {
     fail(TL_ERROR_VALUE, "\"" + name + "\" cannot name a tensor: use no quote, backslash or control character");
   }
-  refuse_keyword(name);
   return name;
 }
 
@@ -76,7 +63,6 @@ std::string identifier(std::string name) {
   if (name.empty() || name.find_first_not_of(letters) != name.npos || (name[0] >= '0' && name[0] <= '9')) {
     fail(TL_ERROR_VALUE, "\"" + name + "\" cannot be a name in TorchScript: use letters, digits and _");
   }
-  refuse_keyword(name);
   return name;
 }
 

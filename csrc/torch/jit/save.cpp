@@ -1,22 +1,71 @@
 #include "../values/replacement.hpp"
 #include "module.hpp"
 
+#include <torch/csrc/jit/frontend/lexer.h>
+#include <torch/csrc/jit/serialization/import.h>
+
 #include <ostream>
 #include <sstream>
 
+namespace tl {
+namespace {
+
+bool is_keyword(const std::string &name) {
+#define TL_SPELLING(token, description, spelling) spelling,
+  static constexpr const char *spellings[] = {TC_FORALL_TOKEN_KINDS(TL_SPELLING)};
+#undef TL_SPELLING
+  return std::isalpha(uint8_t(name[0])) && std::count(std::begin(spellings), std::end(spellings), name) > 0;
+}
+
+// Returns a keyword that names the module's class, or one of its attributes or methods. It is empty if there is none.
+std::string keyword_in(const c10::ClassType &type) {
+  std::vector<std::string> names = type.name()->atoms();
+  for (size_t slot = 0; slot < type.numAttributes(); ++slot) {
+    names.push_back(type.getAttributeName(slot));
+  }
+  for (const torch::jit::Function *method : type.methods()) {
+    names.push_back(method->name());
+  }
+  const auto found = std::find_if(names.begin(), names.end(), is_keyword);
+  return found == names.end() ? "" : *found;
+}
+
+// libtorch saves a name that is a keyword, but in most places cannot load it again. Only a trial can tell where.
+void require_loadable(const torch::jit::Module &module) {
+  const std::string keyword = keyword_in(*module.type());
+  if (keyword.empty()) {
+    return;
+  }
+  std::stringstream trial;
+  module.save(trial);
+  try {
+    torch::jit::load(trial, c10::Device(c10::kCPU));
+  } catch (const std::bad_alloc &) {
+    throw;
+  } catch (const std::exception &) {
+    fail(TL_ERROR_VALUE,
+         "\"" + keyword + "\" is a keyword of TorchScript, so the file could not be loaded: use another name");
+  }
+}
+
+} // namespace
+} // namespace tl
+
 tl_error *tl_module_save(const tl_module *module, const char *path) noexcept {
   return tl::guarded([&] {
+    tl::require_loadable(TL_DEREF(module).module);
     tl::Replacement file(&TL_DEREF(path));
     std::ostream stream(&file);
-    TL_DEREF(module).module.save(stream);
+    module->module.save(stream);
     file.commit();
   });
 }
 
 tl_error *tl_module_to_bytes(const tl_module *module, tl_string **out) noexcept {
   return tl::returning(out, [&] {
+    tl::require_loadable(TL_DEREF(module).module);
     std::ostringstream stream;
-    TL_DEREF(module).module.save(stream);
+    module->module.save(stream);
     return tl::new_string(stream.str());
   });
 }

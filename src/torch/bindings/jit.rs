@@ -35,7 +35,7 @@ functions! {
         out: *mut *mut tl_module,
     ) -> *mut tl_error;
     /** Adds a parameter or a buffer to the module. It shares the tensor's memory. Fails with `TL_ERROR_VALUE` if the
- name is empty or a keyword, or has a quote, a backslash or a control character.*/
+ name is empty, or has a quote, a backslash or a control character.*/
     pub fn tl_module_add_tensor(
         module: *mut tl_module,
         name: *const ::core::ffi::c_char,
@@ -100,7 +100,8 @@ functions! {
         dtype: tl_dtype,
     ) -> *mut tl_error;
     /** Saves the module as `torch.jit.save` does. An existing file is replaced only once the new one is complete. Fails
- with `TL_ERROR_NOT_FOUND` if the folder is missing, and with `TL_ERROR_FILE` if the file cannot be written.*/
+ with `TL_ERROR_NOT_FOUND` if the folder is missing, and with `TL_ERROR_FILE` if the file cannot be written. Fails
+ with `TL_ERROR_VALUE` if the file could not be loaded again because a name in the module is a keyword, such as `in`.*/
     pub fn tl_module_save(
         module: *const tl_module,
         path: *const ::core::ffi::c_char,

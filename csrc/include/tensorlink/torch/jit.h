@@ -20,7 +20,7 @@ TL_API tl_error *tl_module_from_bytes(const void *data, size_t length, tl_device
 TL_API tl_error *tl_module_new(const char *name, tl_module **out) TL_NOEXCEPT;
 
 /// Adds a parameter or a buffer to the module. It shares the tensor's memory. Fails with `TL_ERROR_VALUE` if the
-/// name is empty or a keyword, or has a quote, a backslash or a control character.
+/// name is empty, or has a quote, a backslash or a control character.
 TL_API tl_error *tl_module_add_tensor(tl_module *module, const char *name, const tl_tensor *tensor,
                                       bool is_buffer) TL_NOEXCEPT;
 
@@ -58,7 +58,8 @@ TL_API tl_error *tl_module_to_device(tl_module *module, tl_device device) TL_NOE
 TL_API tl_error *tl_module_convert(tl_module *module, tl_device device, tl_dtype dtype) TL_NOEXCEPT;
 
 /// Saves the module as `torch.jit.save` does. An existing file is replaced only once the new one is complete. Fails
-/// with `TL_ERROR_NOT_FOUND` if the folder is missing, and with `TL_ERROR_FILE` if the file cannot be written.
+/// with `TL_ERROR_NOT_FOUND` if the folder is missing, and with `TL_ERROR_FILE` if the file cannot be written. Fails
+/// with `TL_ERROR_VALUE` if the file could not be loaded again because a name in the module is a keyword, such as `in`.
 TL_API tl_error *tl_module_save(const tl_module *module, const char *path) TL_NOEXCEPT;
 
 /// Returns the bytes that `tl_module_save` would write. The caller owns the string.
