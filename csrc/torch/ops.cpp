@@ -7,7 +7,8 @@
 
 struct tl_op {
   tl_op(c10::OperatorHandle found, const tl::unboxed::Entry *entry)
-      : handle(std::move(found)), schema(handle.schema()), unboxed(entry && entry->signature ? entry : nullptr) {}
+      : handle(std::move(found)), schema(handle.schema()),
+        unboxed(entry && entry->signature && entry->signature->count == schema.argument_count ? entry : nullptr) {}
 
   c10::OperatorHandle handle;
   tl::Schema schema;
@@ -59,9 +60,16 @@ const unboxed::Entry *find_entry(const c10::OperatorName &wanted) {
                                                 tl_value &result) {
   const unboxed::Signature &signature = *op.unboxed->signature;
   unboxed::Slot slots[unboxed::max_parameters];
-  for (size_t index = 0; index < signature.count; ++index) {
-    const bool is_given = index < count && arguments[index].tag != TL_VALUE_DEFAULT;
-    if (!signature.loads[index](is_given ? arguments[index] : op.schema.arguments[index].default_value, slots[index])) {
+  const auto *load = signature.loads;
+  unboxed::Slot *slot = slots;
+  const auto load_default = [&] { return (*load)(op.schema.arguments[load - signature.loads].default_value, *slot); };
+  for (const tl_value *given = arguments; given != arguments + count; ++given, ++load, ++slot) {
+    if (C10_UNLIKELY(!(*load)(*given, *slot)) && (given->tag != TL_VALUE_DEFAULT || !load_default())) {
+      return false;
+    }
+  }
+  for (const tl_parameter *rest = op.schema.arguments + count; load != signature.loads + signature.count; ++rest) {
+    if (!(*load++)(rest->default_value, *slot++)) {
       return false;
     }
   }
@@ -159,6 +167,25 @@ tl_error *tl_op_call(const tl_op *op, const tl_value *arguments, size_t count, t
     return nullptr;
   } catch (...) {
     return tl::failed_call(op, arguments, count);
+  }
+}
+
+// Works like `tl_op_call` for an operator that returns one tensor, and for pointers that are not null. The result is
+// null if that tensor is undefined, or if `error` was set. Only `tensorlink-tch` calls it.
+extern "C" tl_tensor *tensorlink_op_call_for_tensor(const tl_op *op, const tl_value *arguments, size_t count,
+                                                    tl_error **error) noexcept {
+  const tl::CallScope scope;
+  try {
+    if (tl_value fast;
+        op->unboxed && count <= op->schema.argument_count && tl::call_unboxed(*op, arguments, count, fast)) {
+      return fast.payload.tensor;
+    }
+    tl_value result;
+    tl::call_boxed(op, arguments, count, &result, 1);
+    return result.tag == TL_VALUE_TENSOR ? result.payload.tensor : nullptr;
+  } catch (...) {
+    *error = tl::failed_call(op, arguments, count);
+    return nullptr;
   }
 }
 
