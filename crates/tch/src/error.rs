@@ -6,6 +6,8 @@ use std::cell::Cell;
 use std::ffi::c_char;
 use std::mem::MaybeUninit;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::ptr;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use tensorlink_sys::torch::{check, tl_error};
 
 pub type Error = Box<dyn std::error::Error>;
@@ -13,12 +15,28 @@ pub type Result<T = ()> = std::result::Result<T, Error>;
 
 thread_local! {
     /// The message of the last error, from `malloc`, or null.
-    static LAST: Cell<*mut c_char> = const { Cell::new(std::ptr::null_mut()) };
+    static LAST: Cell<*mut c_char> = const { Cell::new(ptr::null_mut()) };
 }
+
+/// The number of threads that have a last error. It is quicker to read than a thread's own variable, above all in a
+/// shared library. A thread needs to see only its own changes, so every access is relaxed.
+static PENDING: AtomicUsize = AtomicUsize::new(0);
 
 #[inline]
 pub fn take_last() -> *mut c_char {
-    LAST.replace(std::ptr::null_mut())
+    if PENDING.load(Relaxed) == 0 { ptr::null_mut() } else { replace_last(ptr::null_mut()) }
+}
+
+#[cold]
+#[inline(never)]
+extern "C" fn replace_last(message: *mut c_char) -> *mut c_char {
+    let earlier = LAST.replace(message);
+    match (earlier.is_null(), message.is_null()) {
+        (true, false) => _ = PENDING.fetch_add(1, Relaxed),
+        (false, true) => _ = PENDING.fetch_sub(1, Relaxed),
+        _ => {}
+    }
+    earlier
 }
 
 /// Stores an error, and returns zero for a result that tch will not use.
@@ -31,7 +49,7 @@ pub unsafe fn refuse<T>(message: &str) -> T {
     #[cold]
     #[inline(never)]
     unsafe fn store(message: &str) {
-        libc::free(LAST.replace(message.to_owned().give().unwrap_or_default()).cast());
+        libc::free(replace_last(message.to_owned().give().unwrap_or_default()).cast());
     }
     store(message);
     std::mem::zeroed()

@@ -13,8 +13,11 @@
 
 mod arguments;
 mod convert;
+#[cfg_attr(not(feature = "link"), path = "indirect.rs")]
+mod direct;
 mod error;
 mod operator;
+mod spare;
 mod stream;
 mod supplied;
 mod tensor;

@@ -1,10 +1,11 @@
 //! Calls an operator, and returns its results as tch expects them.
 
 use crate::convert::{Give, allocate, fill};
+use crate::direct;
 use crate::error::{Result, answer, done, get};
 use crate::tensor::Tensor;
 use crate::value::{Owned, payload};
-use std::ffi::{c_char, c_int, c_void};
+use std::ffi::{c_int, c_void};
 use std::ptr;
 use std::sync::atomic::{AtomicPtr, Ordering};
 use tensorlink_sys::torch::*;
@@ -45,34 +46,6 @@ macro_rules! operator {
 }
 pub(crate) use operator;
 
-#[cfg(feature = "link")]
-unsafe extern "C" {
-    /// Naming each entry, where `tl_op_find` would search them all, lets the linker drop those that a program never calls.
-    #[link_name = "tensorlink_op_with_entry"]
-    fn look_up(
-        name: *const c_char,
-        overload: *const c_char,
-        entry: *const c_void,
-        out: *mut *mut tl_op,
-    ) -> *mut tl_error;
-}
-
-#[cfg(not(feature = "link"))]
-unsafe fn look_up(
-    name: *const c_char,
-    overload: *const c_char,
-    _: *const c_void,
-    out: *mut *mut tl_op,
-) -> *mut tl_error {
-    tl_op_find(name, overload, out)
-}
-
-/// Takes ownership of a result whose type in the schema is a tensor. It is None if that tensor is undefined.
-#[inline]
-unsafe fn adopt(result: tl_value) -> Result<Tensor> {
-    Tensor::adopt(if result.tag == TL_VALUE_TENSOR { result.payload.tensor } else { ptr::null_mut() })
-}
-
 // Which methods are used depends on the release of torch-sys. Those that the derived functions call are `extern "C"`, so
 // that the compiler knows they cannot unwind, and writes no landing pad in thousands of callers.
 #[allow(dead_code, improper_ctypes_definitions)]
@@ -90,7 +63,7 @@ impl Operator {
     /// A failure is not remembered, since the program may load libtorch later.
     #[cold]
     unsafe fn find(&self) -> Result<*mut tl_op> {
-        let found = get(|out| look_up(self.names[0].cast(), self.names[1].cast(), self.entry, out))?;
+        let found = get(|out| direct::look_up(self.names[0].cast(), self.names[1].cast(), self.entry, out))?;
         let stored = self.handle.compare_exchange(ptr::null_mut(), found, Ordering::AcqRel, Ordering::Acquire);
         Ok(stored.map(|_| found).inspect_err(|_| tl_op_free(found)).unwrap_or_else(|earlier| earlier))
     }
@@ -104,7 +77,7 @@ impl Operator {
 
     /// Calls an operator that returns one tensor.
     pub unsafe fn call(&self, arguments: &[tl_value]) -> Result<Tensor> {
-        adopt(self.value(arguments)?)
+        direct::call(self.handle()?, arguments)
     }
 
     /// Calls an operator that returns nothing.
@@ -114,7 +87,7 @@ impl Operator {
 
     #[inline(never)]
     pub unsafe extern "C" fn tensor(&self, arguments: &[tl_value], out: *mut *mut C_tensor) {
-        answer(|| adopt(self.value(arguments)?)?.give().map(|tensor| out.write(tensor)))
+        answer(|| direct::call(self.handle()?, arguments)?.give().map(|tensor| out.write(tensor)))
     }
 
     #[inline(never)]
@@ -122,7 +95,7 @@ impl Operator {
         answer(|| {
             let mut results = vec![tl_value::NONE; count];
             done(tl_op_call(self.handle()?, arguments.as_ptr(), arguments.len(), results.as_mut_ptr(), count))?;
-            fill(out, count, results.into_iter().map(|result| adopt(result)).collect::<Result<_>>()?)
+            fill(out, count, results.into_iter().map(|result| Tensor::from_result(result)).collect::<Result<_>>()?)
         })
     }
 

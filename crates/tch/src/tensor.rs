@@ -2,7 +2,7 @@
 
 use crate::convert::{allocate, slice};
 use crate::error::{Result, done, get};
-use std::cell::Cell;
+use crate::spare;
 use std::ptr;
 use tensorlink_sys::torch::*;
 use torch_sys::C_tensor;
@@ -11,35 +11,26 @@ use torch_sys::C_tensor;
 #[repr(transparent)]
 pub struct Tensor(pub *mut tl_tensor);
 
-/// An empty box, or null. Most tensors are freed just before the next is made, and reusing the box saves a hundred instructions.
-struct Spare(Cell<*mut Tensor>);
-
-thread_local!(static SPARE: Spare = const { Spare(Cell::new(ptr::null_mut())) });
-
-impl Drop for Spare {
-    fn drop(&mut self) {
-        // SAFETY: the box came from `malloc`, and nothing else points to it.
-        unsafe { libc::free(self.0.get().cast()) }
-    }
-}
-
 impl Tensor {
     /// The box comes from `malloc`, as that of C++'s `new` does, so that either language can free what the other made.
     #[inline(always)]
     pub unsafe fn into_box(self) -> Result<*mut C_tensor> {
-        let spare = SPARE.try_with(|spare| spare.0.take()).unwrap_or_default();
-        let place = if spare.is_null() { allocate(1)? } else { spare };
+        let place = spare::take().map_or_else(|| allocate(1), Ok)?;
         place.write(self);
         Ok(place.cast())
     }
 
     #[inline(always)]
     pub unsafe fn free_box(place: *mut Self) {
-        place.drop_in_place();
-        let unneeded = SPARE.try_with(|spare| spare.0.replace(place)).unwrap_or(place);
-        if !unneeded.is_null() {
-            libc::free(unneeded.cast());
-        }
+        let tensor = place.read();
+        spare::give(place);
+        drop(tensor);
+    }
+
+    /// Takes ownership of a result whose type in the schema is a tensor. It is None if that tensor is undefined.
+    #[inline]
+    pub unsafe fn from_result(result: tl_value) -> Result<Self> {
+        Self::adopt(if result.tag == TL_VALUE_TENSOR { result.payload.tensor } else { ptr::null_mut() })
     }
 
     /// Takes ownership of what a `tl_` function returned. Null becomes the undefined tensor, which is what tch expects.

@@ -46,6 +46,25 @@ struct Policy : c10::TensorImpl {
   });
 }
 
+// Receives an error, and owns it.
+using Refuse = void (*)(tl_error *);
+
+// Returns the number of sizes, and copies them unless `out` is null.
+[[gnu::noinline]] size_t custom_sizes(const c10::TensorImpl &impl, int64_t *out, Refuse refuse) noexcept {
+  size_t dim = 0;
+  tl_error *error = caught([&] {
+    // A nested tensor has a number of dimensions, but no sizes.
+    dim = size_t(impl.dim());
+    if (out != nullptr) {
+      std::copy_n(impl.sizes().data(), dim, out);
+    }
+  });
+  if (error != nullptr) {
+    refuse(error);
+  }
+  return dim;
+}
+
 } // namespace
 
 c10::ScalarType to_dtype(int64_t dtype) {
@@ -169,6 +188,25 @@ tl_error *tl_tensor_sizes(const tl_tensor *tensor, const int64_t **sizes, size_t
   *sizes = shape.data();
   *dim = shape.size();
   return nullptr;
+}
+
+// The next two functions work like `tl_tensor_dim` and `tl_tensor_sizes`, for a tensor that is not null. They hand an
+// error to `refuse`, so that their caller has nothing to check and can jump to them. Only `tensorlink-tch` calls them,
+// and they are not a part of the public API.
+extern "C" size_t tensorlink_dim(const c10::TensorImpl *impl, tl::Refuse refuse) noexcept {
+  return tl::Policy::has_custom_sizes(*impl) ? tl::custom_sizes(*impl, nullptr, refuse) : size_t(impl->dim());
+}
+
+extern "C" void tensorlink_copy_sizes(const c10::TensorImpl *impl, int64_t *out, tl::Refuse refuse) noexcept {
+  if (tl::Policy::has_custom_sizes(*impl)) {
+    tl::custom_sizes(*impl, out, refuse);
+    return;
+  }
+  // There are few sizes, and volatile writes keep the loop from becoming a call of `memcpy`.
+  volatile int64_t *next = out;
+  for (const int64_t size : impl->sizes()) {
+    *next++ = size;
+  }
 }
 
 tl_error *tl_tensor_numel(const tl_tensor *tensor, int64_t *out) noexcept {

@@ -3,6 +3,7 @@
 use super::{ats_to_float, ats_to_int};
 use crate::arguments::to_device;
 use crate::convert::{consume, slice};
+use crate::direct;
 use crate::error::{Result, done, get};
 use crate::operator::operator;
 use crate::tensor::Tensor;
@@ -114,13 +115,12 @@ pub unsafe fn at_is_contiguous(tensor: &Tensor) -> Result<bool> {
 
 #[inline(always)]
 pub unsafe fn at_dim(tensor: &Tensor) -> Result<usize> {
-    get(|out| tl_tensor_dim(tensor.0, out))
+    direct::dim(tensor)
 }
 
 #[inline(always)]
 pub unsafe fn at_shape(tensor: &Tensor, out: *mut i64) -> Result {
-    // There are few sizes, and volatile writes keep the loop from becoming a call of `memcpy`.
-    tensor.sizes().map(|sizes| sizes.iter().enumerate().for_each(|(index, size)| out.add(index).write_volatile(*size)))
+    direct::copy_sizes(tensor, out)
 }
 
 pub unsafe fn at_stride(tensor: &Tensor, out: *mut i64) -> Result {
