@@ -17,6 +17,8 @@ mod convert;
 mod direct;
 mod error;
 mod operator;
+#[cfg(feature = "images")]
+mod picture;
 mod spare;
 mod stream;
 mod supplied;
