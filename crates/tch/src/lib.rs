@@ -13,8 +13,13 @@
 
 mod arguments;
 mod convert;
+#[cfg_attr(not(feature = "link"), path = "indirect.rs")]
+mod direct;
 mod error;
 mod operator;
+#[cfg(feature = "images")]
+mod picture;
+mod spare;
 mod stream;
 mod supplied;
 mod tensor;
