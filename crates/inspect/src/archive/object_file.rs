@@ -54,7 +54,6 @@ pub(super) enum Field {
     Type,
     Flags,
     Info,
-    EntrySize,
 }
 
 /// Returns the sections in which the lowest byte of `field` is `value`. Testing that one byte in place is many times
@@ -69,7 +68,6 @@ pub(super) fn sift<'a>(
         Field::Type => (offset_of!(Section, sh_type), 4),
         Field::Flags => (offset_of!(Section, sh_flags), 8),
         Field::Info => (offset_of!(Section, sh_info), 4),
-        Field::EntrySize => (offset_of!(Section, sh_entsize), 8),
     };
     const STEP: usize = size_of::<Section>();
     let table = sections.iter().as_slice();
@@ -178,8 +176,7 @@ impl<'a> ObjectFile<'a> {
         let file = file.find(".cpp.").map_or(file, |end| &file[..end + 4]);
         let ending = format!("/{file}\0");
         let finder = memchr::memmem::Finder::new(&ending);
-        sift(&self.sections, self.endian, Field::EntrySize, 1).into_iter().find_map(|(_, section)| {
-            let strings = section.data(self.endian, self.member.data).ok()?;
+        self.constants().find_map(|strings| {
             let at = finder.find(strings)?;
             let start = memchr::memrchr(0, &strings[..at]).map_or(0, |nul| nul + 1);
             std::str::from_utf8(&strings[start..at + ending.len() - 1]).ok()

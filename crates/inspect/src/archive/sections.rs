@@ -38,7 +38,8 @@ impl<'a> ObjectFile<'a> {
 
     /// Returns the contents of the read-only sections, which have the file's string constants.
     pub fn constants(&self) -> impl Iterator<Item = &'a [u8]> {
-        let kinds = [elf::SHF_ALLOC, elf::SHF_ALLOC | elf::SHF_MERGE | elf::SHF_STRINGS].into_iter();
+        // Without optimisation, g++ puts strings among the other constants.
+        let kinds = [elf::SHF_ALLOC | elf::SHF_MERGE | elf::SHF_STRINGS, elf::SHF_ALLOC].into_iter();
         let sections = kinds.flat_map(|flags| sift(&self.sections, self.endian, Field::Flags, flags.0 as u8));
         // Tables for unwinding are large, and have no text.
         let sections = sections.filter(|(_, section)| {
