@@ -43,18 +43,18 @@ pub fn all() -> Result<()> {
     }
     let with_ops = Link::new(&cell, "inference", "ops", &install)?;
     row("Stripped size with `inference` and the feature `ops`", "MB", with_ops.megabytes()?, whole_size, 0.6);
-    links.iter().chain([&with_ops]).try_for_each(|link| reset_dir(&link.build_dir))
+    links.iter().chain([&with_ops]).try_for_each(Link::remove)
 }
 
 /// A finished build whose last step can be run again.
-struct Link {
+pub struct Link {
     script: PathBuf,
     build_dir: PathBuf,
     _slot: Slot,
 }
 
 impl Link {
-    fn new(cell: &Cell, groups: &str, features: &str, install: &Install) -> Result<Self> {
+    pub fn new(cell: &Cell, groups: &str, features: &str, install: &Install) -> Result<Self> {
         let (slot, toolchain) = (Slot::acquire()?, Toolchain::find()?);
         let build_dir = slot.target_dir().join(&toolchain.host);
         reset_dir(&build_dir)?;
@@ -76,8 +76,15 @@ impl Link {
         Ok(Self { script, build_dir, _slot: slot })
     }
 
-    fn megabytes(&self) -> Result<f64> {
-        let bytes = self.build_dir.join("program").metadata()?.len();
-        Ok(bytes as f64 / 1e6)
+    pub fn program(&self) -> PathBuf {
+        self.build_dir.join("program")
+    }
+
+    pub fn megabytes(&self) -> Result<f64> {
+        Ok(self.program().metadata()?.len() as f64 / 1e6)
+    }
+
+    pub fn remove(&self) -> Result<()> {
+        reset_dir(&self.build_dir)
     }
 }

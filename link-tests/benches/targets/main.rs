@@ -1,11 +1,12 @@
 //! Measures the project's targets, each beside a peer in the same run, and fails if a ratio is above its limit.
 //!
-//! Run it with `cargo bench --bench targets --profile dev [-- build|calls|cli|load|locate|serving|start|static|tch|tensorflow]`:
+//! Run it with `cargo bench --bench targets --profile dev [-- build|calls|cli|lists|load|locate|serving|start|static|tch|tensorflow]`:
 //! build scripts are not optimised, so their code must be measured unoptimised too.
 
 mod archives;
 mod calls;
 mod cli;
+mod lists;
 mod loading;
 mod measure;
 mod serving;
@@ -15,10 +16,11 @@ use std::process::ExitCode;
 
 type Part = fn() -> link_tests::Result<()>;
 
-const PARTS: [(&str, Part); 10] = [
+const PARTS: [(&str, Part); 11] = [
     ("locate", shared::locate),
     ("start", shared::start),
     ("static", archives::all),
+    ("lists", lists::all),
     ("calls", calls::all),
     ("serving", serving::all),
     ("cli", cli::all),

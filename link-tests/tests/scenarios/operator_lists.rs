@@ -36,8 +36,8 @@ fn listed(dir: &Path, arguments: &[&str]) -> String {
 fn a_list_brings_what_its_operators_call_and_a_wrong_name_is_refused() {
     let (slice, dir) = (slice::install().unwrap(), tempfile::tempdir().unwrap());
     let inline = planned(&slice, "aten::add_.Tensor").unwrap();
-    // Only a call through the dispatcher leads from the first to the second.
-    assert!(["aten::add_.Tensor", "aten::add.out"].iter().all(|name| inline.contains(&name.to_string())), "{inline:?}");
+    // Only a call through the dispatcher leads to `clone`, from an operator that every program has.
+    assert!(["aten::add_.Tensor", "aten::clone"].iter().all(|name| inline.contains(&name.to_string())), "{inline:?}");
     assert!(
         !inline.contains(&"aten::add.Tensor".into())
             && planned(&slice, "ADD").unwrap().contains(&"aten::add.Tensor".into())
@@ -176,6 +176,9 @@ fn static_list_of_all_operators_registers_every_kernel() {
     let (whole, dir) = (registry(Project::new(&archives())), tempfile::tempdir().unwrap());
     let names = whole.iter().filter_map(|line| line.strip_prefix("operator aten::")).filter(|name| !name.contains(' '));
     fs::write(dir.path().join("ops.txt"), names.fold("group:all".to_owned(), |list, name| list + "\n" + name)).unwrap();
+    let of_jit = whole.iter().filter_map(|line| line.strip_prefix("jit ")?.split(['(', '.']).next());
+    let of_jit: Vec<_> = of_jit.filter(|name| name.starts_with("aten::")).collect();
+    assert!(planned(&archives(), &of_jit.join(" ")).unwrap().len() > 3000);
     let ours = registry(Project::new(&archives()).set(OPS, format!("@{}/ops.txt", dir.path().display())));
     let different: Vec<_> = ours.symmetric_difference(&whole).take(20).collect();
     assert!(whole.len() > 100_000 && different.is_empty(), "{} entries; in only one: {different:#?}", whole.len());

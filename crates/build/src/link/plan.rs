@@ -105,7 +105,9 @@ impl LinkPlan {
         self.shared.stage_beside_program(env)?;
         inputs.iter().for_each(|input| directives.push("rustc-link-lib", input.for_rustc()));
 
-        let arguments = inputs::arguments(&inputs, &self.shared.anchors(), format);
+        let mut arguments = inputs::arguments(&inputs, &self.shared.anchors(), format);
+        // Trimmed archives link only if unused code is dropped. rustc asks for that itself, but a C compiler does not.
+        arguments.extend(self.replacement.is_some().then(|| "-Wl,--gc-sections".to_owned()));
         files::write(&file("link.rsp"), inputs::response_file(path_text(&dir)?, &arguments, format))?;
         files::write(&file("link.cmake"), inputs::cmake_file(&self.name, &arguments))?;
         directives.metadata(&format!("{}_LINK_ARGS", self.name.to_uppercase()), path_text(&file("link.rsp"))?);

@@ -10,6 +10,7 @@ mod foreign;
 mod install;
 mod later;
 mod locate;
+mod operator_lists;
 mod platforms;
 mod settings;
 mod shared;

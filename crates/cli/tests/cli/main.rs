@@ -17,6 +17,7 @@ mod foreign;
 mod later;
 mod loader;
 mod matrix;
+mod ops;
 mod platforms;
 mod support;
 #[allow(dead_code)]

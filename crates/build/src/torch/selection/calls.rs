@@ -74,12 +74,19 @@ pub(super) fn closure<'a>(
 /// Returns the sections of the kernels that record gradients. They lead to the operators of the backward pass. Each comes
 /// with the rest of its name, which starts with the operator's mangled struct, and with its registrar.
 fn autograd_kernels<'a>(code: &mut Code<'a>) -> Vec<(&'a [u8], usize, usize)> {
-    const SCOPE: &[u8] = b".text._ZN5torch8autograd12VariableType12_GLOBAL__N_1";
+    const SCOPE: &str = "5torch8autograd12VariableType12_GLOBAL__N_1";
+    // An optimising compiler may inline a kernel into the wrapper that has it as a template's argument.
+    let rest_of = |name: &'a [u8]| {
+        let starts =
+            [&b".text._ZN5torch8autograd12VariableType"[..], b".text._ZN3c104impl28wrap_kernel_functor_unboxed_"];
+        let name = Some(name).filter(|name| starts.iter().any(|start| name.starts_with(start)))?;
+        Some(str::from_utf8(name).ok()?.split_once(SCOPE)?.1.as_bytes())
+    };
     let mut found = Vec::new();
     for (index, registrar) in code.registrars().into_iter().enumerate() {
         if registrar.name.starts_with("VariableType") {
             let sections = code.sections(index).into_iter();
-            found.extend(sections.filter_map(|(section, name)| Some((name.strip_prefix(SCOPE)?, index, section))));
+            found.extend(sections.filter_map(|(section, name)| Some((rest_of(name)?, index, section))));
         }
     }
     found

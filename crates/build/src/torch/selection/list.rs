@@ -24,7 +24,11 @@ impl OperatorList {
     pub(in crate::torch) fn from_env(env: &Env) -> Result<Option<Self>> {
         let Some(value) = env.text(vars::STATIC_OPS)? else { return Ok(None) };
         let list = match env.list_file(vars::STATIC_OPS)? {
-            Some(file) => Self::read(&file),
+            Some(file) => Self::read(&file).map(|mut list| {
+                // PyTorch's YAML names no groups, and is made for TorchScript models.
+                list.groups.extend((is_yaml(&file) && env.is_set("CARGO_FEATURE_JIT")).then(|| "jit".to_owned()));
+                list
+            }),
             None => Self::of_words(text::words(&value)),
         };
         list.map(Some).map_err(|error| error.via(env.describe(vars::STATIC_OPS)))
@@ -32,9 +36,7 @@ impl OperatorList {
 
     /// Reads a list file, or a YAML file if its name ends in `.yaml` or `.yml`.
     pub fn read(path: &Path) -> Result<Self> {
-        let is_yaml =
-            path.extension().is_some_and(|end| matches!(&*end.to_string_lossy().to_lowercase(), "yaml" | "yml"));
-        let list = Self::of_words(if is_yaml { yaml_words(path)? } else { text::read_list(path)? });
+        let list = Self::of_words(if is_yaml(path) { yaml_words(path)? } else { text::read_list(path)? });
         list.map_err(|error| error.with("file", path.display()))
     }
 
@@ -58,6 +60,10 @@ impl OperatorList {
     }
 }
 
+fn is_yaml(path: &Path) -> bool {
+    path.extension().is_some_and(|end| end.eq_ignore_ascii_case("yaml") || end.eq_ignore_ascii_case("yml"))
+}
+
 fn is_word(text: &str) -> bool {
     (1..=200).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
 }
@@ -74,7 +80,9 @@ fn qualified(word: &str) -> Result<String> {
         return Ok(name);
     }
     let help = match word {
-        "-" | "operators:" => "give a YAML file the extension .yaml",
+        _ if word == "-" || word == "---" || (word.ends_with(':') && !word.ends_with("::")) => {
+            "give a YAML file the extension .yaml"
+        }
         _ if word.contains(['/', '\\']) => "write @ before the path of a file",
         _ => "write names as in aten::add or aten::add.Tensor",
     };
