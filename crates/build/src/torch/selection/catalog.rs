@@ -30,7 +30,7 @@ pub(super) fn read(include_dir: &Path) -> Result<Vec<Operator>> {
     for path in files::entries(&dir).iter().filter(|path| files::name(path).ends_with("_ops.h")) {
         let text = fs::read_to_string(path).map_err(Error::io("read", path))?;
         operators.extend(text.split("struct TORCH_API ").skip(1).filter_map(|body| {
-            let schema = body.split_once("schema_str")?.1.split('"').nth(1)?;
+            let schema = body.split_once("schema_str")?.1.split_once('"')?.1;
             let (name, arguments) = schema.split_once(") ->")?.0.split_once('(')?;
             Some(Operator {
                 name: name.to_owned(),

@@ -33,6 +33,8 @@ impl<'a> Table<'a> {
         let tables = code.registrars().into_iter().enumerate().filter_map(|(registrar, member)| {
             // Later releases split a member, as in `RegisterCPU_0.cpp.o`.
             let key = member.name.strip_prefix("Register")?.split(['_', '.']).next()?;
+            // The functions of this one take other arguments, and it belongs to a group that few programs keep.
+            let key = Some(key).filter(|key| *key != "Functionalization")?;
             let scope = format!("_ZN2at{}", mangled(&key.to_lowercase()));
             let mut functions: Vec<_> = code.definitions(registrar).iter().collect();
             functions.retain(|function| function.name.starts_with(scope.as_bytes()));

@@ -5,6 +5,8 @@ use crate::link::Code;
 use crate::{Error, Result};
 use std::collections::{BTreeMap, BTreeSet};
 
+/// A name in any other namespace is taken to be the program's own, unless that namespace is nearly one of these.
+const SPACES: [&str; 3] = ["aten", "prim", "quantized"];
 /// The most wrong names that one error shows.
 const MAX_SHOWN: usize = 5;
 
@@ -49,8 +51,6 @@ pub(super) fn resolve(names: &[String], catalog: &[Operator], code: &Code, by_ha
         let generated = catalog.iter().map(|operator| format!("aten::{}", operator.name));
         generated.chain(written.values().map(|(name, _)| name.clone()))
     };
-    let space_of = |name: &str| name.split_once("::").unwrap_or_default().0.to_lowercase();
-    let spaces: BTreeSet<_> = written.keys().map(|name| space_of(name)).chain(["aten".to_owned()]).collect();
     let mut wrong = Vec::new();
     for name in rest {
         let found = matches(&written, name);
@@ -58,8 +58,8 @@ pub(super) fn resolve(names: &[String], catalog: &[Operator], code: &Code, by_ha
         // An overload that only TorchScript has, such as `aten::to.prim_Device`, calls the others.
         let base = name.split('.').next().unwrap_or_default();
         resolved.operators.extend(matches(&generated, base).into_iter().flatten());
-        // A namespace that libtorch lacks is the program's own, unless it is nearly one of libtorch's.
-        let is_own = spaces.iter().all(|space| strsim::osa_distance(space, &space_of(name)) > 1);
+        let space = name.split("::").next().unwrap_or_default().to_lowercase();
+        let is_own = SPACES.iter().all(|known| strsim::osa_distance(known, &space) > 1);
         wrong.extend((found.is_empty() && !is_own).then_some(name));
     }
     let Some(first) = wrong.first() else { return Ok(resolved) };
