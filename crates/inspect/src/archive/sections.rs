@@ -79,9 +79,13 @@ impl<'a> Sections<'a> {
 
     /// Calls `visit` for each relocation of a section. Fails if a relocation or its symbol is damaged.
     pub fn each_reference(&self, section: usize, mut visit: impl FnMut(Reference<'a>)) -> Result<()> {
-        let mut read =
-            || self.entries(section)?.iter().try_for_each(|entry| Ok(self.target(entry)?.map_or((), &mut visit)));
-        read().map_err(|error| self.object.member.damaged(error))
+        let damaged = |error| self.object.member.damaged(error);
+        for entry in self.entries(section).map_err(damaged)? {
+            if let Some(reference) = self.target(entry).map_err(damaged)? {
+                visit(reference);
+            }
+        }
+        Ok(())
     }
 
     pub(super) fn entries(&self, section: usize) -> object::Result<&'a [elf::Rela64<Endianness>]> {

@@ -14,8 +14,8 @@ const IMPLIED: [(&str, &str); 3] = [
         "inference",
         "empty.memory_format to.dtype_layout to.dtype contiguous copy_ resolve_conj resolve_neg size.int stride.int is_complex",
     ),
-    // These load a file, and turn a tensor into a number.
-    ("jit", "set_.source_Storage set_.source_Storage_storage_offset to.device item is_nonzero detach"),
+    // These load a file, turn a tensor into a number, and find equal constants.
+    ("jit", "set_.source_Storage set_.source_Storage_storage_offset to.device item is_nonzero detach equal"),
     // The engine starts, sums, reduces and stores gradients with these.
     (
         "autograd",

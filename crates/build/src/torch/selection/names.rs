@@ -84,13 +84,16 @@ pub(super) fn resolve(names: &[String], catalog: &[Operator], code: &Code, by_ha
 fn written_names(code: &Code, registrars: &[usize]) -> BTreeMap<String, (String, Vec<usize>)> {
     let mut found = BTreeMap::<_, (_, Vec<_>)>::new();
     for &registrar in registrars {
+        // This member writes its schemas without the namespace.
+        let is_of_aten = code.registrars()[registrar].name.starts_with("RegisterSchema");
         for text in code.strings(registrar) {
             let length = text.iter().take_while(|byte| byte.is_ascii_alphanumeric() || b"_:.".contains(byte)).count();
-            if let (Ok(name), None | Some(b'(')) = (str::from_utf8(&text[..length]), text.get(length))
-                && name.matches("::").count() == 1
-            {
-                found.entry(name.to_lowercase()).or_insert_with(|| (name.to_owned(), Vec::new())).1.push(registrar);
-            }
+            let name = match (str::from_utf8(&text[..length]), text.get(length)) {
+                (Ok(name), None | Some(b'(')) if name.matches("::").count() == 1 => name.to_owned(),
+                (Ok(name), Some(b'(')) if is_of_aten => format!("aten::{name}"),
+                _ => continue,
+            };
+            found.entry(name.to_lowercase()).or_insert_with(|| (name, Vec::new())).1.push(registrar);
         }
     }
     found
