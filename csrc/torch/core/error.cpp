@@ -60,7 +60,8 @@ tl_error *describe(tl_error_code kind, std::string message, const char *subject)
   if (lacks_operator(name)) {
     kind = TL_ERROR_BACKEND_NOT_REGISTERED;
     message = name + " was left out of this program" + operator_advice(name);
-  } else if (contains(message, "Support for autograd has not been loaded") && lacks_group("autograd")) {
+  } else if (lacks_group("autograd") && (contains(message, "Support for autograd has not been loaded") ||
+                                         contains(message, "does not have a grad_fn"))) {
     kind = TL_ERROR_BACKEND_NOT_REGISTERED;
     message = "this needs the group autograd, which the static link left out" + group_advice("autograd");
   } else if (!backend.empty() || contains(message, "DispatchStub: missing kernel")) {

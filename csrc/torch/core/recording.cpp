@@ -24,7 +24,9 @@ bool is_of_aten(const at::RecordFunction &call) { return std::string_view(call.n
 
 // What ATen's operators call in turn differs between builds of libtorch, and the static link finds that itself.
 std::unique_ptr<at::ObserverContext> enter_operator(const at::RecordFunction &call) {
-  if (const auto name = running_operators == 0 ? call.operator_name() : c10::nullopt) {
+  if (call.scope() == at::RecordScope::BACKWARD_FUNCTION) {
+    record("group:autograd");
+  } else if (const auto name = running_operators == 0 ? call.operator_name() : c10::nullopt) {
     record(name->name + "." + (name->overload_name.empty() ? "default" : name->overload_name));
   }
   running_operators += is_of_aten(call);
@@ -45,8 +47,8 @@ const bool is_recording_set_up = [] {
       return false;
     }
     record("# tensorlink-list 1");
-    at::addGlobalCallback(
-        at::RecordFunctionCallback(enter_operator, leave_operator).scopes({at::RecordScope::FUNCTION}));
+    at::addGlobalCallback(at::RecordFunctionCallback(enter_operator, leave_operator)
+                              .scopes({at::RecordScope::FUNCTION, at::RecordScope::BACKWARD_FUNCTION}));
   }
   return true;
 }();

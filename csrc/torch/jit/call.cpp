@@ -2,6 +2,8 @@
 
 #include "module.hpp"
 
+#include <torch/csrc/autograd/autograd_not_implemented_fallback.h>
+
 namespace tl {
 namespace {
 
@@ -63,13 +65,37 @@ std::optional<std::string> after_label(const std::string &whole, size_t from) {
   throw Failure(is_memory ? TL_ERROR_OUT_OF_MEMORY : TL_ERROR_OTHER, *cause, whole);
 }
 
+// The executor's optimisations add operators that a list lacks, and remove some that a recording must have. But only
+// they carry out `with torch.autocast(...)`, so code that has it keeps them.
+bool runs_as_written(const c10::ClassType &type) {
+  if (!has_operator_list() && !is_recording()) {
+    return false;
+  }
+  const auto unit = type.compilation_unit();
+  for (const char *package : {"amp", "cpu.amp", "cuda.amp"}) {
+    if (unit && unit->get_class(c10::QualifiedName(c10::str("__torch__.torch.", package, ".autocast_mode.autocast")))) {
+      return false;
+    }
+  }
+  return true;
+}
+
+// Without autograd's kernels, libtorch would let a script ask for gradients, and give it none with only a warning.
+void forbid_false_gradients() {
+#if TL_TORCH_AT_LEAST(2, 1)
+  if (lacks_group("autograd")) {
+    torch::autograd::setAutogradFallbackMode(torch::autograd::AutogradFallbackMode::Nothing);
+  }
+#endif
+}
+
 c10::IValue call_method(const Instance &instance, const char *method, const tl_value *arguments, size_t count) {
   torch::jit::Function &function = find_method(*instance->type(), method);
   std::vector<c10::IValue> stack{instance};
   push_arguments(function.getSchema(), arguments, count, stack);
-  // The executor's optimisations add operators that a list lacks, and remove some that a recording must have.
-  const torch::jit::GraphOptimizerEnabledGuard as_written(!has_operator_list() && !is_recording() &&
-                                                          torch::jit::getGraphExecutorOptimize());
+  const torch::jit::GraphOptimizerEnabledGuard optimises(torch::jit::getGraphExecutorOptimize() &&
+                                                         !runs_as_written(*instance->type()));
+  [[maybe_unused]] static const bool is_prepared = (forbid_false_gradients(), true);
   try {
     function.run(stack);
   } catch (const std::exception &error) {

@@ -48,7 +48,7 @@ fn a_list_brings_what_its_operators_call_and_a_wrong_name_is_refused() {
         fs::write(dir.path().join(name), text).unwrap();
         assert_eq!(planned(&slice, &format!("@{}", dir.path().join(name).display())).unwrap(), inline);
     }
-    assert_eq!(planned(&slice, "add_.Tensor my_ops::triple").unwrap(), inline);
+    assert_eq!(planned(&slice, "add_.Tensor my_ops::triple attn::flash").unwrap(), inline);
     for (list, said) in
         [("add.Tensr", "is aten::add.Tensor"), ("atne::add", "is aten::add"), ("group:jot", "unknown group")]
     {
@@ -96,6 +96,33 @@ fn static_models_become_small_programs_that_agree_with_python() {
         assert_says(run(&program, other), 1, &["was left out of this program", "add the line aten::"]);
         assert_says(tensorlink(&["verify", text(&program)]), 0, &["built with a list of operators: it has "]);
     }
+}
+
+#[test]
+#[ignore = "needs the full static build: ci/full runs it"]
+fn static_scripts_that_cast_or_differentiate_are_right_or_fail() {
+    let (scripts, dir) = (python::written_by("scripts.py", &[]).unwrap(), tempfile::tempdir().unwrap());
+    let (output, model) = (dir.path().join("out.npy"), |name: &str| scripts.join(name).with_extension("pt"));
+    let run = |program: &Path, name: &str| {
+        let mut command = alone(program);
+        command.args([&model(name), &output, &scripts.join("in.npy")]);
+        command
+    };
+    let project = Project::new(&archives()).set(OPS, format!("@{}/ops.txt", dir.path().display()));
+    let names = ["casts", "derives", "marks", "sparse"];
+    let models = names.map(model);
+    listed(dir.path(), &models.each_ref().map(|model| text(model)));
+    let program = example(&project, "run_model");
+    for name in names {
+        process::stdout(&mut run(&program, name)).unwrap();
+        let difference = python::difference(&output, &scripts.join(name).with_extension("npy")).unwrap();
+        assert!(difference <= 1e-6, "{name}: {difference}");
+    }
+    let list = fs::read_to_string(dir.path().join("ops.txt")).unwrap();
+    fs::write(dir.path().join("ops.txt"), list.replace("group:autograd", "")).unwrap();
+    let program = example(&project, "run_model");
+    process::stdout(&mut run(&program, "marks")).unwrap();
+    assert_says(run(&program, "derives"), 1, &["add the line group:autograd"]);
 }
 
 #[test]

@@ -10,8 +10,17 @@ use tensorlink_build::torch::OperatorList;
 use zip::ZipArchive;
 use zip::result::ZipResult;
 
-/// The most source code that is read from one file. Large models have a few megabytes.
+/// The most code and pickled structure that is read from one file. Large models have a few megabytes.
 const MAX_CODE_SIZE: u64 = 256 << 20;
+
+/// Text in a file's code or pickles that stands for operators which the code does not name.
+const SIGNS: [(&str, [&str; 2]); 3] = [
+    ("amp.autocast_mode.autocast", ["_autocast_to_reduced_precision", "_autocast_to_full_precision"]),
+    ("_rebuild_sparse_tensor", ["_sparse_coo_tensor_unsafe", "_sparse_csr_tensor_unsafe"]),
+    ("_rebuild_qtensor", ["_empty_affine_quantized", "_empty_per_channel_affine_quantized"]),
+];
+/// TorchScript's own operators that compute gradients.
+const OF_AUTOGRAD: [&str; 2] = ["aten::backward", "aten::grad"];
 
 type Archive = ZipArchive<BufReader<File>>;
 
@@ -34,7 +43,9 @@ pub(super) fn operators(mut archive: Archive, path: &Path) -> Result<OperatorLis
     for index in 0..archive.len() {
         let entry = archive.by_index(index).map_err(|error| refused(path, error))?;
         let name = String::from_utf8_lossy(entry.name_raw()).into_owned();
-        if name.split('/').nth(1) != Some("code") || !name.ends_with(".py") {
+        let part = name.split('/').nth(1).unwrap_or_default();
+        let is_code = part == "code" && name.ends_with(".py");
+        if !is_code && !matches!(part, "data.pkl" | "constants.pkl") {
             continue;
         }
         room = room.checked_sub(entry.size()).ok_or_else(|| {
@@ -42,13 +53,18 @@ pub(super) fn operators(mut archive: Archive, path: &Path) -> Result<OperatorLis
         })?;
         let (size, mut code) = (entry.size(), Vec::new());
         entry.take(size + 1).read_to_end(&mut code).map_err(|error| refused(path, format_args!("{name}: {error}")))?;
-        operators.extend(called_in(&String::from_utf8_lossy(&code)));
-        has_code = true;
+        let code = String::from_utf8_lossy(&code);
+        let implied = SIGNS.iter().filter(|(sign, _)| code.contains(sign)).flat_map(|(_, names)| names);
+        operators.extend(implied.map(|name| format!("aten::{name}")));
+        operators.extend(if is_code { called_in(&code) } else { Vec::new() });
+        has_code |= is_code;
     }
     if !has_code {
         return Err(refused(path, "it has no code, as a checkpoint or a .pt2 package has none"));
     }
-    Ok(OperatorList { operators: operators.into_iter().collect(), groups: vec!["jit".to_owned()] })
+    let autograd = OF_AUTOGRAD.iter().any(|name| operators.contains(*name)).then_some("autograd");
+    let groups = ["jit"].into_iter().chain(autograd).map(str::to_owned).collect();
+    Ok(OperatorList { operators: operators.into_iter().collect(), groups })
 }
 
 /// Returns the operators that saved code calls. PyTorch writes `torch.NAME(` for ATen's, and `ops.SPACE.NAME(` for
@@ -61,7 +77,9 @@ fn called_in(code: &str) -> Vec<String> {
         }
         if letter == '(' {
             match code[start..at].split('.').collect::<Vec<_>>()[..] {
-                ["torch", name] => names.push(format!("aten::{name}")),
+                ["torch", name] | ["torch", "autograd", name] | ["ops", "prim", name @ "abs"] => {
+                    names.push(format!("aten::{name}"))
+                }
                 // The interpreter runs many of these itself, and the group `jit` has all the others.
                 ["ops", "prim", _] => {}
                 ["ops", space, name] => names.push(format!("{space}::{name}")),

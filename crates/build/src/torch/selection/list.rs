@@ -7,7 +7,7 @@ use yaml_rust2::parser::{Event, Parser};
 
 /// What starts a word that names a group of registrars, as in `group:jit`.
 const GROUP: &str = "group:";
-/// libtorch has about 3,500 operators.
+/// This is several times the number of libtorch's operators.
 const MAX_COUNT: usize = 20_000;
 
 /// What the user asked for. Case does not matter.

@@ -110,7 +110,9 @@ impl Request<'_> {
         let is_optional = *group != "all" && !is_named && !groups::is_all(self.groups) && OPTIONAL.iter().any(fits);
         // A TorchScript file marks its parameters as needing gradients, which this member makes possible.
         let is_for_jit = name.starts_with("variable.") && self.groups.contains(&"jit");
-        if is_for_jit || (self.has_group_of(registrar) && !is_optional) {
+        // TorchScript's own operators are of no use without the rest of it.
+        let is_asked_for = is_named && *group != "jit";
+        if is_for_jit || is_asked_for || (self.has_group_of(registrar) && !is_optional) {
             return Fate::Kept;
         }
         let group = if is_optional { "all" } else { group };

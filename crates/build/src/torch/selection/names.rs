@@ -5,7 +5,7 @@ use crate::link::Code;
 use crate::{Error, Result};
 use std::collections::{BTreeMap, BTreeSet};
 
-/// A name in any other namespace is taken to be the program's own, unless that namespace is nearly one of these.
+/// A name in any other namespace is taken to be the program's own, unless it is one of these namespaces' with one slip.
 const SPACES: [&str; 3] = ["aten", "prim", "quantized"];
 /// The most wrong names that one error shows.
 const MAX_SHOWN: usize = 5;
@@ -58,9 +58,13 @@ pub(super) fn resolve(names: &[String], catalog: &[Operator], code: &Code, by_ha
         // An overload that only TorchScript has, such as `aten::to.prim_Device`, calls the others.
         let base = name.split('.').next().unwrap_or_default();
         resolved.operators.extend(matches(&generated, base).into_iter().flatten());
-        let space = name.split("::").next().unwrap_or_default().to_lowercase();
-        let is_own = SPACES.iter().all(|known| strsim::osa_distance(known, &space) > 1);
-        wrong.extend((found.is_empty() && !is_own).then_some(name));
+        let (space, rest) = name.split_once("::").unwrap_or_default();
+        let is_meant = |known: &&str| {
+            let meant = format!("{known}::{rest}");
+            let exists = !matches(&generated, &meant).is_empty() || !matches(&written, &meant).is_empty();
+            strsim::osa_distance(known, &space.to_lowercase()) <= usize::from(exists)
+        };
+        wrong.extend((found.is_empty() && SPACES.iter().any(is_meant)).then_some(name));
     }
     let Some(first) = wrong.first() else { return Ok(resolved) };
     let cause = match wrong.len() {
@@ -76,7 +80,7 @@ pub(super) fn resolve(names: &[String], catalog: &[Operator], code: &Code, by_ha
     };
     Err(Error::new(cause)
         .with_each("nearest", wrong.iter().take(MAX_SHOWN).map(suggestion))
-        .help("correct the list, or make it with the release of libtorch that you link"))
+        .help("correct the list; or, if it is of a model or a run, make that with the release that you link"))
 }
 
 /// Returns the operators' names in the constants of these registrars. Each is found by its lower-case form, and has its
