@@ -7,11 +7,12 @@ use tensorlink_build::{Error, Result, Shim};
 /// A file of `csrc/torch`, and whether the features ask for it.
 type Part = (bool, &'static str);
 
-/// The parts whose own speed matters.
-const HOT: &[Part] = &[(true, "core"), (cfg!(feature = "ops"), "ops")];
+/// The parts whose own speed matters. Only a program that calls operators one by one calls the core that often.
+const HOT: &[Part] = &[(cfg!(feature = "ops"), "core"), (cfg!(feature = "ops"), "ops")];
 
 /// The parts that only pass calls on, in sets that a compiler can take at once in less than a gigabyte.
-const COLD: [&[Part]; 3] = [
+const COLD: [&[Part]; 4] = [
+    &[(!cfg!(feature = "ops"), "core")],
     &[(cfg!(feature = "jit"), "jit")],
     &[
         (cfg!(feature = "tensors"), "tensors"),

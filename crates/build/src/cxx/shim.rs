@@ -177,10 +177,8 @@ impl Shim {
             files::write(&source, text)?;
             jobs.push((format!("{key}{text}"), compiler::sources(tool, &[source])));
         }
-        // On a large machine g++ collects garbage late. This option saves a seventh of the memory, for a tenth more time.
-        let frugal = tool.is_like_gnu().then_some("--param=ggc-min-expand=20");
         for unit in self.units.iter().filter(|unit| !unit.files.is_empty()) {
-            let flag = if unit.is_cold { Some("-O1") } else { frugal };
+            let flag = unit.is_cold.then_some("-O1");
             let files: Vec<_> = unit.files.iter().map(|file| self.source_dir.join(file)).collect();
             let arguments = flag.map(OsString::from).into_iter().chain(compiler::sources(tool, &files));
             jobs.push((format!("{key}{unit:?}"), arguments.collect()));
