@@ -11,8 +11,7 @@ type Part = (bool, &'static str);
 const HOT: &[Part] = &[(cfg!(feature = "ops"), "core"), (cfg!(feature = "ops"), "ops")];
 
 /// The parts that only pass calls on, in sets that a compiler can take at once in less than a gigabyte.
-const COLD: [&[Part]; 4] = [
-    &[(!cfg!(feature = "ops"), "core")],
+const COLD: [&[Part]; 3] = [
     &[(cfg!(feature = "jit"), "jit")],
     &[
         (cfg!(feature = "tensors"), "tensors"),
@@ -38,6 +37,7 @@ pub fn add_units(shim: Shim, is_static: bool) -> Shim {
         let files: Vec<_> = parts.iter().filter(|part| part.0).map(|(_, name)| format!("torch/{name}.cpp")).collect();
         files.chunks(if is_static { 1 } else { parts.len() }).map(<[_]>::to_vec).collect::<Vec<_>>()
     };
+    let shim = if cfg!(feature = "ops") { shim } else { shim.idle_unit("torch/core.cpp") };
     let shim = units(HOT).into_iter().fold(shim.self_contained(), Shim::joined_unit);
     COLD.into_iter().flat_map(units).fold(shim, Shim::joined_cold_unit)
 }

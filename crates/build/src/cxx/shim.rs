@@ -50,7 +50,15 @@ impl Compiler {
 #[derive(Debug, Clone)]
 struct Unit {
     files: Vec<PathBuf>,
-    is_cold: bool,
+    effort: Effort,
+}
+
+/// How much a unit is optimised.
+#[derive(Debug, Clone, Copy)]
+enum Effort {
+    Full,
+    Cold,
+    Idle,
 }
 
 impl Shim {
@@ -74,16 +82,22 @@ impl Shim {
 
     /// Adds files as one translation unit, so that headers are read once. A link then takes all of them or none.
     pub fn joined_unit(self, files: impl IntoIterator<Item: AsRef<Path>>) -> Self {
-        self.add(files, false)
+        self.add(files, Effort::Full)
     }
 
     /// Adds files whose own speed matters little as one translation unit, which is optimised less.
     pub fn joined_cold_unit(self, files: impl IntoIterator<Item: AsRef<Path>>) -> Self {
-        self.add(files, true)
+        self.add(files, Effort::Cold)
     }
 
-    fn add(mut self, files: impl IntoIterator<Item: AsRef<Path>>, is_cold: bool) -> Self {
-        self.units.push(Unit { files: files.into_iter().map(|file| file.as_ref().to_owned()).collect(), is_cold });
+    /// Adds a file whose speed does not matter at all. g++ compiles it a little faster than a cold one, in less memory.
+    #[doc(hidden)]
+    pub fn idle_unit(self, path: impl AsRef<Path>) -> Self {
+        self.add([path], Effort::Idle)
+    }
+
+    fn add(mut self, files: impl IntoIterator<Item: AsRef<Path>>, effort: Effort) -> Self {
+        self.units.push(Unit { files: files.into_iter().map(|file| file.as_ref().to_owned()).collect(), effort });
         self
     }
 
@@ -178,7 +192,11 @@ impl Shim {
             jobs.push((format!("{key}{text}"), compiler::sources(tool, &[source])));
         }
         for unit in self.units.iter().filter(|unit| !unit.files.is_empty()) {
-            let flag = unit.is_cold.then_some("-O1");
+            let flag = match unit.effort {
+                Effort::Full => None,
+                Effort::Idle if tool.is_like_gnu() => Some("-Og"),
+                Effort::Cold | Effort::Idle => Some("-O1"),
+            };
             let files: Vec<_> = unit.files.iter().map(|file| self.source_dir.join(file)).collect();
             let arguments = flag.map(OsString::from).into_iter().chain(compiler::sources(tool, &files));
             jobs.push((format!("{key}{unit:?}"), arguments.collect()));
