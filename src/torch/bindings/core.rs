@@ -193,8 +193,8 @@ functions! {
     /** Returns the groups of registrars (object files whose static initializers register kernels) that a static link
  includes, separated by commas. The string is static, and is empty if libtorch is linked as shared libraries.*/
     pub fn tl_built_static_groups() -> *const ::core::ffi::c_char;
-    /** Returns ATen's operators that a static link with `TENSORLINK_STATIC_OPS` includes, separated by commas. The string is
- static, and is empty if the program has no such list.*/
+    /** Returns ATen's operators that a static link with `TENSORLINK_STATIC_OPS` includes, separated by commas. The string
+ is static, and is empty if the program has no such list.*/
     pub fn tl_built_static_operators() -> *const ::core::ffi::c_char;
     /// Returns the loaded libtorch's version, which the caller owns. Fails with `TL_ERROR_UNSUPPORTED` if it reports none.
     pub fn tl_loaded_version(out: *mut *mut tl_string) -> *mut tl_error;
