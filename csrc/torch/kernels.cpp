@@ -91,6 +91,15 @@ void define(const c10::FunctionSchema &schema, c10::DispatchKey key, std::unique
   }
   handles->push_back(dispatcher.registerImpl(
       schema.operator_name(), key, c10::KernelFunction::makeFromBoxedFunctor(std::move(kernel)), {}, nullptr, origin));
+#if !TL_TORCH_AT_LEAST(2, 1)
+  // Early releases have no autograd fallback for meta tensors, so a call would stop before it reached the kernel.
+  const auto autograd = c10::DispatchKey::AutogradMeta;
+  if (key == c10::DispatchKey::Meta && !dispatcher.hasBackendFallbackForDispatchKey(autograd)) {
+    static const auto *fallback = new c10::RegistrationHandleRAII(
+        dispatcher.registerFallback(autograd, c10::KernelFunction::makeFallthrough(), origin));
+    (void)fallback;
+  }
+#endif
 }
 
 } // namespace
