@@ -12,11 +12,12 @@ mod shim;
 
 use std::path::Path;
 use std::process::ExitCode;
-use tensorlink_build::{Directives, Env, Result, Target, Version, tensorflow, torch};
+use tensorlink_build::{Directives, Env, LinkPlan, Result, Target, Version, tensorflow, torch};
 
 /// Each library is linked, loaded at run time, or absent. The crate can be checked, but not built, with one absent.
+/// `rebinds` is set if the code of `src/rebind` runs at the start.
 const CFGS: &str =
-    "cfg(torch_linked, torch_loaded, torch_absent, tensorflow_linked, tensorflow_loaded, tensorflow_absent)";
+    "cfg(torch_linked, torch_loaded, torch_absent, tensorflow_linked, tensorflow_loaded, tensorflow_absent, rebinds)";
 
 fn main() -> ExitCode {
     tensorlink_build::run(|env, cargo| {
@@ -36,7 +37,8 @@ fn main() -> ExitCode {
             tensorflow.check_beside(env, torch)?;
         }
 
-        if let Some(recipe) = torch {
+        if let Some(mut recipe) = torch {
+            rebind_at_start(cargo, &mut recipe.plan);
             let shim = shim::for_linking(&recipe, &csrc, &recipe.plan.cxx_anchors());
             let shim = api::add_table(shim, &recipe.install.include_dir, recipe.static_operators.as_deref())?;
             api::add_units(shim, recipe.install.is_static).compile(env, cargo)?;
@@ -44,7 +46,8 @@ fn main() -> ExitCode {
             publish_headers(cargo, &recipe.install.include_dir, recipe.install.version);
             cargo.push("rustc-cfg", "torch_linked");
         }
-        if let Some(recipe) = tensorflow {
+        if let Some(mut recipe) = tensorflow {
+            rebind_at_start(cargo, &mut recipe.plan);
             recipe.emit(env, cargo)?;
             let install = &recipe.install;
             let built = format!("{} {} {}", install.version, install.variant, install.lib_dir.display());
@@ -60,6 +63,9 @@ fn main() -> ExitCode {
         if can_load.is_err() && (loads_torch || loads_tensorflow) {
             return if env.is_docs_rs()? { Ok(()) } else { can_load };
         }
+        if loads_torch || loads_tensorflow {
+            tensorlink_build::check_spelling(env)?;
+        }
         if loads_torch {
             let headers = find(env, cargo, "torch", true, torch::Headers::from_env)?;
             headers.iter().for_each(|headers| publish_headers(cargo, &headers.include_dir, headers.version));
@@ -71,6 +77,13 @@ fn main() -> ExitCode {
         }
         Ok(())
     })
+}
+
+/// Has a program keep the folded-in code of a shared library apart from that of its other libraries.
+fn rebind_at_start(cargo: &mut Directives, plan: &mut LinkPlan) {
+    if plan.preinit("tensorlink_rebind") {
+        cargo.push("rustc-cfg", "rebinds");
+    }
 }
 
 /// Tells dependents which headers the shim was compiled with, whether libtorch is linked or loaded at run time.

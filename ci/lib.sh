@@ -12,6 +12,14 @@ fail() {
   exit 1
 }
 
+# forbid MESSAGE PATTERN COMMAND...: fails if a line that the command prints matches, or if the command fails or prints nothing.
+forbid() {
+  local said status=0
+  said=$("${@:3}") && [[ -n $said ]] || fail "this check could not run: ${*:3}"
+  grep -E -- "$2" <<<"$said" || status=$?
+  ((status == 1)) || fail "$1"
+}
+
 link_tests() { cargo --quiet link-tests "$@"; }
 
 # Waits for the jobs with these process IDs, and fails as soon as one has.
@@ -59,6 +67,21 @@ install_packages() {
   "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq install -y --no-install-recommends "${missing[@]}" >/dev/null
 }
 
+# apt_get_debian_13 deb|deb-src ARGUMENT...: runs apt-get on Debian 13's packages, from the mirror that the system uses.
+# Its state is in the folder `apt` of the current one, so the system's own is left alone.
+apt_get_debian_13() {
+  local mirror private
+  # shellcheck disable=SC2016 # apt expands these.
+  mirror=$(apt-get indextargets --no-release-info --format '$(RELEASE) $(REPO_URI)' | awk '$1 == "bookworm" && !seen++ { print $2 }')
+  rm -rf apt
+  mkdir -p apt/lists/partial apt/cache apt/parts
+  echo "$1 [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] ${mirror:?apt has no mirror of Debian 12} trixie main" >apt/sources.list
+  private=(-qq -o "Dir::Etc::sourcelist=$PWD/apt/sources.list" -o "Dir::Etc::sourceparts=$PWD/apt/parts"
+    -o "Dir::State::lists=$PWD/apt/lists" -o "Dir::Cache=$PWD/apt/cache" -o "APT::Sandbox::User=$(id -un)")
+  apt-get "${private[@]}" update
+  apt-get "${private[@]}" "${@:2}"
+}
+
 conda=$(command -v micromamba || command -v mamba || command -v conda) || true
 
 # conda_prefix DIR PACKAGE...: installs packages of conda-forge, unless an earlier run has.
@@ -88,7 +111,7 @@ all_features=ops,autograd,jit,aoti,accelerators
 
 # Drops the caller's settings, and keeps build products in the cache.
 isolate() {
-  unset "${!LIBTORCH@}" TENSORFLOW_DIR TF_RUST_DOWNLOAD_DIR RUSTFLAGS DOCS_RS TENSORLINK_{RUNTIME_PATH,REQUIRE,BACKENDS,STATIC_KEEP,STATIC_OPS,RECORD_OPS,EXTRA_LIBS}
+  unset "${!LIBTORCH@}" TENSORFLOW_DIR TF_RUST_DOWNLOAD_DIR RUSTFLAGS DOCS_RS TENSORLINK_{RUNTIME_PATH,REQUIRE,BACKENDS,STATIC_KEEP,STATIC_OPS,RECORD_OPS,BORROW,EXTRA_LIBS}
   export CARGO_TARGET_DIR=$cache/target TENSORLINK_CACHE_DIR=$cache/shims CARGO_INCREMENTAL=0 CARGO_PROFILE_DEV_DEBUG=0
   cd "$checkout" || exit
 }
@@ -96,7 +119,7 @@ isolate() {
 # Deletes the installs that only ci/full uses, but for the static build, which takes long to make.
 drop_extra_installs() {
   rm -rf "$oldest_rust" "$cache/target/oldest" "$cache"/fetched/v1/{torch-2.{0.1,5.1,10.0,11.0}+*,tensorflow-*-conda} \
-    "$cache"/fetched/tensorflow-and-cuda "$cache"/platforms/{torch-*-manylinux*,torch-*-macosx*,tensorflow-*,ziglang-*,windows-rust-*}
+    "$cache"/fetched/tensorflow-and-cuda "$cache"/platforms/{torch-*-manylinux*,torch-*-macosx*,tensorflow-*,ziglang-*,ld64,sccache,glibc-*,windows-rust-*}
 }
 
 is_cache_small() {

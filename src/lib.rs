@@ -16,6 +16,8 @@
 
 #[cfg(all(feature = "runtime-load", any(feature = "torch-api", feature = "tensorflow-api")))]
 mod dynamic;
+#[cfg(any(rebinds, torch_loaded, tensorflow_loaded))]
+mod rebind;
 #[cfg(all(feature = "runtime-load", any(feature = "torch-api", feature = "tensorflow-api")))]
 pub mod runtime;
 #[cfg(feature = "tensorflow-api")]

@@ -5,6 +5,7 @@
 #include <ATen/core/dispatch/Dispatcher.h>
 #include <torch/csrc/jit/frontend/function_schema_parser.h>
 
+#include <algorithm>
 #include <mutex>
 
 struct tl_kernel_call {
@@ -14,6 +15,21 @@ struct tl_kernel_call {
 
 namespace tl {
 namespace {
+
+bool is_written(const c10::AliasInfo &alias) {
+  const auto &inner = alias.containedTypes();
+  return alias.isWrite() || std::any_of(inner.begin(), inner.end(), is_written);
+}
+
+// Tells autograd that these tensors change, so that a backward pass refuses those that it has saved.
+void bump_versions(const c10::IValue &value) {
+  if (value.isTensor() && value.toTensor().defined()) {
+    value.toTensor().unsafeGetTensorImpl()->bump_version();
+  } else if (value.isList()) {
+    const auto items = value.toListRef();
+    std::for_each(items.begin(), items.end(), bump_versions);
+  }
+}
 
 class CallbackKernel final : public c10::OperatorKernel {
 public:
@@ -25,6 +41,10 @@ public:
     std::vector<Result> owners;
     std::vector<tl_value> arguments;
     for (size_t index = first; index < stack->size(); ++index) {
+      // This comes before the kernel, which may fail after it has written.
+      if (const auto &alias = call.schema.arguments()[index - first].alias_info(); alias && is_written(*alias)) {
+        bump_versions((*stack)[index]);
+      }
       arguments.push_back(owners.emplace_back((*stack)[index]).get());
     }
     rethrow(kernel_(context_, &call, arguments.data(), arguments.size()));

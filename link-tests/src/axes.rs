@@ -49,7 +49,7 @@ axis!(
 
 axis!(
     /// The part of the matrix that a cell is in.
-    Section { Product = "product", Pairwise = "pairwise", Task = "task", Listed = "listed", Control = "control" }
+    Section { Product = "product", Pairwise = "pairwise", Task = "task", Listed = "listed", Neighbour = "neighbour", Control = "control" }
 );
 
 axis!(
@@ -82,6 +82,16 @@ axis!(
         /// The program also links libtorch. TensorFlow is loaded and called first, and passes a tensor to libtorch.
         ToTorch = "to-torch",
     }
+);
+
+axis!(
+    /// Another library of the program, whose code libtorch or TensorFlow has folded in too.
+    Neighbour { OpenSsl = "openssl", OpenBlas = "openblas", Miniz = "miniz" }
+);
+
+axis!(
+    /// Where the program's source names the neighbour's crate.
+    Order { First = "first", Last = "last" }
 );
 
 axis!(

@@ -9,6 +9,17 @@ pub fn of(cell: &Cell) -> Cell {
     let plain = Cell { opt: cell.opt, linker: cell.linker, control: Some(Control::Plain), ..base };
     // Against shared libtorch the plain link can keep CUDA by accident, but a program that calls only c10 cannot.
     let c10 = Cell { control: Some(Control::C10), ..plain };
+    match cell.neighbour {
+        // With the other order, the linker gives OpenSSL every import of the program.
+        Some((Neighbour::OpenSsl, _)) if !cell.is_static() => {
+            return Cell { neighbour: Some((Neighbour::OpenSsl, Order::First)), ..plain };
+        }
+        // The static install has neither MKL nor TLS, so those two have nothing to clash with there.
+        Some((neighbour, _)) if neighbour == Neighbour::Miniz || !cell.is_static() => {
+            return Cell { neighbour: cell.neighbour, ..plain };
+        }
+        _ => {}
+    }
     match library {
         Library::Static | Library::StandIn | Library::Slice if cell.section == Section::Product => {
             Cell { lto: cell.lto, compiler: cell.compiler, ..plain }
@@ -35,7 +46,7 @@ pub fn added_to(mut cells: Vec<Cell>) -> Vec<Cell> {
     }
     let libraries: Vec<_> = cells.iter().map(|cell| cell.library).collect();
     cells.sort_by_cached_key(|cell| {
-        let row = cell.control.map(|control| (control, cell.job, cell.opt, cell.lto, cell.linker));
+        let row = cell.control.map(|control| (control, cell.job, cell.neighbour, cell.opt, cell.lto, cell.linker));
         (libraries.iter().position(|library| *library == cell.library), row)
     });
     cells

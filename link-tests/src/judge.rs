@@ -14,6 +14,12 @@ use tensorlink_build::torch::{Backend, Install};
 /// What a program printed.
 pub struct Observation(String);
 
+impl From<String> for Observation {
+    fn from(printed: String) -> Self {
+        Self(printed)
+    }
+}
+
 impl Observation {
     /// Runs a command that must succeed.
     pub fn of(command: &mut Command) -> Result<Self> {

@@ -9,6 +9,7 @@ pub mod inspect;
 pub mod judge;
 mod loading;
 pub mod matrix;
+pub mod neighbours;
 mod pairwise;
 pub mod platform;
 pub mod provision;

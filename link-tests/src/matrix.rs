@@ -6,9 +6,11 @@ use crate::{controls, pairwise};
 
 /// Every cell with its control, those of shared libtorch first.
 pub fn cells() -> Vec<Cell> {
-    let mut cells = product(Library::Shared, Lto::ALL, Linker::ALL);
+    let mut cells = product(Library::Shared, Lto::ALL, Linker::LINUX);
     cells.extend(pairwise(Library::Shared));
-    let grid = product(Library::Shared, &[Lto::Off], Linker::ALL);
+    cells.extend(beside(Library::Shared, Neighbour::OpenBlas, Linker::LINUX));
+    cells.extend(beside(Library::Shared, Neighbour::Miniz, Linker::LINUX));
+    let grid = product(Library::Shared, &[Lto::Off], Linker::LINUX);
     cells.extend(grid.into_iter().map(|cell| Cell {
         section: Section::Control,
         control: Some(Control::Plain),
@@ -18,20 +20,23 @@ pub fn cells() -> Vec<Cell> {
     // Each of these compiles the loader anew, and the linker has little to do with it.
     cells.extend(product(Library::Loaded, &[Lto::Off, Lto::Fat], &[Linker::RustLld]));
     let last = cells[cells.len() - 1];
-    cells.extend(Linker::ALL[1..].iter().map(|&linker| Cell { linker, ..last }));
+    cells.extend(Linker::LINUX[1..].iter().map(|&linker| Cell { linker, ..last }));
 
-    cells.extend(product(Library::Slice, &[Lto::Off], Linker::ALL));
-    cells.extend(listed(product(Library::Slice, &[Lto::Off], Linker::ALL)));
+    cells.extend(product(Library::Slice, &[Lto::Off], Linker::LINUX));
+    cells.extend(listed(product(Library::Slice, &[Lto::Off], Linker::LINUX)));
     cells.extend(product(Library::Static, &[Lto::Off, Lto::Fat], &[Linker::RustLld]));
     cells.extend(pairwise(Library::Static));
     cells.extend(Task::ALL.iter().map(|task| Cell { task: Some(*task), ..Cell::new(Library::Static, Section::Task) }));
     cells.extend(listed(product(Library::Static, &[Lto::Off], &[Linker::RustLld])));
     for task in [Task::Inference, Task::TorchScript] {
         let cell = Cell { task: Some(task), ..Cell::new(Library::Static, Section::Listed) };
-        cells.extend(Linker::ALL.iter().map(|&linker| Cell { linker, ..cell }));
+        cells.extend(Linker::LINUX.iter().map(|&linker| Cell { linker, ..cell }));
     }
+    cells.extend(beside(Library::Static, Neighbour::Miniz, Linker::LINUX));
+    cells.extend(beside(Library::Static, Neighbour::OpenBlas, &[Linker::RustLld]));
+    cells.extend(beside(Library::Static, Neighbour::OpenSsl, &[Linker::RustLld]));
     let control = Cell { control: Some(Control::Plain), ..Cell::new(Library::Static, Section::Control) };
-    cells.extend(Linker::ALL[1..].iter().map(|&linker| Cell { linker, ..control }));
+    cells.extend(Linker::LINUX[1..].iter().map(|&linker| Cell { linker, ..control }));
 
     cells.push(Cell::new(Library::StandIn, Section::Product));
     cells.extend(tensorflow());
@@ -45,18 +50,28 @@ fn listed(cells: Vec<Cell>) -> impl Iterator<Item = Cell> {
     cells.into_iter().map(|cell| Cell { section: Section::Listed, ..cell })
 }
 
+/// Returns the cells that have a neighbour, in both orders.
+fn beside(library: Library, neighbour: Neighbour, linkers: &[Linker]) -> Vec<Cell> {
+    let base = Cell::new(library, Section::Neighbour);
+    let orders = Order::ALL.iter().map(|&order| Cell { neighbour: Some((neighbour, order)), ..base });
+    orders.flat_map(|cell| linkers.iter().map(move |&linker| Cell { linker, ..cell })).collect()
+}
+
 fn tensorflow() -> Vec<Cell> {
-    let mut cells = product(Library::TensorFlow, &[Lto::Off, Lto::Fat], Linker::ALL);
+    let mut cells = product(Library::TensorFlow, &[Lto::Off, Lto::Fat], Linker::LINUX);
     let task = Cell::new(Library::TensorFlow, Section::Task);
-    let with_each_linker = |cell: Cell| Linker::ALL.iter().map(move |&linker| Cell { linker, ..cell });
+    let with_each_linker = |cell: Cell| Linker::LINUX.iter().map(move |&linker| Cell { linker, ..cell });
     cells.extend([Mode::Origin, Mode::System].into_iter().flat_map(|mode| with_each_linker(Cell { mode, ..task })));
     cells.extend(Job::ALL.iter().flat_map(|&job| with_each_linker(Cell { job: Some(job), ..task })));
+    cells.extend(beside(Library::TensorFlow, Neighbour::OpenSsl, Linker::LINUX));
     cells.extend(product(Library::TensorFlowGpu, &[Lto::Fat], &[Linker::RustLld]));
     cells
 }
 
 fn bare(library: Library) -> Vec<Cell> {
-    let (mut cells, task) = (product(library, Lto::ALL, &[Linker::RustLld]), Cell::new(library, Section::Task));
+    let linkers: &[_] = if library == Library::MacOs { &[Linker::RustLld, Linker::Ld64] } else { &[Linker::RustLld] };
+    let mut cells = product(library, Lto::ALL, &[Linker::RustLld]);
+    let task = Cell::new(library, Section::Task);
     let mut controls = cells.clone();
     if library == Library::MacOs {
         // Without dead-stripping, Apple's linker drops no dylib, so a control would lose nothing.
@@ -71,7 +86,7 @@ fn bare(library: Library) -> Vec<Cell> {
         control: Some(Control::C10),
         ..cell
     }));
-    cells
+    cells.into_iter().flat_map(|cell| linkers.iter().map(move |&linker| Cell { linker, ..cell })).collect()
 }
 
 /// Returns a few cells for Arm. Each takes seconds to start, and the shared cells already cover every linker.
@@ -103,7 +118,7 @@ fn pairwise(library: Library) -> Vec<Cell> {
     let sizes = [
         Consumer::ALL.len(),
         opts,
-        Linker::ALL.len(),
+        Linker::LINUX.len(),
         Lto::ALL.len(),
         Mode::ALL.len(),
         Compiler::ALL.len(),
@@ -115,7 +130,7 @@ fn pairwise(library: Library) -> Vec<Cell> {
     let cell = |row: &[usize]| Cell {
         consumer: Consumer::ALL[row[0]],
         opt: Opt::ALL[row[1]],
-        linker: Linker::ALL[row[2]],
+        linker: Linker::LINUX[row[2]],
         lto: Lto::ALL[row[3]],
         mode: Mode::ALL[row[4]],
         compiler: Compiler::ALL[row[5]],

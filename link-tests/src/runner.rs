@@ -6,7 +6,7 @@ use crate::compile;
 use crate::judge::{self, Observation};
 use crate::siblings::Siblings;
 use crate::workspace::Slot;
-use crate::{Result, controls, inspect, loading, platform, provision, slice, tensorflow, verdict};
+use crate::{Result, controls, inspect, loading, neighbours, platform, provision, slice, tensorflow, verdict};
 use cargo_tensorlink::matrix::{self, Report, Toolchain};
 use cargo_tensorlink::output::status;
 use serde_json::{Value, json};
@@ -158,6 +158,9 @@ impl Runner {
         if let Some(reason) = self.toolchain.obstacle(cell.linker).or_else(no_compiler) {
             return Some(reason);
         }
+        if let Some(Err(error)) = cell.neighbour.map(|_| platform::provision::conda()) {
+            return Some(error.to_string());
+        }
         let needs_cuda = cell.library == Library::Loaded || (cell.control == Some(Control::Plain) && !cell.is_static());
         let lacks_cuda = matches!(install, Subject::Torch(install) if !install.backends.contains(&Backend::Cuda));
         (needs_cuda && lacks_cuda).then(|| "this libtorch has no CUDA to lose".into())
@@ -165,6 +168,9 @@ impl Runner {
 
     fn check(&self, cell: &Cell, install: &Subject, siblings: &Siblings) -> Result<Verdict> {
         let slot = Slot::acquire()?;
+        if cell.neighbour.is_some() {
+            return neighbours::check(cell, install, &slot, &self.toolchain, siblings);
+        }
         let install = match install {
             Subject::Torch(install) => install,
             Subject::TensorFlow(install) => return tensorflow::check(cell, install, &slot, &self.toolchain),

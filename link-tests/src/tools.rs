@@ -35,6 +35,15 @@ pub fn source_of(name: &str, dir: &Path) -> Result<PathBuf> {
     Ok(Path::new(manifest).with_file_name(""))
 }
 
+/// Downloads a release of a crate, and returns its folder.
+pub fn download_crate(name: &str, release: &str) -> Result<PathBuf> {
+    let package = tempfile::tempdir()?;
+    let manifest =
+        format!("package.name = \"user\"\nlib.path = \"Cargo.toml\"\ndependencies.{name} = \"={release}\"\n");
+    fs::write(package.path().join("Cargo.toml"), manifest)?;
+    source_of(name, package.path())
+}
+
 /// A build of the tch fixture. All share one target folder, since stock torch-sys takes minutes to compile.
 #[derive(Clone)]
 pub struct OnTch {

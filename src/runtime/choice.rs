@@ -67,6 +67,9 @@ pub struct Plan {
     /// The GPU architectures that the install has kernels for, if CUDA is loaded.
     #[allow(dead_code)]
     pub kernels: Option<Kernels>,
+    /// A message for each loaded backend that will lack a file which is opened later.
+    #[allow(dead_code)]
+    pub shortages: Vec<String>,
 }
 
 /// A kind of install that can be loaded.
@@ -189,12 +192,14 @@ impl Request<'_> {
             return Err(Error::new(format_args!("it needs the driver's {}", driver.name)));
         }
         check(install, Some(&chain.graph))?;
-        self.check_neighbours(&chain.graph)?;
+        super::neighbours::check(self.loaded, &chain.graph)?;
 
         roots.truncate(own.len());
         let main = roots.iter().find(|object| object.path() == path).map(|object| soname(object).to_owned());
         roots.extend([chain.extra, chain.exposed, chain.early].concat());
-        chain.later.shortages().iter().filter(|_| with_cuda).for_each(|(_, error)| (self.trace)(&error.with_advice()));
+        let shortages = chain.later.shortages().into_iter().filter(|_| with_cuda);
+        let shortages: Vec<_> = shortages.map(|(_, error)| error.with_advice()).collect();
+        shortages.iter().for_each(|line| (self.trace)(line));
         // A relative or empty entry would make the system's loader look in the working folder. In that case every needed
         // library is opened by its path, which leaves the loader nothing to search for.
         let library_path = self.env.given(vars::LD_LIBRARY_PATH);
@@ -208,24 +213,6 @@ impl Request<'_> {
             backends.into_iter().filter(|(_, file)| own.contains(file)).map(|(backend, _)| backend).collect();
         let (name, source, passed_over) = (L::PACKAGE.title, source.to_owned(), Vec::new());
         let library = Library { name, path, version, variant, backends: Vec::new(), source, passed_over, installed };
-        Ok(Plan { library, soname: main.unwrap_or_default(), backends, files, kernels })
-    }
-
-    /// Refuses another release of a library that the process has, such as protobuf, if the two would share variables.
-    fn check_neighbours(&self, graph: &Graph) -> Result<()> {
-        for new in graph.loaded.iter().map(|library| &library.object) {
-            for old in self.loaded.iter().filter(|path| link_name(path) == link_name(new.path())) {
-                let Some(old) = SharedObject::open(old).ok().filter(|old| soname(old) != soname(new)) else { continue };
-                let symbols = old.symbols()?;
-                if new.find_export(|export| (export.unique && symbols.defines(export.name)).then_some(()))?.is_some() {
-                    return Err(Error::new(format_args!(
-                        "it needs {}, which would share its variables with another release",
-                        soname(new)
-                    ))
-                    .with("loaded", old.path().display()));
-                }
-            }
-        }
-        Ok(())
+        Ok(Plan { library, soname: main.unwrap_or_default(), backends, files, kernels, shortages })
     }
 }

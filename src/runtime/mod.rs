@@ -24,6 +24,8 @@ mod error;
 #[cfg(torch_loaded)]
 mod fit;
 #[cfg(any(torch_loaded, tensorflow_loaded))]
+mod neighbours;
+#[cfg(any(torch_loaded, tensorflow_loaded))]
 mod search;
 #[cfg(any(torch_loaded, tensorflow_loaded))]
 mod system;

@@ -56,8 +56,16 @@ impl Loader<'_> {
         Ok(plan)
     }
 
-    /// Opens the plan's files, and returns its main library.
+    /// Opens the plan's files, keeps their folded-in code apart from the program's, and returns the main library.
     pub(super) fn open(&self, plan: &Plan) -> Result<Handle, Error> {
+        crate::rebind::after_opening(|| self.open_files(plan)).map_err(|error| {
+            let cause = format!("cannot keep the code of {} apart from the program's", plan.library.name);
+            let help = "let the program call mmap and mprotect";
+            Error::failed(tensorlink_locate::Error::new(cause).with("reason", error).help(help))
+        })?
+    }
+
+    fn open_files(&self, plan: &Plan) -> Result<Handle, Error> {
         // SAFETY: each file has been read, and is a part of the install that the program asked for.
         let open = |file: &PathBuf| unsafe { Handle::open(file, false) };
         for file in &plan.files {

@@ -61,6 +61,12 @@ pub fn is_privileged() -> bool {
     unsafe { libc::getauxval(libc::AT_SECURE) != 0 }
 }
 
+/// Returns whether the main thread's stack is executable, as it is if the program or a tunable of glibc asked for that.
+pub fn has_executable_stack() -> bool {
+    let maps = std::fs::read("/proc/self/maps").unwrap_or_default();
+    String::from_utf8_lossy(&maps).lines().any(|line| line.ends_with("[stack]") && line.contains(" rwx"))
+}
+
 /// A file in memory from which code can be run.
 pub struct MemoryFile(File);
 

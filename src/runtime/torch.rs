@@ -52,7 +52,11 @@ mod loaded {
     use std::ffi::{CString, c_char};
     use std::os::unix::ffi::OsStrExt;
     use std::sync::atomic::Ordering;
-    use tensorlink_locate::{Env, Target, Version, inspect::SharedObject, torch::gpu_lines};
+    use tensorlink_locate::{
+        Env, Target, Version,
+        inspect::SharedObject,
+        torch::{gpu_lines, lacks_lines},
+    };
 
     // This defines `SHIM`, `VERSION`, `CXX11_ABI`, and `NEEDED`, the place of the shim's `DT_NEEDED` name for libtorch.
     include!(concat!(env!("OUT_DIR"), "/torch-shim.rs"));
@@ -105,6 +109,7 @@ mod loaded {
         };
         let arch = Target::from_env(&Env::default())?.arch;
         let gpus = plan.kernels.as_ref().map(|kernels| gpu_lines(kernels, arch)).unwrap_or_default();
+        let record = gpus + &lacks_lines(plan.shortages.iter().cloned());
         type Describe = unsafe extern "C" fn(*const c_char, *const c_char, u32, u32, *const c_char);
         // SAFETY: the build script defines the function with this type, and the strings are never freed.
         unsafe {
@@ -116,7 +121,7 @@ mod loaded {
                 text(lib_dir),
                 bits(installed),
                 bits(&plan.backends),
-                text(gpus.as_bytes()),
+                text(record.as_bytes()),
             );
         }
         // Another thread may call meanwhile. It must be able to read and free whatever it gets, so those functions go first.

@@ -27,6 +27,9 @@ pub struct Report {
     pub loaded_version: String,
     /// The file that holds the loaded libtorch's CPU code.
     pub loaded_path: PathBuf,
+    /// One message for each backend that lacked a file which it opens after the start, when the program was built or
+    /// loaded libtorch. Each names the files and the fix.
+    pub missing_files: Vec<String>,
     /// One entry for each device type.
     pub backends: Vec<BackendReport>,
 }
@@ -66,6 +69,7 @@ pub fn report() -> Result<Report, Error> {
             static_operators: list(tl_built_static_operators()),
             loaded_version: string(|out| tl_loaded_version(out))?,
             loaded_path: string(|out| tl_loaded_path(out))?.into(),
+            missing_files: string(|out| tl_missing_files(out))?.lines().map(str::to_owned).collect(),
             backends: DEVICE_TYPES.into_iter().map(backend).collect::<Result<_, _>>()?,
         })
     }
@@ -131,9 +135,7 @@ impl fmt::Display for Report {
                 write!(f, " ({} devices)", status.device_count)?;
             }
         }
-        self.backends
-            .iter()
-            .filter_map(|backend| backend.problem.as_ref())
-            .try_for_each(|problem| write!(f, "\n{problem}"))
+        let problems = self.backends.iter().filter_map(|backend| backend.problem.as_ref());
+        problems.chain(&self.missing_files).try_for_each(|problem| write!(f, "\n{problem}"))
     }
 }

@@ -154,3 +154,22 @@ fn a_custom_function_can_write_to_its_input_and_give_what_has_no_gradient() {
     backward(&copy, &[1.], 0).unwrap();
     assert_eq!((negated.0, grad(&x), requires_grad(&flag)), (copy.0, Some(vec![-1.]), false));
 }
+
+#[test]
+fn a_kernel_that_writes_to_a_saved_tensor_stops_the_backward_pass() {
+    let define = |schema| define_operator(schema, c"CPU", |_| Ok(())).unwrap();
+    define(c"writes::nothing(Tensor x) -> ()");
+    define(c"writes::one(Tensor(a!) x) -> ()");
+    define(c"writes::maybe(Tensor(a!)? x) -> ()");
+    define(c"writes::each(Tensor(a!)[] x) -> ()");
+    for name in ["nothing", "one", "maybe", "each"] {
+        let (x, saved) = (leaf(&[1.]), vector(&[3.]));
+        let product = call("aten::mul.Tensor", &[x.value(), saved.value()]);
+        let list = [saved.value()];
+        try_call(&format!("writes::{name}"), &[if name == "each" { V::list(&list) } else { list[0] }]).unwrap();
+        match name {
+            "nothing" => backward(&product, &[1.], 0).unwrap(),
+            _ => assert_fails(backward(&product, &[1.], 0), TL_ERROR_OTHER, "modified by an inplace operation"),
+        }
+    }
+}

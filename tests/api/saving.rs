@@ -26,3 +26,45 @@ fn saved_views_still_share_memory_and_a_failed_save_keeps_the_file() {
     call("aten::add_.Scalar", &[loaded.entry("base").value(), V::int(10)]);
     assert_eq!(loaded.to_string(), "{'base': <11 12 13 14>, 'column': <12 14>, 'step': [-1]}");
 }
+
+#[cfg(unix)]
+#[test]
+fn a_save_keeps_the_files_mode_and_clears_up_after_a_killed_one() {
+    use std::fs::{self, File, Permissions};
+    use std::os::unix::fs::PermissionsExt;
+    let dir = tempfile::tempdir().unwrap();
+    let path = dir.path().join("w.pt");
+    let [running, killed] = [0, 1].map(|number| dir.path().join(format!("w.pt.saving-{number}.tmp")));
+    let claim = File::create(&running).unwrap();
+    claim.lock().unwrap();
+    fs::write(&killed, "half a file").unwrap();
+    save(&V::int(1), &path).unwrap();
+    assert!(running.exists() && !killed.exists());
+
+    claim.unlock().unwrap();
+    for mode in [0o664, 0o666, 0o400] {
+        fs::set_permissions(&path, Permissions::from_mode(mode)).unwrap();
+        save(&V::int(2), &path).unwrap();
+        assert_eq!(path.metadata().unwrap().permissions().mode() & 0o777, mode);
+    }
+    assert_eq!(fs::read_dir(&dir).unwrap().count(), 1);
+}
+
+#[cfg(unix)]
+#[test]
+fn saves_to_one_file_at_once_each_leave_a_whole_file() {
+    let dir = tempfile::tempdir().unwrap();
+    let path = dir.path().join("w.pt");
+    std::thread::scope(|scope| {
+        for _ in 0..4 {
+            scope.spawn(|| {
+                for _ in 0..25 {
+                    save(&V::int(7), &path).unwrap();
+                    let loaded = Owned::of(|out| unsafe { tl_state_dict_load(c_path(&path).as_ptr(), out) });
+                    assert_eq!(loaded.unwrap().to_string(), "7");
+                }
+            });
+        }
+    });
+    assert_eq!(std::fs::read_dir(&dir).unwrap().count(), 1);
+}

@@ -19,9 +19,12 @@ pub(crate) struct Cache {
 
 /// Returns a short name for a key. The hash is FNV-1a, because the standard hasher may change with the Rust release.
 pub(crate) fn digest(key: &[u8]) -> String {
-    let hash = key
-        .iter()
-        .fold(0xcbf2_9ce4_8422_2325_u64, |hash, byte| (hash ^ u64::from(*byte)).wrapping_mul(0x100_0000_01b3));
+    let (mut hash, mut rest) = (0xcbf2_9ce4_8422_2325_u64, key);
+    // A build script is not optimised, and there an iterator would take several times as long over an archive.
+    while let [byte, after @ ..] = rest {
+        hash = (hash ^ *byte as u64).wrapping_mul(0x100_0000_01b3);
+        rest = after;
+    }
     format!("{hash:016x}")
 }
 

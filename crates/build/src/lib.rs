@@ -18,6 +18,7 @@ mod cxx;
 mod files;
 mod link;
 mod settings;
+mod spelling;
 pub mod tensorflow;
 pub mod torch;
 
@@ -26,5 +27,6 @@ pub use cargo::{Directives, run};
 pub use cc;
 pub use cxx::{CxxSettings, Shim};
 pub use link::{Link, LinkPlan, Pin, Registrar, RuntimePath};
+pub use spelling::check_spelling;
 pub use tensorlink_inspect::{Arch, Error as InspectError, Format};
 pub use tensorlink_locate::{Env, Error, ErrorKind, Result, Target, Version};

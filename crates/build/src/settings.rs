@@ -2,15 +2,16 @@
 
 use crate::files::link_name;
 use crate::link::extras::{Extras, Host};
-use crate::{Env, Error, Result, RuntimePath};
+use crate::{Env, Error, Result};
 use std::fmt::Display;
 use std::path::Path;
 use tensorlink_locate::{Backend, Package, vars};
+use tensorlink_symbols::Library;
 
 pub(crate) const TORCH: Host =
-    Host { title: Package::TORCH.title, core: "c10", prefixes: &["libtorch", "libc10"], loader: "tl_library_load" };
+    Host { library: &Library::TORCH, core: "c10", prefixes: &["libtorch", "libc10"], loader: "tl_library_load" };
 pub(crate) const TENSORFLOW: Host =
-    Host { title: Package::TENSORFLOW.title, core: "tensorflow_framework", prefixes: &[], loader: "TF_LoadLibrary" };
+    Host { library: &Library::TENSORFLOW, core: "tensorflow_framework", prefixes: &[], loader: "TF_LoadLibrary" };
 
 /// Returns the plug-ins for one library. In a build that links both, a plug-in belongs to the library that it calls.
 pub(crate) fn extras(env: &Env, package: &Package) -> Result<Extras> {
@@ -37,23 +38,6 @@ pub(crate) fn extras(env: &Env, package: &Package) -> Result<Extras> {
         .help(format_args!("turn on the feature `{other}` of tensorlink-sys, or leave the file out")));
     }
     Ok(extras)
-}
-
-/// Checks `TENSORLINK_RUNTIME_PATH`. It may name any crate's link, so only a near miss of a library's name is refused.
-pub(crate) fn check_runtime_path(env: &Env) -> Result<()> {
-    for Package { name, .. } in [Package::TORCH, Package::TENSORFLOW] {
-        // Each near miss lacks one letter, has two letters swapped, or is the name of the Python project.
-        let lacking = (0..name.len()).map(|at| [&name[..at], &name[at + 1..]].concat());
-        let swapped =
-            (1..name.len()).map(|at| [&name[..at - 1], &name[at..=at], &name[at - 1..at], &name[at + 1..]].concat());
-        let typos: Vec<_> = lacking.chain(swapped).chain([format!("py{name}")]).collect();
-        let mut words = RuntimePath::all(env, name)?.into_iter().filter_map(|(word, _)| word);
-        if let Some(word) = words.find(|word| typos.contains(&word.to_lowercase())) {
-            let cause = format!("{} names an unknown library, {word:?}", vars::RUNTIME_PATH);
-            return Err(Error::new(cause).help(format_args!("write {name}")));
-        }
-    }
-    Ok(())
 }
 
 /// Returns the backends that a setting lists for one library: bare names, and names such as `torch:cuda`.

@@ -168,6 +168,11 @@ impl Env {
         self.vars.get(OsStr::new(name))?.to_str().filter(|value| !value.is_empty())
     }
 
+    /// Returns the names of all variables, but for those that are not UTF-8.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.vars.keys().filter_map(|name| name.to_str())
+    }
+
     /// Returns whether a variable exists, even with an empty value.
     pub fn is_set(&self, name: &str) -> bool {
         self.vars.contains_key(OsStr::new(name))

@@ -20,6 +20,8 @@ pub enum ErrorKind {
     NotFound,
     /// The install is sound, but is for another target or another kind of link.
     Unfit,
+    /// The install is sound, but is too old, or has no headers to build against.
+    Insufficient,
     /// A setting is wrong, a file is damaged, or a tool has failed.
     Other,
 }

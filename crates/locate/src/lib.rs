@@ -4,6 +4,7 @@
 //! This crate writes no file, loads no tensor library and needs no compiler.
 
 mod backend;
+pub mod clashes;
 pub mod cuda;
 mod env;
 mod error;
@@ -12,6 +13,7 @@ pub mod later;
 pub mod needs;
 mod package;
 pub mod search;
+pub mod stack;
 mod target;
 pub mod tensorflow;
 pub mod text;

@@ -122,7 +122,7 @@ fn unreliable(
     if target.format != Format::Elf {
         return Ok(found);
     }
-    for gap in later.gaps.iter().filter(|gap| gap.is_needed && gap.is_library && gap.instead.is_none()) {
+    for gap in later.gaps.iter().filter(|gap| gap.is_missing_library()) {
         found.extend(match &gap.own {
             Some(own) => Some(Rc::clone(own)),
             None => by_start(loader, &target.library_path(env)?, &gap.name),

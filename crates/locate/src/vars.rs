@@ -21,9 +21,29 @@ pub const STATIC_KEEP: &str = "TENSORLINK_STATIC_KEEP";
 pub const STATIC_OPS: &str = "TENSORLINK_STATIC_OPS";
 pub const RECORD_OPS: &str = "TENSORLINK_RECORD_OPS";
 pub const EXTRA_LIBS: &str = "TENSORLINK_EXTRA_LIBS";
+pub const BORROW: &str = "TENSORLINK_BORROW";
 pub const SYSROOT: &str = "TENSORLINK_SYSROOT";
 pub const CACHE_DIR: &str = "TENSORLINK_CACHE_DIR";
 pub const FETCH_DIR: &str = "TENSORLINK_FETCH_DIR";
+pub const TCH_LIST: &str = "TENSORLINK_TCH_LIST";
+pub const TRACE: &str = "TENSORLINK_TRACE";
+
+/// Every setting whose name starts with `TENSORLINK_`.
+pub const OWN: [&str; 13] = [
+    RUNTIME_PATH,
+    REQUIRE,
+    BACKENDS,
+    STATIC_KEEP,
+    STATIC_OPS,
+    RECORD_OPS,
+    EXTRA_LIBS,
+    BORROW,
+    SYSROOT,
+    CACHE_DIR,
+    FETCH_DIR,
+    TCH_LIST,
+    TRACE,
+];
 
 pub const VIRTUAL_ENV: &str = "VIRTUAL_ENV";
 pub const CONDA_PREFIX: &str = "CONDA_PREFIX";

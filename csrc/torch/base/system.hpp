@@ -30,12 +30,17 @@ int64_t write(int file, const void *data, size_t length);
 bool sync(int file);
 void close(int file);
 void remove(const std::string &path);
-bool replace(const std::string &from, const std::string &to);
+
+// Creates a file that will replace `target`, with its permissions and owners, and returns its descriptor or -1. It
+// first removes what a killed process left at `path`, and fails with EEXIST if a running one has claimed that.
+int claim(const std::string &path, const std::string &target);
+
+// These two close a claimed file. The first renames it, and removes it if that fails. The second removes it.
+bool commit(int file, const std::string &path, const std::string &target);
+void abandon(int file, const std::string &path);
 
 // Returns the path with symlinks resolved, or unchanged if it does not exist.
 std::string real_path(const std::string &path);
-
-int process_id();
 
 // Returns a shared library's file name on this system: libc10.so, c10.dll or libc10.dylib.
 std::string library_file(const std::string &name);

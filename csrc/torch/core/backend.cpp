@@ -238,6 +238,16 @@ tl_error *tl_loaded_path(tl_string **out) noexcept {
   return tl::returning(out, [] { return tl::new_string(tl::loaded_path()); });
 }
 
+tl_error *tl_missing_files(tl_string **out) noexcept {
+  return tl::returning(out, [] {
+    std::string lines;
+    for (const std::string &line : tl::recorded("lacks")) {
+      lines += line + "\n";
+    }
+    return tl::new_string(lines);
+  });
+}
+
 tl_error *tl_backend_query(tl_device_type kind, tl_backend_status *out) noexcept {
   return tl::returning(out, [&] {
     tl_backend_status status = tl::registration(kind);

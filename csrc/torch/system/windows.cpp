@@ -93,10 +93,26 @@ void close(int file) { _close(file); }
 
 void remove(const std::string &path) { DeleteFileW(wide(path).c_str()); }
 
-bool replace(const std::string &from, const std::string &to) {
-  const bool is_done = MoveFileExW(wide(from).c_str(), wide(to).c_str(), MOVEFILE_REPLACE_EXISTING);
-  errno = is_done ? 0 : EACCES;
-  return is_done;
+// Windows neither removes nor renames a file that is open, so the open file is the claim. If another save takes the
+// name just before the renaming, that file is open, and this save fails.
+int claim(const std::string &path, const std::string &) {
+  remove(path);
+  return create_new(path, 0);
+}
+
+bool commit(int file, const std::string &path, const std::string &target) {
+  close(file);
+  if (!MoveFileExW(wide(path).c_str(), wide(target).c_str(), MOVEFILE_REPLACE_EXISTING)) {
+    remove(path);
+    errno = EACCES;
+    return false;
+  }
+  return true;
+}
+
+void abandon(int file, const std::string &path) {
+  close(file);
+  remove(path);
 }
 
 std::string real_path(const std::string &path) {
@@ -111,8 +127,6 @@ std::string real_path(const std::string &path) {
   const bool is_on_drive = real.size() > 6 && real.compare(0, 4, R"(\\?\)") == 0 && real[5] == ':';
   return is_on_drive ? real.substr(4) : path;
 }
-
-int process_id() { return int(GetCurrentProcessId()); }
 
 std::string library_file(const std::string &name) { return name + ".dll"; }
 

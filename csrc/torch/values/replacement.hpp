@@ -17,28 +17,28 @@ public:
     if (earlier && !earlier->is_regular) {
       fail(TL_ERROR_FILE, "\"" + path_ + "\" is not a regular file");
     }
-    static std::atomic<unsigned> serial{0};
-    temporary_ = c10::str(path_, ".", os::process_id(), "-", serial++, ".tmp");
-    file_ = os::create_new(temporary_, earlier ? earlier->permissions : 0666);
-    if (file_ < 0) {
-      fail_io("write", path_, errno);
+    // Each save takes the first name that no running save has, and so replaces what a killed one left.
+    constexpr int max_saves = 4096;
+    for (int number = 0; file_ < 0; ++number) {
+      temporary_ = c10::str(path_, ".saving-", number, ".tmp");
+      file_ = os::claim(temporary_, path_);
+      if (file_ < 0 && (errno != EEXIST || number == max_saves)) {
+        fail_io("write", path_, errno);
+      }
     }
   }
   Replacement(const Replacement &) = delete;
   ~Replacement() override {
     if (file_ >= 0) {
-      os::close(file_);
+      os::abandon(file_, temporary_);
     }
-    os::remove(temporary_);
   }
 
   void commit() {
     if (error_ != 0 || !os::sync(file_)) {
       fail_io("write", path_, error_ != 0 ? error_ : errno);
     }
-    // Windows does not rename an open file.
-    os::close(std::exchange(file_, -1));
-    if (!os::replace(temporary_, path_)) {
+    if (!os::commit(std::exchange(file_, -1), temporary_, path_)) {
       fail_io("write", path_, errno);
     }
   }

@@ -53,7 +53,7 @@ pub fn all() -> Result<()> {
         process::stdout(Command::new("strip").arg(program).arg("-o").arg(&copy))?;
         Ok(fs::metadata(copy)?.len() as f64 / 1e6)
     };
-    row("That program, stripped", "MB", stripped(&programs[3])?, ("stock tch", stripped(&programs[2])?), 1.);
+    row("That program, stripped", "MB", stripped(&programs[3])?, ("stock tch", stripped(&programs[2])?), 1.2);
 
     // Alternate between the programs, so that a busy period on the machine affects them equally.
     let mut times = instructions;

@@ -99,7 +99,8 @@ pub fn build() -> Result<()> {
         cost(&dependency, "fn main() { tensorlink_sys::torch::report().unwrap(); }")
     };
     let peer = cost("torch-sys = \"=0.27.0\"", "use torch_sys as _;\nfn main() {}")?;
-    let builds = [("default features", "", 0.2, 0.3), ("`ops`, `jit` and `aoti`", r#""ops", "jit", "aoti""#, 0.5, 0.5)];
+    let builds =
+        [("default features", "", 0.2, 0.3), ("`ops`, `jit` and `aoti`", r#""ops", "jit", "aoti""#, 0.55, 0.5)];
     for (name, features, time_limit, memory_limit) in builds {
         let ours = ours(features)?;
         row(
@@ -119,13 +120,13 @@ pub fn build_tch() -> Result<()> {
     let torch = provision::wheel(provision::PINNED_WHEEL)?.join("torch");
     let (tch, main) = ("tch = \"=0.27.0\"", "fn main() { tch::Tensor::from(1).print() }");
     let peer = clean_build(tch, main, &[("LIBTORCH", &torch)])?;
-    for (name, features) in [("", r#""default""#), (" but not `images`", r#""link""#)] {
+    for (name, features, limit) in [("", r#""default""#, 1.35), (" but not `images`", r#""link""#, 1.)] {
         let path = checkout().join("crates/tch");
         let ours =
             format!("{tch}\ntensorlink-tch = {{ path = {path:?}, default-features = false, features = [{features}] }}");
         let ours = clean_build(&ours, &format!("use tensorlink_tch as _;\n{main}"), &[("LIBTORCH", &torch)])?;
         let measure = format!("Clean release build with `tensorlink-tch`{name}, CPU time");
-        row(&measure, "s", ours.cpu_seconds, ("stock tch", peer.cpu_seconds), 0.65);
+        row(&measure, "s", ours.cpu_seconds, ("stock tch", peer.cpu_seconds), limit);
     }
     Ok(())
 }

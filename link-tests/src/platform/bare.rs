@@ -26,7 +26,10 @@ pub fn cargo(cell: &Cell, install: &Install, slot: &Slot, subcommand: &str) -> R
         .env("TENSORLINK_RUNTIME_PATH", cell.mode.setting());
 
     let sdk = fixture("bare/stand-in-sdk");
-    let mut flags = vec!["-Clinker=rust-lld".to_owned()];
+    let mut flags = match cell.linker {
+        Linker::Ld64 => vec![format!("-Clinker={}", super::provision::ld64()?.display()), "-Clinker-flavor=ld".into()],
+        _ => vec!["-Clinker=rust-lld".to_owned()],
+    };
     if cell.library == Library::MacOs {
         flags.push(format!("-Lnative={}", sdk.display()));
         flags.extend(cell.twist.map(|_| "-Clink-arg=-dead_strip_dylibs".into()));

@@ -45,26 +45,19 @@ pub fn wheel(package: &str, version: &str, platform: &str, has_needs: bool) -> R
     })
 }
 
-pub(super) fn conda() -> Result<PathBuf> {
+pub(crate) fn conda() -> Result<PathBuf> {
     let found = ["micromamba", "mamba", "conda"].iter().find_map(|name| which::which(name).ok());
-    Ok(found.ok_or("there is no micromamba, mamba or conda to install Rust for that target with")?)
+    Ok(found.ok_or("there is no micromamba, mamba or conda to install its packages with")?)
 }
 
-/// Installs packages from conda-forge, without their dependencies.
-pub fn from_conda(folder: &str, platform: Option<&str>, packages: &[String]) -> Result<PathBuf> {
+/// Installs packages from conda-forge, with their dependencies if `has_needs` is set.
+pub fn from_conda(folder: &str, platform: Option<&str>, packages: &[String], has_needs: bool) -> Result<PathBuf> {
     cached(&format!("platforms/{folder}"), |dir| {
         eprintln!("installing {}", packages.join(", "));
         fs::remove_dir(dir)?;
         let mut conda = Command::new(conda()?);
-        conda.args([
-            "create",
-            "--yes",
-            "--quiet",
-            "--no-deps",
-            "--override-channels",
-            "--channel=conda-forge",
-            "--prefix",
-        ]);
+        conda.args(["create", "--yes", "--quiet", "--override-channels", "--channel=conda-forge"]);
+        conda.args((!has_needs).then_some("--no-deps")).arg("--prefix");
         process::stdout(conda.arg(dir).args(packages).envs(platform.map(|platform| ("CONDA_SUBDIR", platform))))?;
         // No test uses the documents, the editor's helper or the sanitizers' runtimes.
         let _ = fs::remove_dir_all(dir.join("share"));
@@ -88,12 +81,18 @@ pub fn rust() -> Result<PathBuf> {
     let targets = [Library::Arm, Library::Windows, Library::MacOs].map(|library| library.target().unwrap_or_default());
     let packages = targets.map(|target| format!("rust-std-{target}={RUST}"));
     let own = [format!("rust={RUST}"), format!("rust-std-{}-unknown-linux-gnu={RUST}", std::env::consts::ARCH)];
-    from_conda(&format!("rust-{RUST}"), None, &[&packages[..], &own].concat())
+    from_conda(&format!("rust-{RUST}"), None, &[&packages[..], &own].concat(), false)
+}
+
+/// Returns Apple's own linker, which conda-forge builds for Linux.
+pub fn ld64() -> Result<PathBuf> {
+    let prefix = from_conda("ld64", None, &["ld64_osx-arm64=956.6".into()], true)?;
+    Ok(prefix.join("bin/arm64-apple-darwin20.0.0-ld"))
 }
 
 /// Returns the sysroot for qemu: the libraries of Debian's cross toolchain, zlib, and a `/proc/cpuinfo`.
 pub fn arm_root() -> Result<PathBuf> {
-    let zlib = from_conda("zlib-aarch64", Some("linux-aarch64"), &["libzlib".into()])?;
+    let zlib = from_conda("zlib-aarch64", Some("linux-aarch64"), &["libzlib".into()], false)?;
     let processors = fs::read_to_string("/proc/cpuinfo")?.lines().filter(|line| line.starts_with("processor")).count();
     cached(&format!("platforms/root-aarch64-{processors}"), |dir| {
         link_entries("/usr/aarch64-linux-gnu/lib".as_ref(), &dir.join("lib"))?;

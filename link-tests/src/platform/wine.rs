@@ -27,11 +27,11 @@ impl Wine {
     /// Sets it up in an empty folder.
     pub fn new(dir: &Path) -> Result<Self> {
         let packages = ["rust", "rust-std-x86_64-pc-windows-msvc"].map(|package| format!("{package}={RUST}"));
-        let rust = from_conda(&format!("windows-rust-{RUST}"), Some("win-64"), &packages)?.join("Library/bin");
+        let rust = from_conda(&format!("windows-rust-{RUST}"), Some("win-64"), &packages, false)?.join("Library/bin");
         let wine = Self { prefix: dir.join("wine"), rust, sdk: dir.join("sdk") };
         process::capture(&mut wine.command("wineboot"))?;
         let system = wine.prefix.join("drive_c/windows/system32");
-        let runtime = from_conda("vc14_runtime", Some("win-64"), &["vc14_runtime".into()])?;
+        let runtime = from_conda("vc14_runtime", Some("win-64"), &["vc14_runtime".into()], false)?;
         for dll in entries(&runtime).iter().filter(|path| name(path).ends_with(".dll")) {
             fs::copy(dll, system.join(name(dll)))?;
         }

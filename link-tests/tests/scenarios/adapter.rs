@@ -19,7 +19,7 @@ fn both(name: &str, features: [&'static str; 2], dir: &Path) -> [impl Fn(&[&str]
 #[test]
 #[ignore = "slow: ci/full runs it"]
 fn every_linker_keeps_cuda_and_the_program_starts_alone() {
-    Linker::ALL.iter().for_each(|linker| tch::cured("line-last", "adapter", *linker));
+    Linker::LINUX.iter().for_each(|linker| tch::cured("line-last", "adapter", *linker));
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! tch's own test suite, from the registry and unchanged but for the two lines of `tensorlink-tch`.
 
 use crate::*;
-use link_tests::tools::source_of;
+use link_tests::tools::download_crate;
 use link_tests::workspace::{cache, checkout};
 use std::fs::{self, OpenOptions};
 use std::io::Write;
@@ -16,11 +16,7 @@ const OLDER: [&str; 12] = [
 fn with_our_lines(release: &str) -> PathBuf {
     let name = format!("tch/suites/{release}-{}", provision::fingerprint(&checkout()));
     let copy = provision::cached(&name, |dir| {
-        let package = tempfile::tempdir()?;
-        let manifest =
-            format!("package.name = \"user\"\nlib.path = \"Cargo.toml\"\ndependencies.tch = \"={release}\"\n");
-        fs::write(package.path().join("Cargo.toml"), manifest)?;
-        process::stdout(Command::new("cp").arg("-rT").arg(source_of("tch", package.path())?).arg(dir))?;
+        process::stdout(Command::new("cp").arg("-rT").arg(download_crate("tch", release)?).arg(dir))?;
         let append =
             |file, text: &str| OpenOptions::new().append(true).open(dir.join(file))?.write_all(text.as_bytes());
         append(

@@ -121,3 +121,15 @@ fn doctor_takes_what_the_build_takes_and_its_pkg_config_file_keeps_cuda_in_cxx()
         &["seen running"],
     );
 }
+
+#[test]
+#[ignore = "slow: ci/full runs it"]
+fn a_bundle_of_tensorflows_wheel_has_its_notices() {
+    let wheel = link_tests::tensorflow::provision::pinned().unwrap();
+    let project = Project::new("".as_ref()).set("TENSORFLOW_DIR", &wheel);
+    let (program, dir) = (project.build("tf-app"), tempfile::tempdir().unwrap());
+    let out = dir.path().join("dist");
+    let said =
+        process::stdout(tensorlink(&["bundle", "--json", "--out", text(&out)]).arg(program.get_program())).unwrap();
+    assert!(said.contains("/tensorflow/THIRD_PARTY_NOTICES.txt") && !said.contains("no licence"), "{said}");
+}

@@ -37,7 +37,7 @@ fn without_a_library_only_a_build_fails_and_it_finds_one_that_is_installed_later
     assert_says(cargo("clippy", &["--", "-Dwarnings"]), 0, &[unbuilt]);
     assert_says(cargo("doc", &["--no-deps"]), 0, &[unbuilt]);
 
-    for (&linker, (opt, lto)) in Linker::ALL.iter().zip([("0", "off"), ("3", "false"), ("3", "thin"), ("z", "fat")]) {
+    for (&linker, (opt, lto)) in Linker::LINUX.iter().zip([("0", "off"), ("3", "false"), ("3", "thin"), ("z", "fat")]) {
         let mut build = cargo("rustc", &["--"]);
         build.env("CARGO_PROFILE_RELEASE_OPT_LEVEL", opt).env("CARGO_PROFILE_RELEASE_LTO", lto);
         let output = process::capture(build.args(hosts::link_args(linker))).unwrap();

@@ -32,7 +32,7 @@ fn the_tensorflow_crate_runs_on_the_wheel_and_downloads_nothing() {
             .current_dir(fixture("tensorflow-crate"));
         cargo
     };
-    for &linker in Linker::ALL {
+    for &linker in Linker::LINUX {
         assert_says(build("cure", linker), 0, &[]);
         assert_facts(
             &mut alone(&target_dir.join("debug/on-tensorflow")),
@@ -105,7 +105,7 @@ fn another_sys_crate_keeps_its_own_registrars_shared_and_static() {
     process::stdout(Command::new("make").current_dir(dir.path())).unwrap();
     let project = Project::new("".as_ref()).set("CODECS_DIR", dir.path());
     for (is_static, kind) in [("0", "dylib"), ("1", "static")] {
-        for &linker in Linker::ALL {
+        for &linker in Linker::LINUX {
             let mut cargo = project.cargo("rustc");
             cargo
                 .args(["--release", "--bin=codecs-sys", "--"])

@@ -178,3 +178,31 @@ fn on_2_5_nvrtc_is_loaded_before_cudnn_asks_for_it() {
         &["is not loaded"],
     );
 }
+
+#[test]
+#[ignore = "slow: ci/full runs it"]
+fn a_missing_part_of_cudnn_fails_a_build_that_requires_cuda_and_is_named_by_any_other() {
+    // A fixed place, so that its shim stays cached.
+    let dir = cache().unwrap().join("work/later-lacking");
+    reset_dir(&dir).unwrap();
+    let torch = linked_copy(&dir);
+    process::stdout(Command::new("cp").arg("-rs").arg(wheel().with_file_name("nvidia")).arg(&dir)).unwrap();
+    fs::remove_file(dir.join("nvidia/cudnn/lib/libcudnn_ops.so.9")).unwrap();
+    Project::new(&torch).set("TENSORLINK_REQUIRE", "cuda").assert_refused(&["libcudnn_ops.so", "TENSORLINK_REQUIRE"]);
+
+    // Without a GPU no convolution gets as far as cuDNN, so a kernel in Rust STANDS IN for one that fails as it would.
+    let main = r#"use tensorlink_sys::torch::*;
+        fn main() {
+            println!("{}", report().unwrap());
+            define_operator(c"a::b() -> ()", c"CompositeExplicitAutograd", |_| Err("unable to find an engine".into())).unwrap();
+            let mut op = std::ptr::null_mut();
+            unsafe { check(tl_op_find(c"a::b".as_ptr(), std::ptr::null(), &mut op)) }.unwrap();
+            println!("{}", unsafe { check(tl_op_call(op, [].as_ptr(), 0, [].as_mut_ptr(), 0)) }.unwrap_err());
+        }"#;
+    let manifest =
+        format!("tensorlink-sys = {{ path = {:?}, features = [\"ops\"] }}", link_tests::workspace::checkout());
+    let mut package = Package::new(&manifest, &[("src/main.rs".into(), main.into())]);
+    package.project = package.project.set("LIBTORCH", torch);
+    let named = "CUDA will fail when it first opens libcudnn_ops.so";
+    assert_says(alone(&package.build().join("user")), 0, &[&format!("\n{named}"), &format!("note:    {named}")]);
+}

@@ -16,7 +16,9 @@ mod installs;
 mod later;
 mod loading;
 mod mutation;
+mod neighbours;
 mod operator_lists;
+mod other_tools;
 mod packages;
 mod packaging;
 mod platforms;
@@ -29,6 +31,7 @@ mod source;
 mod tch;
 mod tensorflow;
 mod toolchain;
+mod user_package;
 
 use link_tests::judge::Observation;
 use link_tests::workspace::{Slot, link_entries};
@@ -38,6 +41,7 @@ use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
+use user_package::Package;
 
 const HAS_CUDA: [(&str, &str); 4] =
     [("guard.cuda", "true"), ("hooks.cuda", "true"), ("kernels.cuda", "true"), ("sum", "11 22 33")];

@@ -180,7 +180,7 @@ fn static_tch_runs_on_the_list_of_its_recording() {
 fn static_code_that_lost_its_variables_fails_to_link_under_each_linker() {
     let project = Project::new(&archives()).set(OPS, "add");
     let toolchain = cargo_tensorlink::matrix::Toolchain::find().unwrap();
-    for linker in Linker::ALL {
+    for linker in Linker::LINUX {
         let mut cargo = project.cargo("rustc");
         cargo.args(["--release", "-p", "tasks", "--features", "torchscript", "--"]);
         cargo.args(toolchain.linker_args(*linker).iter().map(|argument| format!("-Clink-arg={argument}")));

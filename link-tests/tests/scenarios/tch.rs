@@ -59,7 +59,7 @@ fn one_line_gives_cuda_and_a_clean_start() {
 #[test]
 #[ignore = "ci/full runs it"]
 fn with_every_linker_and_in_both_orders() {
-    for &linker in Linker::ALL {
+    for &linker in Linker::LINUX {
         println!(
             "{}: the control {}",
             linker.word(),

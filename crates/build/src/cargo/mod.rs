@@ -24,6 +24,14 @@ impl Directives {
         Ok(())
     }
 
+    /// Makes a file part of the crate's hash in a compiler cache. sccache hashes rustc's arguments and the files that the
+    /// source includes, but not an archive that `#[link]` names, so it would return a crate with an old copy inside.
+    pub(crate) fn hash_input(&mut self, path: &Path) -> Result<()> {
+        let content = std::fs::read(path).map_err(Error::io("read", path))?;
+        self.push("rustc-cfg", format_args!("tensorlink_input_{}", crate::cache::digest(&content)));
+        Ok(())
+    }
+
     /// Gives dependents' build scripts the variable `DEP_<links>_<key>`.
     pub(crate) fn metadata(&mut self, key: &str, value: impl Display) {
         self.push("metadata", format_args!("{key}={value}"));

@@ -21,7 +21,17 @@ pub struct CxxSettings {
 
 impl CxxSettings {
     /// Sets up `build` for C++ that includes the install's headers.
+    ///
+    /// If `CXXFLAGS` has a flag that changes the layout of types, the compiler then stops and names it. Such code would
+    /// link, and would read the library's objects wrongly.
     pub fn configure<'a>(&self, build: &'a mut cc::Build) -> &'a mut cc::Build {
+        let tool = build.clone().cpp(true).cargo_metadata(false).cargo_warnings(false).try_get_compiler();
+        if let Some(flag) = tool.ok().and_then(|tool| super::flags::changed_layout(&tool, self)) {
+            // The message poses as the name of a header, because this function cannot return an error.
+            build
+                .flag("-include")
+                .flag(format!("take {flag} out of CXXFLAGS, since it does not fit the library's types"));
+        }
         // Marked as system headers, the install's headers raise no warnings in the caller's build.
         if self.is_msvc {
             return self.configure_with("-external:I", build.flag("-external:W0"));

@@ -3,7 +3,7 @@
 use super::CxxSettings;
 use crate::{Error, Result};
 
-const STRING_ABI: &str = "_GLIBCXX_USE_CXX11_ABI";
+pub(super) const STRING_ABI: &str = "_GLIBCXX_USE_CXX11_ABI";
 
 /// A flag that changes the C++ ABI or standard.
 pub(super) struct Conflict {
@@ -52,6 +52,14 @@ pub(super) fn conflicts(tool: &cc::Tool, settings: &CxxSettings) -> Vec<Conflict
     let passed_on = words.lines().filter_map(|word| word.strip_prefix("-Wp,")).flat_map(|list| list.split(','));
     let passed_on = passed_on.filter_map(conflict).map(|conflict| Conflict { cure: None, ..conflict });
     words.lines().filter_map(conflict).chain(passed_on).collect()
+}
+
+/// Returns the first of a compiler's arguments that changes the layout of types and still lets the code link.
+pub(super) fn changed_layout(tool: &cc::Tool, settings: &CxxSettings) -> Option<String> {
+    let is_silent = |flag: &String| {
+        ["-D_GLIBCXX_DEBUG", "-D_GLIBCXX_PARALLEL", "-fshort-enums"].iter().any(|start| flag.starts_with(start))
+    };
+    conflicts(tool, settings).into_iter().map(|conflict| conflict.flag).find(is_silent)
 }
 
 /// Returns whether a standard such as `gnu++17` or `c++1z` is older than C++17 or C++20.

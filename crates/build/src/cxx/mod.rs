@@ -3,6 +3,7 @@
 mod compiler;
 mod flags;
 mod jobs;
+mod probe;
 mod shim;
 mod weak;
 

@@ -1,9 +1,9 @@
 //! Compiles a crate's own C++ against an install.
 
 use super::compiler::{self, CxxSettings, command_line, first_error, no_compiler, run};
-use super::flags;
 use super::jobs::in_parallel;
 use super::weak::WeakImports;
+use super::{flags, probe};
 use crate::cache::{Cache, digest};
 use crate::{Directives, Env, Error, Result, Target, files};
 use std::ffi::OsString;
@@ -122,6 +122,7 @@ impl Shim {
     pub fn compile(&self, env: &Env, directives: &mut Directives) -> Result<()> {
         let (archive, warnings) = self.archive(env)?;
         warnings.iter().for_each(|warning| directives.push("warning", warning));
+        directives.hash_input(&archive)?;
         directives.link_search(archive.parent().unwrap_or(&archive))
     }
 
@@ -254,17 +255,8 @@ impl Shim {
         let tool = build.try_get_compiler().map_err(|error| no_compiler(&error))?;
         let cures = flags::cures(&flags::conflicts(&tool, &self.settings), &self.subject)?;
         let found = Compiler { version: compiler::version(&tool)?, cures, tool };
-        let (standard, probe) = (self.settings.standard, dir.join("probe.cpp"));
-        let (date, header, oldest) = if standard >= 20 {
-            (202002, "concepts", "g++ 11 or clang++ 14")
-        } else {
-            (201703, "optional", "g++ 9 or clang++ 9")
-        };
-        let oldest = if self.settings.is_msvc { "Visual Studio 2022" } else { oldest };
-        files::write(
-            &probe,
-            format!("#if __cplusplus < {date}L\n#error the standard is too old\n#endif\n#include <{header}>\n"),
-        )?;
+        let probe = dir.join("probe.cpp");
+        files::write(&probe, probe::source(&self.settings))?;
         // Zig's compiler fails with -fsyntax-only.
         let object = compiler::object(&found.tool, &probe.with_extension("o"));
         let output = run(found.command().args(object).args(compiler::sources(&found.tool, &[probe])))?;
@@ -272,11 +264,12 @@ impl Shim {
             return Ok(found);
         }
         compiler::check_room(&output, dir)?;
-        Err(Error::new(format_args!("this compiler cannot compile C++{standard}, which the library's headers need"))
+        let (cause, help) = probe::diagnose(&self.settings, &first_error(&output));
+        Err(Error::new(cause)
             .with("compiler", found.described())
             .with("it said", first_error(&output))
             .with("library", &self.subject)
-            .help(format_args!("set CXX to {oldest} or later, and check CXXFLAGS")))
+            .help(help))
     }
 
     /// Returns the cache key: everything that an object depends on, apart from the name of its source file.

@@ -1,6 +1,6 @@
 //! Links the plug-ins that `TENSORLINK_EXTRA_LIBS` names: libraries that register operators with a host library.
 
-use super::{Link, LinkPlan};
+use super::{Exports, Link, LinkPlan};
 use crate::files::{link_name, soname};
 use crate::{Env, Error, Result, Target};
 use std::fmt::Display;
@@ -9,13 +9,14 @@ use std::path::{Path, PathBuf};
 use tensorlink_inspect::SharedObject;
 use tensorlink_inspect::archive::Archive;
 use tensorlink_locate::vars;
+use tensorlink_symbols::Library;
 
 const MAX_COUNT: usize = 256;
 
 /// The facts about the host library that a recipe hands in.
 pub(crate) struct Host {
-    /// The host's name in messages.
-    pub title: &'static str,
+    /// The host's own names.
+    pub library: &'static Library,
     /// The `-l` name of the library that every plug-in needs, and that a process must have only once.
     pub core: &'static str,
     /// The prefixes of the file names of the host's libraries.
@@ -82,6 +83,15 @@ impl Extras {
         Ok(())
     }
 
+    /// Returns the symbols that a link of the host offers. Fails if a setting is wrong.
+    pub fn exports(&self, env: &Env, host: &Host) -> Result<Exports> {
+        let mut imported = Vec::new();
+        for path in &self.archives {
+            imported.extend(imports(&Archive::open(path)?).into_iter().map(<[u8]>::to_vec));
+        }
+        Exports::from_env(env, host.library, imported)
+    }
+
     /// Adds the plug-ins to a link, with the host's libraries in `lib_dir` that they need. If one of those were not
     /// linked by its path, the loader could take it from another install.
     pub fn add_to(&self, link: Link, host: &Host, lib_dir: &Path) -> Link {
@@ -103,7 +113,7 @@ impl Extras {
             return Err(Error::new(format_args!(
                 "a library in {} would bring a second {}",
                 vars::EXTRA_LIBS,
-                host.title
+                host.library.title
             ))
             .with("first", first.display())
             .with("second", second.display())
@@ -118,10 +128,14 @@ impl Extras {
             }
             // A GPU driver that this machine lacks may define any C name.
             if let Some(name) = open.iter().find(|name| !plan.shared.lacks_driver || name.starts_with(b"_Z")) {
-                return Err(Error::new(format_args!("{} does not fit this {}", library.path().display(), host.title))
-                    .with("needs", format_args!("{}, which no linked library has", String::from_utf8_lossy(name)))
-                    .with("library", install)
-                    .help("use a build of it for this release, and one that does not need Python"));
+                return Err(Error::new(format_args!(
+                    "{} does not fit this {}",
+                    library.path().display(),
+                    host.library.title
+                ))
+                .with("needs", format_args!("{}, which no linked library has", String::from_utf8_lossy(name)))
+                .with("library", install)
+                .help("use a build of it for this release, and one that does not need Python"));
             }
         }
         Ok(())

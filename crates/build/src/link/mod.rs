@@ -1,13 +1,17 @@
 //! Links C++ libraries so that their static initializers run. Nothing here knows a tensor library.
 
 mod archives;
+mod elf_file;
+mod exports;
 pub(crate) mod extras;
 mod inputs;
 mod plan;
+mod preinit;
 mod shared;
 
 pub use archives::Registrar;
 pub(crate) use archives::{Code, Fate};
+pub(crate) use exports::Exports;
 pub use plan::LinkPlan;
 pub use shared::{Pin, RuntimePath};
 
@@ -105,6 +109,13 @@ impl Link {
         self
     }
 
+    /// Offers the program only these symbols of the library that they are of.
+    pub(crate) fn exports(mut self, exports: Exports) -> Self {
+        self.archives.exports = Some(exports.clone());
+        self.shared.exports = Some(exports);
+        self
+    }
+
     /// Makes another crate's `-l<name>` stand for all the kept libraries.
     pub fn alias(mut self, name: &str) -> Self {
         self.aliases.push(name.to_owned());
@@ -154,6 +165,7 @@ impl Link {
             statics,
             aliases: self.aliases.clone(),
             refused: None,
+            preinit: None,
             replacement: None,
             warnings,
         })

@@ -2,12 +2,13 @@
 
 use super::archives::{Registrar, StaticPlan};
 use super::inputs::{self, Input};
+use super::preinit;
 use super::shared::{Pin, SharedPlan, anchor};
 use crate::cargo::path_text;
 use crate::{Directives, Env, Format, Result, Shim, Target, files};
 use std::path::{Path, PathBuf};
 use tensorlink_inspect::SharedObject;
-use tensorlink_locate::Backend;
+use tensorlink_locate::{Backend, vars};
 
 /// The plan for a [`Link`](crate::Link). Making it writes nothing, and [`emit`](Self::emit) carries it out.
 #[derive(Debug, Clone)]
@@ -18,6 +19,8 @@ pub struct LinkPlan {
     pub(super) aliases: Vec<String>,
     /// A name that no other crate may link, and the message for one that does.
     pub(super) refused: Option<(String, String)>,
+    /// The function that a program calls before any library is initialized.
+    pub(super) preinit: Option<String>,
     /// Code that registers in place of the initializers that were removed. It is linked whole.
     pub(crate) replacement: Option<Shim>,
     pub(super) needs_cxx_runtime: bool,
@@ -45,6 +48,15 @@ impl LinkPlan {
         self.refused = Some((name.to_owned(), message.to_owned()));
     }
 
+    /// Has a program call this C function before any library is initialized. A shared library does not call it.
+    ///
+    /// It returns false, and does nothing, unless the link has only shared libraries, for Linux on x86-64 or AArch64.
+    pub fn preinit(&mut self, function: &str) -> bool {
+        let is_supported = self.statics.archives.is_empty() && self.loaded().first().is_some_and(preinit::supports);
+        self.preinit = is_supported.then(|| function.to_owned());
+        is_supported
+    }
+
     /// Returns every shared library that a program with this link loads.
     pub(crate) fn loaded(&self) -> &[SharedObject] {
         &self.shared.loaded
@@ -59,6 +71,15 @@ impl LinkPlan {
     pub(crate) fn shortages(&self, backends: &[Backend]) -> impl Iterator<Item = String> {
         let own = self.shared.shortages.iter().filter(|(backend, _)| backends.contains(backend));
         own.map(|(_, error)| error.with_advice())
+    }
+
+    /// Fails if one of the `required` backends will lack a library that is opened after the start.
+    pub(crate) fn require_later(&self, env: &Env, required: &[Backend]) -> Result<()> {
+        let is_unmet = |backend| required.contains(backend) && self.shared.without_library.contains(backend);
+        match self.shared.shortages.iter().find(|(backend, _)| is_unmet(backend)) {
+            Some((_, error)) => Err(error.clone().via(env.quote(vars::REQUIRE))),
+            None => Ok(()),
+        }
     }
 
     /// Returns the warnings that [`emit`](Self::emit) passes to cargo.
@@ -87,6 +108,9 @@ impl LinkPlan {
         files::write(&file("registrars.tsv"), self.statics.listing())?;
 
         let mut inputs = self.write_archives(env, &dir)?;
+        if let (Some(function), Some(like)) = (&self.preinit, self.loaded().first()) {
+            inputs.extend(preinit::write(&dir, &self.name, function, like)?);
+        }
         inputs.extend(self.shared.write(&dir, &self.name, &self.aliases)?.into_iter().map(Input::Pin));
         let Target { format, crt_static, .. } = Target::from_env(env)?;
         let cxx_runtime = match format {
@@ -108,6 +132,8 @@ impl LinkPlan {
         let mut arguments = inputs::arguments(&inputs, &self.shared.anchors(), format);
         // Trimmed archives link only if unused code is dropped. rustc asks for that itself, but a C compiler does not.
         arguments.extend(self.replacement.is_some().then(|| "-Wl,--gc-sections".to_owned()));
+        // A staticlib comes before these arguments, so the linker must know by then that it needs the function.
+        arguments.extend(self.preinit.iter().map(|function| format!("-Wl,-u,{function}")));
         files::write(&file("link.rsp"), inputs::response_file(path_text(&dir)?, &arguments, format))?;
         files::write(&file("link.cmake"), inputs::cmake_file(&self.name, &arguments))?;
         directives.metadata(&format!("{}_LINK_ARGS", self.name.to_uppercase()), path_text(&file("link.rsp"))?);
@@ -120,7 +146,7 @@ impl LinkPlan {
             return Ok(Vec::new());
         }
         let (registrars, group) = (format!("{}_registrars", self.name), format!("{}_archives", self.name));
-        self.statics.write_group(env, &dir.join(format!("lib{group}.a")), &dir.join("rest.a"))?;
+        self.statics.write_group(env, &dir.join(format!("lib{group}.a")))?;
         self.statics.write_registrars(env, &dir.join(format!("lib{registrars}.a")))?;
         let mut inputs = vec![Input::WholeArchive(registrars), Input::Archive(group)];
         if let Some(shim) = &self.replacement {

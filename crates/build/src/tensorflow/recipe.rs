@@ -30,7 +30,7 @@ impl Recipe {
     /// if the install lacks a required backend or a library that it needs.
     pub fn from_env(env: &Env) -> Result<Self> {
         let (required, extras) = (settings::backends(env, vars::REQUIRE, PACKAGE)?, settings::extras(env, PACKAGE)?);
-        settings::check_runtime_path(env)?;
+        crate::check_spelling(env)?;
         let Choice { install, mut warnings, .. } = tensorlink_locate::tensorflow::choose(env)?;
         if let Some(backend) = required.iter().copied().find(|backend| !install.backends.contains(backend)) {
             let mut others = search::all::<Install>(env, &[])?.into_iter().filter_map(|found| found.install.ok());
@@ -53,12 +53,14 @@ impl Recipe {
         let functions = Vec::from_iter(functions(&install)?);
         let anchors = functions.iter().filter(|name| name.starts_with("TF_NewS")).cloned().collect();
         let link = Link::new(PACKAGE.name).c_api(anchors).alias(PACKAGE.name);
+        let link = link.exports(extras.exports(env, &settings::TENSORFLOW)?);
         let link =
             tensorlink_locate::tensorflow::library_dirs(&install.lib_dir).into_iter().fold(link, Link::search_dir);
         let link = install.libraries.iter().fold(link, Link::keep_shared);
         let plan = extras.add_to(link, &settings::TENSORFLOW, &install.lib_dir).plan(env)?;
         extras.check_symbols(&plan, &settings::TENSORFLOW, &install)?;
         // The usual wheel has GPU kernels and no CUDA libraries, which harms only those who want a GPU.
+        plan.require_later(env, &required)?;
         warnings.extend(plan.shortages(&required));
         Ok(Self { install, plan, warnings, functions })
     }

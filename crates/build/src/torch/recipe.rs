@@ -58,7 +58,7 @@ impl Recipe {
         let (wanted, stated_abi) =
             (settings::backends(env, vars::BACKENDS, PACKAGE)?, env.flag(vars::LIBTORCH_CXX11_ABI)?);
         let (groups, extras) = (groups::wanted(env)?, settings::extras(env, PACKAGE)?);
-        settings::check_runtime_path(env)?;
+        crate::check_spelling(env)?;
         let list = OperatorList::from_env(env)?;
         let (built, choose) =
             (from_source(env)?, || torch::choose(env).map(|choice| (choice.install, choice.warnings)));
@@ -68,7 +68,7 @@ impl Recipe {
         watch(env, &install);
         check_abi(stated_abi, &install)?;
         let is_wanted = |backend: &Backend| wanted.is_empty() || wanted.contains(backend) || *backend == Backend::Cpu;
-        for backend in required {
+        for &backend in &required {
             require(env, &install, backend, is_wanted(&backend))?;
         }
         if install.version.series() > NEWEST {
@@ -77,7 +77,7 @@ impl Recipe {
                 .push(format!("libtorch {version} is newer than {major}.{minor}, the last tested release; trying it"));
         }
         let backends: Vec<_> = install.backends.iter().copied().filter(is_wanted).collect();
-        let link = Link::new(NAME).prefer_anchors(&LASTING_ANCHORS);
+        let link = Link::new(NAME).prefer_anchors(&LASTING_ANCHORS).exports(extras.exports(env, &settings::TORCH)?);
         let link = torch::search_dirs(env, &install.lib_dir).into_iter().fold(link, Link::search_dir);
         let (link, mut static_groups) = match install.is_static {
             true => (static_link(env, link, &install, is_wanted, &groups)?, groups),
@@ -103,13 +103,17 @@ impl Recipe {
                 "tensorlink-sys takes the libtorch in {install}, but torch-sys takes {other}. Set LIBTORCH to the absolute path of the folder with lib and include, and unset its other forms. Or {}",
                 torch_sys::ADAPTER_ADVICE
             );
-            // Cargo hides warnings from most users. Cargo.lock cannot tell whether one program has both crates, so only
-            // a link that has torch-sys's -ltorch fails.
+            // Cargo hides warnings from most users. Cargo.lock cannot tell whether one program has both crates, so on
+            // Linux only a link that has torch-sys's -ltorch fails. The other systems' linkers cannot be made to say why.
+            if install.format != Format::Elf {
+                return Err(Error::new(message));
+            }
             plan.refuse(NAME, &message);
             warnings.push(message);
         }
         warnings.extend(lock.and_then(|lock| lock.other_release(&install)));
         extras.check_symbols(&plan, &settings::TORCH, &install)?;
+        plan.require_later(env, &required)?;
         warnings.extend(plan.shortages(&backends));
         if is_built_here {
             env.unwatch_below(install.root());
@@ -140,7 +144,8 @@ impl Recipe {
         let kernels = has_cuda.then(|| torch::cuda_kernels(lib_dir, *format)).flatten();
         let gpus = kernels.map(|kernels| torch::gpu_lines(&kernels, *arch));
         let operators = self.static_operators.as_ref().map(|names| torch::Record::operators_line(names.len()));
-        format!("{record}{}{}", gpus.unwrap_or_default(), operators.unwrap_or_default())
+        let lacks = torch::lacks_lines(self.plan.shortages(&self.backends));
+        format!("{record}{lacks}{}{}", gpus.unwrap_or_default(), operators.unwrap_or_default())
     }
 
     /// Returns the shim of `tensorlink-sys` itself, which checks at the start that libtorch has all that it imports.

@@ -21,7 +21,7 @@ pub fn fat_binary(sm: &[u32], compute: &[u32]) -> String {
 
 impl Tree {
     /// Makes the wheel in `packages`, and each of NVIDIA's packages in the folder that `folder_of` gives for it.
-    /// `work` in its `libtorch_cuda.so` prints one line each for a convolution, a sparse product, a linear solve and a kernel
+    /// `torch_work` in its `libtorch_cuda.so` prints one line each for a convolution, a sparse product, a linear solve and a kernel
     /// that is compiled at run time.
     pub fn cuda_wheel(&self, packages: &str, folder_of: impl Fn(&str) -> String) -> PathBuf {
         let nvidia = |package: &str, file: &str| format!("{}/nvidia/{package}/lib/{file}", folder_of(package));
@@ -61,7 +61,7 @@ impl Tree {
         let source = "#include <stdio.h>\nconst char *convolve(void), *multiply(void), *open_linalg(void), *open_nvrtc(void); \
             void _ZN2at4cuda26getCurrentDevicePropertiesEv(void) {} void _ZN2at4cuda3sinERKNS_6TensorE(void) {} \
             const char *const name = \"libtorch_cuda_linalg.so\"; \
-            void work(void) { puts(convolve()); puts(multiply()); puts(open_linalg()); puts(open_nvrtc()); }\n";
+            void torch_work(void) { puts(convolve()); puts(multiply()); puts(open_linalg()); puts(open_nvrtc()); }\n";
         let source = [source, &fat_binary(&[75, 80, 90], &[120])].concat();
         self.library(&lib("c10_cuda"), "void _ZN3c104cuda12device_countEv(void) {}", &[]);
         self.library(&lib("torch_cuda"), &source, &[&lib("torch_cpu"), &lib("c10_cuda"), &cudnn, &sparse, &rpath]);
@@ -74,9 +74,9 @@ impl Tree {
         self.library("toolkit/libnvJitLink.so.12", "void link_12_1(void) {}", &[]).with_file_name("")
     }
 
-    /// Links a C program that calls `work` with the wheel in `packages`, without this project.
+    /// Links a C program that calls `torch_work` with the wheel in `packages`, without this project.
     pub fn plain_cuda_program(&self, name: &str, packages: &str) -> PathBuf {
-        self.write("main.c", "void work(void); int main(void) { work(); }");
+        self.write("main.c", "void torch_work(void); int main(void) { torch_work(); }");
         let (library, rpath) =
             (format!("{packages}/torch/lib/libtorch_cuda.so"), format!("-Wl,-rpath,$ORIGIN/{packages}/torch/lib"));
         self.run("cc", &["main.c", "-o", name, &library, &rpath, "-Wl,--allow-shlib-undefined"]);
@@ -84,5 +84,5 @@ impl Tree {
     }
 }
 
-/// What `work` prints when all is well, sorted.
+/// What `torch_work` prints when all is well, sorted.
 pub const WORKS: [&str; 4] = ["compiled", "compiled", "linked", "solved"];

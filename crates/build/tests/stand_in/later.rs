@@ -24,8 +24,8 @@ fn program(tree: &Tree, vars: &[(&str, &str)], linker: &str) -> PathBuf {
         .filter_map(|line| Some(tree.text("site/torch/lib") + "/" + line.strip_prefix("opens ")? + "\0"))
         .collect();
     let main = format!(
-        "unsafe extern \"C\" {{ safe fn work(); safe fn dlopen(path: *const u8, flags: i32); }} \
-         fn main() {{ for path in {opens:?} {{ dlopen(path.as_ptr(), 2) }} work() }}"
+        "unsafe extern \"C\" {{ safe fn torch_work(); safe fn dlopen(path: *const u8, flags: i32); }} \
+         fn main() {{ for path in {opens:?} {{ dlopen(path.as_ptr(), 2) }} torch_work() }}"
     );
     tree.link(&recipe.plan, &env, &main, &[&format!("-Clink-arg=-fuse-ld={linker}")])
 }
@@ -73,6 +73,9 @@ fn a_build_warns_of_what_is_missing_and_still_starts() {
     let warnings = recipe(&tree, &[]).0.unwrap().warnings.concat();
     assert!(warnings.contains("CUDA will fail when it first opens libcusolver.so.11"), "{warnings}");
     assert_eq!(recipe(&tree, &[("TENSORLINK_BACKENDS", "cpu")]).0.unwrap().warnings, [""; 0]);
+    assert!(recipe(&tree, &[]).0.unwrap().record().contains("\nlacks CUDA will fail when it first opens libcusolver"));
+    assert_error(recipe(&tree, &[("TENSORLINK_REQUIRE", "cuda")]).0, &["libcusolver.so.11", "TENSORLINK_REQUIRE=cuda"]);
+    recipe(&tree, &[("TENSORLINK_REQUIRE", "cpu")]).0.unwrap();
 }
 
 #[test]

@@ -14,7 +14,9 @@ mod operator_lists;
 mod platforms;
 mod settings;
 mod shared;
+mod silence;
 mod support;
+mod symbols;
 mod tensorflow;
 mod toolchain;
 

@@ -156,7 +156,7 @@ fn a_returned_string_is_read_from_code_for_arm() {
 fn a_dylib_that_dyld_would_miss_is_pinned_too_or_fails_the_build() {
     let tree = Tree::new();
     tree.mach_o("torch/lib/libomp.dylib", "@rpath/libomp.dylib", "void omp() {}", &[]);
-    let c10 = "void c10() {} __attribute__((weak)) void soft() {} __thread int own;";
+    let c10 = "void c10() {} __attribute__((weak)) void torch_soft() {} __thread int torch_own;";
     tree.mach_o(
         "torch/lib/libc10.dylib",
         "@rpath/libc10.dylib",
@@ -177,7 +177,7 @@ fn a_dylib_that_dyld_would_miss_is_pinned_too_or_fails_the_build() {
     );
 
     // Another crate's -ltorch and -lc10 get the pins.
-    let main = "void soft(); void omp(); const char *version(); extern __thread int own; int main() { soft(); omp(); version(); return own; }";
+    let main = "void torch_soft(); void omp(); const char *version(); extern __thread int torch_own; int main() { torch_soft(); omp(); version(); return torch_own; }";
     let program = tree.mach_o("program", "", main, &["-Lout/torch-link", "-Ltorch/lib", "-ltorch", "-lc10", "-lomp"]);
     let pins = ["torch_cpu", "c10", "omp"].map(|name| tree.text(&format!("torch/lib/lib{name}.dylib")));
     assert_eq!(SharedObject::open_any(program).unwrap().needed()[1..], pins);

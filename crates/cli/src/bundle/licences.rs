@@ -8,8 +8,32 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use tensorlink_locate::files::{entries, name};
 
-/// A package's name, and the folder that contains its licence files.
-type Package = (String, PathBuf);
+/// A package that installed libraries.
+#[derive(Clone)]
+struct Package {
+    name: String,
+    /// The folder in which its package manager keeps licence files.
+    dir: PathBuf,
+    /// The licence files that it installed elsewhere, each with its path from the folder of the packages.
+    listed: Vec<(String, PathBuf)>,
+}
+
+impl Package {
+    fn new(name: &str, dir: PathBuf) -> Self {
+        Self { name: name.to_owned(), dir, listed: Vec::new() }
+    }
+
+    /// Returns the licence files of one of the package's libraries, each with the name that its copy gets.
+    fn licences(&self, library: &Path) -> Vec<(String, PathBuf)> {
+        let named = |file: PathBuf| {
+            let below = file.strip_prefix(&self.dir).unwrap_or(&file);
+            (below.strip_prefix("licenses").unwrap_or(below).to_string_lossy().into_owned(), file)
+        };
+        let is_above = |(_, file): &&(String, PathBuf)| file.parent().is_some_and(|dir| library.starts_with(dir));
+        let beside = self.listed.iter().filter(is_above).cloned();
+        files_in(&self.dir, false, 0).into_iter().map(named).chain(beside).collect()
+    }
+}
 
 /// A map from the path of a shared library to the package that installed it.
 type Owners = HashMap<PathBuf, Package>;
@@ -26,16 +50,13 @@ pub fn find<'a>(libraries: &[&'a Path]) -> (BTreeMap<String, PathBuf>, Vec<&'a P
         // If a package owns the library, those files are ignored, since they may belong to another package.
         let nearby = real.ancestors().skip(1).take(if owner.is_some() { 0 } else { 2 });
         let nearby =
-            nearby.filter(|dir| dir.components().count() > 2).map(|dir| (name(dir).to_owned(), dir.to_owned()));
-        let mut packages =
-            owner.into_iter().chain(nearby).map(|(package, dir)| (files_in(&dir, false, 0), package, dir));
-        let Some((files, package, dir)) = packages.find(|(files, ..)| !files.is_empty()) else {
+            nearby.filter(|dir| dir.components().count() > 2).map(|dir| Package::new(name(dir), dir.to_owned()));
+        let mut packages = owner.into_iter().chain(nearby).map(|package| (package.licences(&real), package.name));
+        let Some((files, package)) = packages.find(|(files, ..)| !files.is_empty()) else {
             unlicensed.push(*library);
             continue;
         };
-        for file in files {
-            let below = file.strip_prefix(&dir).unwrap_or(&file);
-            let below = below.strip_prefix("licenses").unwrap_or(below).to_string_lossy().into_owned();
+        for (below, file) in files {
             // Two unpacked archives may have the same folder name, so add a number when names collide.
             let numbered = (2..).map(|count| format!("{package}-{count}/{below}"));
             let mut names = [format!("{package}/{below}")].into_iter().chain(numbered);
@@ -78,9 +99,18 @@ fn owners(dir: &Path) -> Owners {
         )
     };
     for info in entries(dir).into_iter().filter(|path| name(path).ends_with(".dist-info")) {
-        let package = (name(&info).trim_end_matches(".dist-info").to_owned(), info.clone());
         let record = fs::read_to_string(info.join("RECORD")).unwrap_or_default();
-        record.lines().filter_map(|line| line.split(',').next()).for_each(|file| own(file, &package));
+        let files = record.lines().filter_map(|line| line.split(',').next());
+        // TensorFlow's wheel has its notices beside its libraries.
+        let is_listed = |file: &&str| {
+            is_licence(&name(file.as_ref()).to_lowercase())
+                && !file.contains("..")
+                && !file.starts_with('/')
+                && dir.join(file).is_file()
+        };
+        let listed = files.clone().filter(is_listed).map(|file| (file.to_owned(), dir.join(file))).collect();
+        let package = Package { listed, ..Package::new(name(&info).trim_end_matches(".dist-info"), info.clone()) };
+        files.for_each(|file| own(file, &package));
     }
     for path in entries(&dir.join("conda-meta")) {
         let Some(record) = fs::read(&path).ok().and_then(|text| serde_json::from_slice::<Value>(&text).ok()) else {
@@ -88,7 +118,7 @@ fn owners(dir: &Path) -> Owners {
         };
         // Conda keeps licence files only in its package cache.
         let unpacked = Path::new(record["extracted_package_dir"].as_str().unwrap_or("/nonexistent")).join("info");
-        let package = (name(&path).trim_end_matches(".json").to_owned(), unpacked);
+        let package = Package::new(name(&path).trim_end_matches(".json"), unpacked);
         record["files"].as_array().into_iter().flatten().filter_map(Value::as_str).for_each(|file| own(file, &package));
     }
     owners
@@ -107,5 +137,5 @@ fn of_system(real: &Path) -> Option<Package> {
         .map(|said| (said, "/usr/share/doc"))
         .or_else(|| Some((ask("rpm", &["-qf", "--qf", "%{NAME}"], real)?, "/usr/share/licenses")))?;
     let package = said.lines().find(|line| !line.starts_with("diversion"))?.split([':', ',']).next()?;
-    Some((package.to_owned(), Path::new(dir).join(package)))
+    Some(Package::new(package, Path::new(dir).join(package)))
 }

@@ -20,4 +20,9 @@ macro_rules! axis {
 
 axis!(Opt { O0 = "O0", O1 = "O1", O2 = "O2", O3 = "O3", Os = "Os", Oz = "Oz" });
 axis!(Lto { Off = "off", Thin = "thin", Fat = "fat" });
-axis!(Linker { RustLld = "lld", Bfd = "bfd", Gold = "gold", Mold = "mold" });
+axis!(Linker { RustLld = "lld", Bfd = "bfd", Gold = "gold", Mold = "mold", Ld64 = "ld64" });
+
+impl Linker {
+    /// The linkers for Linux. The other one is Apple's.
+    pub const LINUX: &[Self] = &[Self::RustLld, Self::Bfd, Self::Gold, Self::Mold];
+}

@@ -48,13 +48,19 @@ impl Files {
     }
 }
 
+/// Returns the linkers of a group's table: those for Linux, and any other that the group has.
+fn columns(group: &[Outcome]) -> impl Iterator<Item = &Linker> {
+    let is_used = |linker: &Linker| group.iter().any(|outcome| outcome.place.linker == *linker);
+    Linker::ALL.iter().filter(move |linker| Linker::LINUX.contains(linker) || is_used(linker))
+}
+
 /// Returns the rows of a group, each with one verdict per linker.
 fn rows(group: &[Outcome]) -> impl Iterator<Item = (&str, Vec<Option<&Verdict>>)> {
     group.chunk_by(|a, b| a.place.row == b.place.row).map(|row| {
         let under = |linker: &Linker| {
             row.iter().find(|outcome| outcome.place.linker == *linker).map(|outcome| &outcome.verdict)
         };
-        (row[0].place.row.as_str(), Linker::ALL.iter().map(under).collect())
+        (row[0].place.row.as_str(), columns(group).map(under).collect())
     })
 }
 
@@ -87,8 +93,8 @@ impl Report {
         for group in self.groups() {
             let name = &group[0].place.group;
             let width = rows(group).map(|(row, _)| row.len() + 2).max().unwrap_or(0).max(name.len()) + 2;
-            let columns: String = Linker::ALL.iter().map(|linker| format!("{:<10}", linker.word())).collect();
-            text += &format!("\n{name:<width$}{}\n", columns.trim_end());
+            let heads: String = columns(group).map(|linker| format!("{:<10}", linker.word())).collect();
+            text += &format!("\n{name:<width$}{}\n", heads.trim_end());
             for (row, verdicts) in rows(group) {
                 text += &format!(
                     "{:<width$}{}\n",
@@ -142,8 +148,9 @@ impl Report {
             block(&installs.join("\n"))
         );
         for group in self.groups() {
-            let columns: String = Linker::ALL.iter().map(|linker| format!(" {} |", linker.word())).collect();
-            text += &format!("\n| `{}` |{columns}\n|{}\n", group[0].place.group, "---|".repeat(Linker::ALL.len() + 1));
+            let heads: String = columns(group).map(|linker| format!(" {} |", linker.word())).collect();
+            text +=
+                &format!("\n| `{}` |{heads}\n|{}\n", group[0].place.group, "---|".repeat(columns(group).count() + 1));
             for (row, verdicts) in rows(group) {
                 let words: String =
                     verdicts.into_iter().map(|verdict| format!(" {} |", verdict.map_or("", Verdict::word))).collect();

@@ -36,6 +36,8 @@ impl Toolchain {
         let program = format!("ld.{}", linker.word());
         match linker {
             Linker::RustLld => (!self.lld_dir().exists()).then(|| "this Rust toolchain has no rust-lld".into()),
+            // Only the tests for macOS use it, and they install it.
+            Linker::Ld64 => None,
             _ => which::which(&program).is_err().then(|| format!("{program} is not installed")),
         }
     }

@@ -67,8 +67,7 @@ pub fn findings(later: &Later, required: &[Requirement]) -> Vec<Finding> {
 /// Returns whether a gap leaves a requirement unmet. NVIDIA's own libraries may serve either of the two libraries.
 fn fails(wish: &Requirement, gap: &Gap) -> bool {
     let other = |library| if library == Framework::Torch { "libtensorflow" } else { "libtorch" };
-    let is_lacking = gap.is_needed && gap.is_library && gap.instead.is_none();
-    is_lacking
+    gap.is_missing_library()
         && gap.backend == wish.backend
         && wish.library.is_none_or(|library| !name(&gap.opener).starts_with(other(library)))
 }

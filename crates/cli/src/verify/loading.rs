@@ -6,6 +6,7 @@ use crate::{Error, Result};
 use tensorlink_inspect::loader::{Missing, is_redistributable};
 use tensorlink_inspect::{Format, Import, SharedObject};
 use tensorlink_locate::files::{stem, stem_of};
+use tensorlink_locate::stack;
 use tensorlink_locate::torch::{Record, is_checked_import};
 
 /// The maximum number of findings of one kind.
@@ -89,14 +90,31 @@ fn missing_versions(program: &Program) -> impl Iterator<Item = Finding> {
     })
 }
 
-fn readable(import: &Import) -> String {
-    let plain = cpp_demangle::Symbol::new(import.name())
-        .ok()
-        .filter(|_| import.name().len() < 512)
-        .and_then(|symbol| symbol.demangle().ok());
-    let name: String =
-        plain.unwrap_or_else(|| String::from_utf8_lossy(import.name()).into()).chars().take(160).collect();
-    import.version().map_or_else(|| name.clone(), |version| format!("{name}@{}", String::from_utf8_lossy(version)))
+/// Returns a symbol's name for a message: demangled, and cut short.
+pub fn readable(name: &[u8]) -> String {
+    let plain =
+        cpp_demangle::Symbol::new(name).ok().filter(|_| name.len() < 512).and_then(|symbol| symbol.demangle().ok());
+    plain.unwrap_or_else(|| String::from_utf8_lossy(name).into()).chars().take(160).collect()
+}
+
+fn with_version(import: &Import) -> String {
+    let version = import.version().map(|version| format!("@{}", String::from_utf8_lossy(version)));
+    readable(import.name()) + &version.unwrap_or_default()
+}
+
+/// Reports a library that asks for an executable stack and is opened after the start: one of `later`, or any that a
+/// plug-in brings. It is an error where the C library refuses it.
+pub fn executable_stack<'a>(program: &'a Program, later: impl Iterator<Item = &'a SharedObject>) -> Option<Finding> {
+    let is_program = program.file().is_program();
+    let asks = |object: &&SharedObject| object.needs_executable_stack();
+    // A program whose own libraries ask for it gets such a stack at its start.
+    if is_program && program.objects().any(|object| asks(&object)) {
+        return None;
+    }
+    let library = program.objects().chain(later).find(asks)?;
+    let c_library = program.graph.position("libc.so.6").map(|index| program.object(index));
+    let is_error = c_library.is_some_and(stack::is_refused_by);
+    Some(Finding { is_error, code: "executable-stack", message: stack::refusal(library) })
 }
 
 /// Returns the symbols of libtorch that the shim imports weakly and that no library has, for each file with the shim.
@@ -116,7 +134,7 @@ fn missing_weakly(program: &Program) -> Result<Vec<(usize, Vec<Import<'_>>)>> {
 }
 
 fn missing_symbols(program: &Program, needed_by: usize, imports: &[Import]) -> Finding {
-    let (count, names) = (imports.len(), imports.iter().take(3).map(readable));
+    let (count, names) = (imports.len(), imports.iter().take(3).map(with_version));
     let error = Error::new(format_args!("{count} symbol{} missing", if count == 1 { " is" } else { "s are" }));
     let error = error.with_each("symbol", names).with("needed", user(program, Some(needed_by)));
     let owners: [(&[&str], _); 2] = [

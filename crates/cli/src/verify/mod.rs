@@ -1,5 +1,6 @@
 //! The `verify` command, which reports what a linked file will load and which backends it will register.
 
+mod captures;
 mod facts;
 pub mod later;
 #[cfg(target_os = "linux")]
@@ -25,7 +26,7 @@ use tensorlink_inspect::Format;
 /// Say which libraries a program will load and which backends it will have, without running it
 ///
 /// It finds dropped backends; missing libraries, symbols and symbol versions; a CPU copy that shadows a CUDA one;
-/// two copies of a library or of OpenMP; a release other than the one built against; and missing or shadowed
+/// two copies of a library or of OpenMP; calls that another library captures; a release other than the one built against; and missing or shadowed
 /// libraries among those that are opened later by name, such as NVRTC's and cuDNN's.
 #[derive(clap::Args)]
 #[command(after_help = "Example: cargo tensorlink verify target/release/app --require cuda")]
@@ -75,6 +76,7 @@ pub fn file(path: &Path, options: &Options) -> Result<Report> {
     let mut findings = loading::check(&program)?;
     let mut linked = Vec::from_iter(torch::read(&mut program, &mut findings)?);
     linked.extend(tensorflow::read(&mut program, &mut findings)?);
+    findings.extend(captures::check(&program)?);
     #[cfg(target_os = "linux")]
     if options.run && crate::finding::passes(&findings) {
         live::check(&program, &mut linked, &mut findings)?;
@@ -87,6 +89,7 @@ pub fn file(path: &Path, options: &Options) -> Result<Report> {
         later::forgive_plain_tensorflow(&mut later, &options.require.concat());
         findings.extend(later::findings(&later, &options.require.concat()));
         let libraries = whole.loaded[program.graph.loaded.len()..].iter().map(|library| &library.object);
+        findings.extend(loading::executable_stack(&program, libraries.clone().map(|object| &**object)));
         opened.extend(libraries.filter(|object| !program::is_of_glibc(object)).map(|object| object.path().to_owned()));
         opened.extend(later.data.into_iter().map(|(_, path)| path));
     }

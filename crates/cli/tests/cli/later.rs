@@ -27,7 +27,7 @@ fn verify_names_what_is_missing_or_shadowed_and_a_bundle_cures_both() {
     let rpath = "-Wl,-rpath,$ORIGIN/site/torch/lib";
     tree.library(
         "plugin.so",
-        "void work(void); void run(void) { work(); }",
+        "void torch_work(void); void run(void) { torch_work(); }",
         &["site/torch/lib/libtorch_cuda.so", rpath],
     );
     tree.tensorlink(&["bundle", "plugin.so", "--out=plugin"]).has(0, &[]);

@@ -17,6 +17,7 @@ mod foreign;
 mod later;
 mod loader;
 mod matrix;
+mod neighbours;
 mod ops;
 mod platforms;
 mod support;

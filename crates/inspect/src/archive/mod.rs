@@ -3,6 +3,7 @@
 mod edit;
 mod initializer;
 mod object_file;
+mod rename;
 mod sections;
 mod start_up;
 

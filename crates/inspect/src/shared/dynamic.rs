@@ -34,6 +34,7 @@ pub(super) struct Dynamic {
     pub versions: Vec<String>,
     pub has_sections: bool,
     pub is_object_file: bool,
+    pub needs_executable_stack: bool,
 }
 
 /// Copies strings out of a file, up to a total limit, because many entries can point to one long string.
@@ -61,6 +62,10 @@ impl Dynamic {
             is_object_file: ![elf::ET_EXEC, elf::ET_DYN].contains(&header.e_type(endian)),
             ..Self::default()
         };
+        let stack = segments.iter().find(|segment| segment.p_type(endian) == elf::PT_GNU_STACK);
+        // glibc takes a file that does not say for one that needs it, on x86-64 but not on AArch64.
+        let by_default = header.e_machine(endian) == elf::EM_X86_64;
+        facts.needs_executable_stack = stack.map_or(by_default, |stack| stack.p_flags(endian).contains(elf::PF_X));
         for segment in segments {
             segment.data(endian, data).map_err(|()| "a segment lies past the end")?;
             if let Some(path) = segment.interpreter(endian, data)? {

@@ -2,6 +2,7 @@
 
 mod constant;
 mod dynamic;
+mod segments;
 mod startup;
 mod symbols;
 mod two_level;
@@ -147,6 +148,11 @@ impl SharedObject {
     /// Returns whether the file is a program that a loader starts.
     pub fn is_program(&self) -> bool {
         self.dynamic.is_program
+    }
+
+    /// Returns whether an ELF file asks for an executable stack, which `dlopen` refuses from glibc 2.41 on.
+    pub fn needs_executable_stack(&self) -> bool {
+        self.dynamic.needs_executable_stack
     }
 
     /// Returns the architecture that the file is built for.

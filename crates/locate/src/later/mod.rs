@@ -46,6 +46,11 @@ pub struct Gap {
 }
 
 impl Gap {
+    /// Returns whether this is a library that some operations need, and of which the loader finds no copy.
+    pub fn is_missing_library(&self) -> bool {
+        self.is_needed && self.is_library && self.instead.is_none()
+    }
+
     fn of(backend: Backend, opener: &Path) -> Self {
         Self {
             name: String::new(),

@@ -138,16 +138,23 @@ pub fn all<I: Findable>(env: &Env, others: &[(&str, PathBuf)]) -> Result<Vec<Can
 }
 
 /// Returns the first usable install in the places that need no setting. If there is none, the error ends in `help`.
+/// It also fails if a damaged install comes before that one.
 pub(crate) fn first<I: Findable>(env: &Env, include_dir: Option<PathBuf>, help: &str) -> Result<Choice<I>> {
     let Package { title, folder_settings, python_switch, .. } = I::PACKAGE;
     let unset = folder_settings.iter().rev().copied().chain(python_switch).collect::<Vec<_>>().join(", ");
     let mut error = Error::new(format_args!("{title} was not found")).with("tried", format_args!("{unset}: not set"));
     let mut warnings = Vec::new();
+    let mut damaged = None;
     for visit in Search::new(env, include_dir, usual(Place::Python, None).collect())? {
         visit.failure.map_or(Ok(()), Err)?;
         for Candidate { source, install, .. } in visit.found {
             match install {
-                Ok(install) => return Ok(Choice { install, warnings }),
+                Ok(install) => return damaged.map_or(Ok(Choice { install, warnings }), Err),
+                // Cargo hides warnings from most users, who would then get another library than theirs without a word.
+                Err(error) if error.kind() == ErrorKind::Other => {
+                    let help = format!("or set {} to another install", I::PACKAGE.setting);
+                    damaged.get_or_insert(error.via(source).help(help));
+                }
                 Err(error) => warnings.push(format!("passed over the {title} from {source}: {}", error.cause())),
             }
         }

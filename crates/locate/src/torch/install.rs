@@ -53,12 +53,14 @@ impl Findable for Install {
             Error::new(format_args!("the libtorch in {} has no headers", lib_dir.display()))
                 .with("missing", layout::root(lib_dir).join("include").join(layout::API_INCLUDE).display())
                 .help("install its development package, or set LIBTORCH_INCLUDE to the headers of the same release")
+                .of_kind(ErrorKind::Insufficient)
         })?;
         let version = agreed_version(&libraries, include_dir, own_headers.as_deref())?;
         if version.series() < OLDEST {
             return Err(Error::new(format_args!("libtorch {version} is too old"))
                 .with("found", lib_dir.display())
-                .help(format_args!("use {}.{} or later", OLDEST.0, OLDEST.1)));
+                .help(format_args!("use {}.{} or later", OLDEST.0, OLDEST.1))
+                .of_kind(ErrorKind::Insufficient));
         }
         Ok(Self { libraries, include_dir: include_dir.to_owned(), version, source: source.to_owned(), target })
     }

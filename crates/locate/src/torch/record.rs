@@ -1,7 +1,7 @@
 //! The record that a program keeps of the libtorch that it was built against.
 //!
 //! In format 1 it is a C string of lines, each a key, a space and a value. The first line is `tensorlink-record 1`. Readers
-//! skip the keys that they do not know. The shim reads the lines `opens`, `kernels` and `unfit`.
+//! skip the keys that they do not know. The shim reads the lines `opens`, `lacks`, `kernels` and `unfit`.
 
 use crate::cuda::{Capability, Kernels};
 use crate::{Backend, Package, Version, one_line};
@@ -68,6 +68,11 @@ impl fmt::Display for Record {
         writeln!(f, "installed {}\nlinked {}", names(&self.installed), names(&self.linked))?;
         self.opens.iter().try_for_each(|path| writeln!(f, "opens {}", one_line(&path.to_string_lossy())))
     }
+}
+
+/// Returns the lines of a record that say which files a backend will not find when it opens them after the start.
+pub fn lacks_lines(messages: impl Iterator<Item = String>) -> String {
+    messages.map(|message| format!("lacks {}\n", one_line(&message))).collect()
 }
 
 /// Returns the lines of a record that name the GPU architectures of an install. Each `unfit` line has the first and the

@@ -26,6 +26,10 @@ TL_API tl_error *tl_loaded_version(tl_string **out) TL_NOEXCEPT;
 /// Returns the path of the file that holds the loaded libtorch's CPU code. The caller owns the string.
 TL_API tl_error *tl_loaded_path(tl_string **out) TL_NOEXCEPT;
 
+/// Returns one line for each backend that will lack a file which it opens after the start, as the build or the loader
+/// found it. Each line names the files and the fix. The caller owns the string, which is empty if nothing is missing.
+TL_API tl_error *tl_missing_files(tl_string **out) TL_NOEXCEPT;
+
 /// Whether the backend of one device type is installed, registered and usable.
 typedef struct tl_backend_status {
   /// Whether the libtorch that is loaded, or the one that the program was built against, has kernels for the type.

@@ -2,6 +2,7 @@
 
 mod code;
 mod conflict;
+mod folded;
 mod pool;
 mod registrar;
 mod suppliers;
@@ -12,8 +13,11 @@ mod write;
 pub(crate) use code::Code;
 pub use registrar::Registrar;
 pub(crate) use trim::{Choose, Fate};
+pub(super) use write::write_single;
 
+use super::Exports;
 use crate::{Env, Error, Result, Target};
+use folded::Renaming;
 use pool::{Closure, Pool};
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -38,6 +42,8 @@ pub(crate) struct Request {
     /// Libraries that the scanned archives may need.
     pub dependencies: Vec<PathBuf>,
     pub groups: Option<Groups>,
+    /// The symbols that the archives offer, if not all.
+    pub exports: Option<Exports>,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -52,6 +58,8 @@ pub(crate) struct StaticPlan {
     forced: Vec<bool>,
     /// The members that are changed in the copy, so that the linker can drop more.
     trimmed: Vec<Trimmed>,
+    /// The folded-in symbols, which have other names in every copy.
+    renaming: Renaming,
     /// Whether the other members are copied too, so that the linker need not read the scanned archives.
     copies_rest: bool,
 }
@@ -115,6 +123,7 @@ pub(crate) fn plan(
         registrars: registrars.into_iter().map(|(registrar, _)| registrar).collect(),
         forced,
         trimmed,
+        renaming: request.exports.as_ref().map(|only| Renaming::plan(&pool, own_units, only)).unwrap_or_default(),
         copies_rest,
     };
     for library in suppliers {

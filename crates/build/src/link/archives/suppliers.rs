@@ -2,7 +2,8 @@
 
 use super::pool::{Closure, Pool, Unit};
 use super::third_party::{self, Candidates, SYSTEM_TIER, Supplier};
-use crate::Result;
+use crate::files::link_name;
+use crate::{Error, Result};
 use tensorlink_inspect::archive::Archive;
 
 /// Takes libraries until none defines a missing symbol. Returns them, and the sorted names that nothing defines.
@@ -44,6 +45,7 @@ pub(super) fn find<'a>(
             continue;
         }
         if tier == SYSTEM_TIER {
+            refuse_a_guess(library, &supplied, candidates.tier(tier)?)?;
             let name = String::from_utf8_lossy(supplied[0]);
             warnings
                 .push(format!("linking {} for {name}, though the install does not name it", library.path().display()));
@@ -60,6 +62,25 @@ pub(super) fn find<'a>(
         }
     }
     Ok((chosen, if is_opaque { Vec::new() } else { open }))
+}
+
+/// Fails if another library of the system would serve as well as `chosen`. Two such libraries may still differ, as BLAS
+/// libraries do in the width of their integers, and the wrong one would give wrong results.
+fn refuse_a_guess(chosen: &Supplier, supplied: &[&[u8]], system: &[Supplier]) -> Result<()> {
+    let real = |library: &Supplier| library.path().canonicalize().ok();
+    let is_equal = |other: &&Supplier| {
+        link_name(other.path()) != link_name(chosen.path())
+            && other.supplies(supplied).len() == supplied.len()
+            && real(other) != real(chosen)
+    };
+    let others: Vec<_> = system.iter().filter(is_equal).take(4).collect();
+    if others.is_empty() {
+        return Ok(());
+    }
+    let name = String::from_utf8_lossy(supplied[0]);
+    Err(Error::new(format_args!("several libraries define {name}, and the install names none of them"))
+        .with_each("library", [chosen].into_iter().chain(others).map(|library| library.path().display()))
+        .help("put a link to the one that the archives were built with into the install's lib folder"))
 }
 
 /// Returns the sorted names that units from `first_unit` on need, and that the compiler does not bring.

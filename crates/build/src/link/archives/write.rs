@@ -5,6 +5,7 @@ use super::trim::Trimmed;
 use crate::cache::Cache;
 use crate::cargo::path_text;
 use crate::{Env, Error, Result, files};
+use std::borrow::Cow;
 use std::fmt::Write as _;
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
@@ -15,46 +16,88 @@ use tensorlink_locate::one_line;
 /// An archive's index has 32-bit offsets. This leaves room for the index itself.
 pub(super) const MAX_INDEXED_SIZE: usize = 1 << 30;
 
+/// A member of the scanned archives, with its position among them all.
+type Numbered<'a> = (usize, Member<'a>);
+
 impl StaticPlan {
     /// Writes the archive of the kept registrars, to be linked whole.
     ///
     /// They are copied because many have no strong symbol by which to pull them,
     /// and a thin archive cannot point into another archive.
     pub(crate) fn write_registrars(&self, env: &Env, path: &Path) -> Result<()> {
-        self.write_members(env, path, true)
+        let forced: Vec<_> = self.members().filter(|(unit, _)| self.forced[*unit]).collect();
+        self.write_members(env, path, &forced, true)
     }
 
-    /// Writes a linker script that searches all other members as one group. A copy of them may go to `rest`.
-    pub(crate) fn write_group(&self, env: &Env, path: &Path, rest: &Path) -> Result<()> {
-        let mut archives: Vec<_> = self.archives.iter().map(PathBuf::as_path).collect();
+    /// Writes a linker script that searches all other members as one group. Copies of them may go beside it.
+    pub(crate) fn write_group(&self, env: &Env, path: &Path) -> Result<()> {
+        let mut archives = Vec::new();
         if self.copies_rest {
-            self.write_members(env, rest, false)?;
-            archives.splice(..self.scanned.len(), [rest]);
+            let rest: Vec<_> = self.members().filter(|(unit, _)| !self.forced[*unit]).collect();
+            archives.push(path.with_file_name("rest.a"));
+            self.write_members(env, &archives[0], &rest, false)?;
         }
+        for archive in self.scanned.iter().filter(|_| !self.copies_rest) {
+            let members: Vec<_> = self.members().filter(|(_, member)| member.archive == archive.path()).collect();
+            if !members.iter().any(|(unit, _)| self.renaming.units.contains(unit)) {
+                archives.push(archive.path().to_owned());
+                continue;
+            }
+            // The original has the old names, so the linker must not see it at all. All groups and lists share this copy.
+            for part in parts(&members) {
+                let copy = path.with_file_name(format!("renamed{}.a", archives.len()));
+                self.write_members(env, &copy, part, false)?;
+                archives.push(copy);
+            }
+        }
+        archives.extend_from_slice(&self.archives[self.scanned.len()..]);
         files::write(path, Self::group_script(&archives)?)
     }
 
-    fn write_members(&self, env: &Env, path: &Path, forced: bool) -> Result<()> {
+    fn members(&self) -> impl Iterator<Item = Numbered<'_>> {
+        self.scanned.iter().flat_map(|archive| archive.members()).enumerate()
+    }
+
+    /// Writes an archive of these members. Only one that is linked whole has trimmed members, and it needs no index.
+    fn write_members(&self, env: &Env, path: &Path, members: &[Numbered], is_whole: bool) -> Result<()> {
+        let trimmed = if is_whole { &self.trimmed[..] } else { &[] };
         let mut key: String = self.scanned.iter().flat_map(|archive| archive.files()).map(files::stamp).collect();
-        key.extend(self.forced.iter().map(|is_forced| if *is_forced == forced { '+' } else { '-' }));
-        key += if forced { " whole" } else { " indexed" };
-        key.extend(self.trimmed.iter().filter(|_| forced).map(|member| format!(" {member:?}")));
-        let members = self.scanned.iter().flat_map(|archive| archive.members()).enumerate();
-        let (trimmed, members): (Vec<_>, Vec<_>) = members
-            .filter(|(unit, _)| self.forced[*unit] == forced)
-            .map(|(unit, member)| (self.trimmed.iter().find(|trimmed| trimmed.unit == unit), member))
-            .unzip();
+        key.extend(members.iter().map(|(unit, _)| format!("{unit} ")));
+        key += if is_whole { "whole" } else { "indexed" };
+        key.extend(trimmed.iter().map(|member| format!(" {member:?}")));
+        key.extend(self.renaming.names.iter().map(|name| format!(" {}", name.escape_ascii())));
+
         Cache::from_env(env)?.provide(&key, path, |path| {
             let mut symbols = Vec::new();
-            // An archive that is linked whole needs no index.
-            for (index, member) in members.iter().enumerate().filter(|_| !forced) {
-                member.object()?.inspect(|object| object.each_defined_name(|name| symbols.push((name, index))));
+            for (index, (unit, member)) in members.iter().enumerate().filter(|_| !is_whole) {
+                let is_renamed = self.renaming.units.contains(unit);
+                let Some(object) = member.object()? else { continue };
+                object.each_defined_name(|name| {
+                    let new_name = if is_renamed { self.renaming.new_name(name) } else { None };
+                    symbols.push((new_name.map_or(Cow::Borrowed(name), Cow::Owned), index));
+                });
             }
-            write_archive(path, &members, &trimmed, &symbols).map_err(Error::io("write", path))
+            let names: Vec<_> = members.iter().map(|(_, member)| member.name).collect();
+            let content = |index: usize| self.content(members[index], trimmed).map_err(io::Error::other);
+            write_archive(path, &names, &content, &symbols).map_err(Error::io("write", path))
         })
     }
 
-    fn group_script(archives: &[&Path]) -> Result<String> {
+    /// Returns the bytes that stand for a member in a copy.
+    fn content<'a>(&self, (unit, member): Numbered<'a>, trimmed: &[Trimmed]) -> Result<Cow<'a, [u8]>> {
+        let data = match trimmed.iter().find(|trimmed| trimmed.unit == unit) {
+            Some(trimmed) => Cow::Owned(trimmed.copy_of(&member)?),
+            None => Cow::Borrowed(member.data),
+        };
+        if !self.renaming.units.contains(&unit) {
+            return Ok(data);
+        }
+        let mut changed = member;
+        changed.data = &data;
+        Ok(Cow::Owned(changed.renamed(&|name| self.renaming.new_name(name))?))
+    }
+
+    fn group_script(archives: &[PathBuf]) -> Result<String> {
         let mut script = String::from("GROUP(\n");
         for path in archives {
             let text = path_text(path)?;
@@ -81,24 +124,45 @@ impl StaticPlan {
     }
 }
 
-/// Writes an archive in GNU's format. Its index has `symbols`, each with the position of its member.
-/// A trimmed copy may differ in length, so an archive that has one must have no symbols.
-fn write_archive(
+/// Splits members into runs that each fit an archive with an index.
+fn parts<'m, 'a>(members: &'m [Numbered<'a>]) -> impl Iterator<Item = &'m [Numbered<'a>]> {
+    let mut size = 0;
+    members.split_inclusive(move |(_, member)| {
+        size += member.data.len();
+        let is_full = size >= MAX_INDEXED_SIZE;
+        if is_full {
+            size = 0;
+        }
+        is_full
+    })
+}
+
+/// Writes an archive of one object, which defines `symbols`.
+pub(in crate::link) fn write_single(path: &Path, object: &[u8], symbols: &[&[u8]]) -> Result<()> {
+    let symbols: Vec<_> = symbols.iter().map(|name| (Cow::Borrowed(*name), 0)).collect();
+    write_archive(path, &["only.o"], &|_| Ok(Cow::Borrowed(object)), &symbols).map_err(Error::io("write", path))
+}
+
+/// Writes an archive in GNU's format. `content` returns the bytes of the member at a position, and the index has
+/// `symbols`, each with the position of its member, in that order.
+fn write_archive<'a>(
     path: &Path,
-    members: &[Member],
-    trimmed: &[Option<&Trimmed>],
-    symbols: &[(&[u8], usize)],
+    members: &[&str],
+    content: &dyn Fn(usize) -> io::Result<Cow<'a, [u8]>>,
+    symbols: &[(Cow<[u8]>, usize)],
 ) -> io::Result<()> {
     const MAGIC: &[u8] = b"!<arch>\n";
     let entry_size = |length: usize| 60 + length.next_multiple_of(2);
     // Each name starts with a number, because LTO needs the members of an archive to differ in name.
     let names: Vec<_> =
-        members.iter().enumerate().map(|(index, member)| format!("{index}-{}/\n", one_line(member.name))).collect();
+        members.iter().enumerate().map(|(index, name)| format!("{index}-{}/\n", one_line(name))).collect();
     let name_table = names.concat();
 
     let index_length = 4 + symbols.iter().map(|(name, _)| 4 + name.len() + 1).sum::<usize>();
     let mut offsets = vec![MAGIC.len() + entry_size(index_length) + entry_size(name_table.len())];
-    members.iter().for_each(|member| offsets.push(offsets[offsets.len() - 1] + entry_size(member.data.len())));
+    for position in 0..symbols.last().map_or(0, |(_, member)| *member) {
+        offsets.push(offsets[position] + entry_size(content(position)?.len()));
+    }
     let mut index = (symbols.len() as u32).to_be_bytes().to_vec();
     symbols.iter().for_each(|(_, member)| index.extend_from_slice(&(offsets[*member] as u32).to_be_bytes()));
     for (name, _) in symbols {
@@ -118,9 +182,8 @@ fn write_archive(
         entry("//", name_table.as_bytes())?;
     }
     let mut name_offset = 0;
-    for ((name, member), trimmed) in names.iter().zip(members).zip(trimmed) {
-        let copy = trimmed.map(|trimmed| trimmed.copy_of(member)).transpose().map_err(io::Error::other)?;
-        entry(&format!("/{name_offset}"), copy.as_deref().unwrap_or(member.data))?;
+    for (position, name) in names.iter().enumerate() {
+        entry(&format!("/{name_offset}"), &content(position)?)?;
         name_offset += name.len();
     }
     file.flush()

@@ -5,7 +5,6 @@
 
 pub(super) mod anchor;
 mod dlls;
-mod elf_file;
 mod runtime_path;
 mod stub;
 mod tbd;
@@ -13,6 +12,7 @@ mod write;
 
 pub use runtime_path::RuntimePath;
 
+use super::Exports;
 use crate::files::{self, link_name, soname};
 use crate::{Env, Error, Result, Target};
 use std::path::{Path, PathBuf};
@@ -73,6 +73,8 @@ pub(crate) struct Request {
     pub c_anchors: Option<Vec<String>>,
     /// The preferred anchors of C++ libraries.
     pub cxx_anchors: Vec<String>,
+    /// The symbols that the pins offer, if not all.
+    pub exports: Option<Exports>,
 }
 
 #[derive(Debug, Clone)]
@@ -88,13 +90,21 @@ pub(crate) struct SharedPlan {
     pub early: Vec<PathBuf>,
     /// A message for each backend that will lack a file which is opened later.
     pub shortages: Vec<(Backend, Error)>,
+    /// The backends for which one of those files is a library. Any other file may also be found through a setting.
+    pub without_library: Vec<Backend>,
     /// The DLLs that must be on `PATH`. Of two with one name, the first counts.
     dlls: Vec<PathBuf>,
+    exports: Option<Exports>,
 }
 
 impl SharedPlan {
     pub fn anchors(&self) -> Vec<&str> {
         self.pins.iter().filter_map(Pin::anchor).collect()
+    }
+
+    /// Returns the rule that limits the symbols of a pin, if it has one.
+    fn exports_of(&self, pin: &Pin) -> Option<&Exports> {
+        self.exports.as_ref().filter(|exports| exports.covers(pin.path()))
     }
 }
 
@@ -140,7 +150,19 @@ pub(crate) fn plan(env: &Env, link: &str, request: &Request, warnings: &mut Vec<
     let pins = objects.into_iter().map(pin).collect::<Result<_>>()?;
     let loaded = chain.graph.loaded.into_iter().map(|library| Rc::unwrap_or_clone(library.object)).collect();
     let (lacks_driver, shortages) = (!chain.graph.missing.is_empty(), chain.later.shortages());
-    Ok(SharedPlan { format: target.format, pins, loaded, lacks_driver, early, shortages, dlls })
+    let without_library =
+        chain.later.gaps.iter().filter(|gap| gap.is_missing_library()).map(|gap| gap.backend).collect();
+    Ok(SharedPlan {
+        format: target.format,
+        pins,
+        loaded,
+        lacks_driver,
+        early,
+        shortages,
+        without_library,
+        dlls,
+        exports: request.exports.clone(),
+    })
 }
 
 fn check_runtime(target: &Target, kept: &[PathBuf]) -> Result<()> {

@@ -1,10 +1,11 @@
 //! Writes import stubs: libraries with another's symbols and no code.
 
-use super::elf_file::{Section, append, lay_out};
+use crate::link::Exports;
+use crate::link::elf_file::{Section, append, lay_out, table};
 use crate::{Error, Result};
-use object::pod::{Pod, bytes_of_slice};
 use object::read::elf::{FileHeader as _, SectionHeader as _, Sym as _};
 use object::{Endianness, I64, SymbolIndex, U16, U32, U64, elf};
+use std::ffi::CStr;
 use tensorlink_inspect::SharedObject;
 
 /// The contents of one import stub.
@@ -13,6 +14,8 @@ pub(super) struct Stub<'a> {
     pub soname: &'a str,
     /// Whether the stub has the real library's exports, with their versions.
     pub exports: bool,
+    /// The rule that leaves out some of those exports.
+    pub only: Option<&'a Exports>,
     /// A function that the stub defines, whether the real library does or not.
     pub claims: Option<&'a str>,
     /// Functions that the stub leaves out, because other stubs claim them.
@@ -53,8 +56,6 @@ impl Stub<'_> {
         } else {
             vec![0]
         };
-        let ceded: Vec<_> =
-            self.cedes.iter().chain(&self.claims).map(|name| [name.as_bytes(), b"\0"].concat()).collect();
         let mut claimed = false;
         let in_section = |index| U16::new(endian, elf::SymbolSection::new(index));
         let (mut dynsym, mut versym) = (vec![Symbol::default()], vec![elf::VER_NDX_LOCAL.versym(false)]);
@@ -65,13 +66,18 @@ impl Stub<'_> {
                 continue;
             }
             let name = strings.get(symbol.st_name(endian) as usize..).unwrap_or_default();
-            match ceded.iter().position(|ceded| name.starts_with(ceded)) {
-                Some(position) if position < self.cedes.len() => continue,
-                position => claimed |= position.is_some(),
+            let name = CStr::from_bytes_until_nul(name).map_or(&[][..], CStr::to_bytes);
+            let is_function = matches!(symbol.st_type(), elf::STT_FUNC | elf::STT_GNU_IFUNC);
+            if self.claims.is_some_and(|claim| claim.as_bytes() == name) {
+                claimed = true;
+            } else if self.only.is_some_and(|only| !only.offers(name, is_function))
+                || self.cedes.iter().any(|ceded| ceded.as_bytes() == name)
+            {
+                continue;
             }
             let st_shndx = match symbol.st_type() {
                 _ if symbol.is_absolute(endian) => symbol.st_shndx,
-                elf::STT_FUNC | elf::STT_GNU_IFUNC => in_section(TEXT),
+                _ if is_function => in_section(TEXT),
                 elf::STT_TLS => in_section(TLS),
                 _ => in_section(DATA),
             };
@@ -117,10 +123,4 @@ impl Stub<'_> {
         }
         Ok(lay_out(endian, header, &parts))
     }
-}
-
-/// Returns a section of records that refer to the section `link`.
-fn table<'a, T: Pod>(name: &'a str, kind: elf::SectionType, link: u32, records: &'a [T]) -> Section<'a> {
-    let entry_size = size_of::<T>();
-    Section { link, entry_size, align: entry_size.min(8), ..Section::new(name, kind, bytes_of_slice(records)) }
 }

@@ -3,11 +3,12 @@
 use crate::{Arch, Result};
 use tensorlink_inspect::SharedObject;
 
-/// Returns a stub with the symbols and versions of `real`, and another install name.
-pub(super) fn render(real: &SharedObject, install_name: &str) -> Result<String> {
+/// Returns a stub with the versions of `real`, another install name, and the symbols that pass `is_offered`.
+pub(super) fn render(real: &SharedObject, install_name: &str, is_offered: impl Fn(&[u8]) -> bool) -> Result<String> {
     let mut lists = [("symbols", Vec::new()), ("weak-symbols", Vec::new()), ("thread-local-symbols", Vec::new())];
     real.find_export(|export| {
         let name = str::from_utf8(export.name).ok().filter(|name| !name.contains(char::is_control))?;
+        is_offered(export.name).then_some(())?;
         lists[if export.thread_local { 2 } else { usize::from(export.weak) }].1.push(quoted(&format!("_{name}")));
         None::<()>
     })?;

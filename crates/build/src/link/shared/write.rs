@@ -22,7 +22,11 @@ impl SharedPlan {
 
     fn write_text_stubs(&self, dir: &Path, aliases: &[String]) -> Result<()> {
         for (index, pin) in self.pins.iter().enumerate() {
-            let text = tbd::render(&pin.object, &pin.needed_name)?;
+            let only = self.exports_of(pin);
+            let is_anchor = |name: &[u8]| pin.anchor().is_some_and(|anchor| anchor.as_bytes() == name);
+            // An export of Mach-O does not say whether it is a function.
+            let is_offered = |name: &[u8]| is_anchor(name) || only.is_none_or(|only| only.offers(name, false));
+            let text = tbd::render(&pin.object, &pin.needed_name, is_offered)?;
             // Every kept library is linked by its own name, so an alias need only hide the real library of its name.
             let aliases = aliases.iter().map(String::as_str).filter(|_| index == 0);
             for name in aliases.chain([pin.link_name()]) {
@@ -62,8 +66,9 @@ impl SharedPlan {
     fn write_stub(&self, pin: &Pin, dir: &Path, name: &str) -> Result<Vec<String>> {
         let (anchor, all) = (pin.anchor(), self.anchors());
         let cedes = all.iter().copied().filter(|other| Some(*other) != anchor).collect();
+        let only = self.exports_of(pin);
         let mut stubs =
-            vec![(name.to_owned(), Stub { soname: &pin.needed_name, exports: true, claims: anchor, cedes })];
+            vec![(name.to_owned(), Stub { soname: &pin.needed_name, exports: true, only, claims: anchor, cedes })];
         // The loader aborts on a versioned symbol whose library is named with
         // $ORIGIN. So that name gets the anchor alone, and the symbols come under
         // the bare name, which by then matches the library that is loaded.
@@ -71,7 +76,7 @@ impl SharedPlan {
             stubs[0].1.exports = false;
             stubs.push((
                 format!("{name}_symbols"),
-                Stub { soname: soname(&pin.object), exports: true, claims: None, cedes: all },
+                Stub { soname: soname(&pin.object), exports: true, only, claims: None, cedes: all },
             ));
         }
         for (name, stub) in &stubs {

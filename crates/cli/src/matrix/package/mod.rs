@@ -84,7 +84,7 @@ pub fn run(args: &Args) -> Result<Output> {
     }
     let target = args.choice.resolve()?;
     let profiles = Opt::ALL.iter().flat_map(|opt| Lto::ALL.iter().map(move |lto| (*opt, *lto)));
-    let cells = profiles.flat_map(|(opt, lto)| Linker::ALL.iter().map(move |linker| (opt, lto, *linker))).collect();
+    let cells = profiles.flat_map(|(opt, lto)| Linker::LINUX.iter().map(move |linker| (opt, lto, *linker))).collect();
     // Filter without the program's name, or a filter such as "fat" could match every cell.
     let cells = select(cells, |cell| place("", cell).name(), &args.filters, false)?;
     if args.list {
@@ -189,7 +189,7 @@ impl Run<'_> {
     }
 
     fn check(&self, cell: &Cell) -> Result<Verdict> {
-        let all = Linker::ALL.iter().map(|linker| self.toolchain.linker_args(*linker));
+        let all = Linker::LINUX.iter().map(|linker| self.toolchain.linker_args(*linker));
         if let Some(said) = self.flags.refusal(&self.toolchain.linker_args(cell.2), all) {
             return Ok(Verdict::Skipped(format!(
                 "{} does not take the project's link arguments: {said}",

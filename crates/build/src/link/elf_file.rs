@@ -1,11 +1,11 @@
-//! Lays out an ELF library that only a linker reads.
+//! Lays out an ELF file that only a linker reads.
 //!
 //! The `object` crate has an ELF writer, but it brings writers for Mach-O and PE, which every clean build would compile.
 
-use object::pod::{bytes_of, bytes_of_slice};
+use object::pod::{Pod, bytes_of, bytes_of_slice};
 use object::{Endianness, U16, U32, U64, elf};
 
-type Header = elf::FileHeader64<Endianness>;
+pub(super) type Header = elf::FileHeader64<Endianness>;
 type SectionHeader = elf::SectionHeader64<Endianness>;
 
 const ALIGN: usize = 64;
@@ -42,6 +42,12 @@ impl<'a> Section<'a> {
             sh_entsize: wide(self.entry_size),
         }
     }
+}
+
+/// Returns a section of records that refer to the section `link`.
+pub(super) fn table<'a, T: Pod>(name: &'a str, kind: elf::SectionType, link: u32, records: &'a [T]) -> Section<'a> {
+    let entry_size = size_of::<T>();
+    Section { link, entry_size, align: entry_size.min(8), ..Section::new(name, kind, bytes_of_slice(records)) }
 }
 
 /// Adds text to a string table, and returns its offset.
