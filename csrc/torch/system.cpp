@@ -1,4 +1,4 @@
-// This is a separate translation unit, which keeps the macros of windows.h out of the others.
+// The generated unit includes this file last, which keeps the macros of windows.h away from libtorch's headers.
 
 #ifdef _WIN32
 #include "system/windows.cpp"

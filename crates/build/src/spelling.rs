@@ -43,15 +43,20 @@ fn meant_setting(name: &str) -> Option<String> {
     }
     let words = own.strip_prefix("TENSOR_LINK_").or(own.split_once('_').map(|(_, rest)| rest))?;
     let words = words.strip_prefix("SYS_").unwrap_or(words);
-    let distance = |setting: &&str| {
+    // These are likelier to say where a user keeps this project.
+    if matches!(words, "PATH" | "DIR" | "TCH") {
+        return None;
+    }
+    let distance = |setting: &str| {
         let known = &setting[PREFIX.len()..];
         let lacks_a_word = known.split_once('_').is_some_and(|(first, last)| words == first || words == last);
         let has_a_word_more = words.strip_prefix(known).is_some_and(|rest| rest.starts_with('_'));
-        if lacks_a_word || has_a_word_more { 2 } else { strsim::osa_distance(words, known) }
+        let limit = if known.len() > 6 { 2 } else { 1 };
+        let edits = Some(strsim::osa_distance(words, known)).filter(|edits| *edits <= limit);
+        edits.or((lacks_a_word || has_a_word_more).then_some(3))
     };
-    // `TENSORLINK_PATH` and `TENSORLINK_DIR` are likelier to say where a user keeps this project.
-    let nearest = vars::OWN.into_iter().min_by_key(distance).filter(|_| !matches!(words, "PATH" | "DIR"))?;
-    (distance(&nearest) <= 2).then(|| format!("{target}{nearest}"))
+    let (_, nearest) = vars::OWN.into_iter().filter_map(|setting| Some((distance(setting)?, setting))).min()?;
+    Some(format!("{target}{nearest}"))
 }
 
 /// Returns whether a word in lower case is a slip for the name of a library's link, or another name for that library.

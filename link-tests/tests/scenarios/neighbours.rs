@@ -137,6 +137,6 @@ fn all_that_libtorchs_own_headers_name_is_offered() {
         library.find_export(visit).unwrap();
     }
     assert!(offered > 20_000, "{offered}");
-    // Internal headers include the headers of these two, which are libraries in their own right.
-    assert_eq!(Vec::from_iter(withheld), ["cpuinfo", "pthreadpool"]);
+    // Internal headers include the headers of these three, which are libraries in their own right.
+    assert_eq!(Vec::from_iter(withheld), ["cpuinfo", "google", "pthreadpool"]);
 }

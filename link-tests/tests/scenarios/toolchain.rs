@@ -28,18 +28,18 @@ fn a_build_right_after_cargo_alone_was_killed_succeeds() {
     let cache = tempfile::tempdir().unwrap();
     let project = Project::new(&conda()).set("TENSORLINK_CACHE_DIR", cache.path());
     let mut cargo = project.cargo("build").args(["--release", "-p", "direct"]).stderr(Stdio::null()).spawn().unwrap();
-    // The shim has three units, and the last takes the longest.
+    // The shim has two units, and the last takes the longest.
     let locks = || {
         tensorlink_locate::files::entries(&cache.path().join("v1"))
             .iter()
             .filter(|file| file.extension() == Some("lock".as_ref()))
             .count()
     };
-    while locks() < 3 {
+    while locks() < 2 {
         assert!(cargo.try_wait().unwrap().is_none(), "the build ended before it could be killed");
         std::thread::sleep(Duration::from_millis(20));
     }
     cargo.kill().and_then(|()| cargo.wait()).unwrap();
     assert_facts(&mut project.build("direct"), &[("sum", "11 22 33")]);
-    assert_eq!(fs::read_dir(cache.path().join("v1")).unwrap().count(), 9);
+    assert_eq!(fs::read_dir(cache.path().join("v1")).unwrap().count(), 6);
 }

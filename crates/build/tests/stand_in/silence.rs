@@ -27,6 +27,7 @@ fn a_misspelt_setting_is_refused_with_the_nearest_name() {
     for own in [
         "TENSORLINK_REPOSITORY",
         "TENSORLINK_DIR",
+        "TENSORLINK_CRATE",
         "TENSORLINK_TEST_CACHE",
         "TENSORLINK_TCH_LIBTORCH",
         "TENSORRT_TRACE",

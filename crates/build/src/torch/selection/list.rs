@@ -1,9 +1,9 @@
 //! Reads `TENSORLINK_STATIC_OPS`: a list of words, or a YAML file of PyTorch's selective build.
 
 use crate::{Env, Error, Result};
+use granit_parser::{Event, Parser};
 use std::path::Path;
 use tensorlink_locate::{text, vars};
-use yaml_rust2::parser::{Event, Parser};
 
 /// What starts a word that names a group of registrars, as in `group:jit`.
 const GROUP: &str = "group:";
@@ -100,22 +100,21 @@ fn yaml_words(path: &Path) -> Result<Vec<String>> {
         Error::new(format_args!("{} is not a list of operators in PyTorch's YAML", path.display()))
             .with("reason", reason)
     };
-    let (mut parser, mut words) = (Parser::new_from_str(&text), Vec::new());
+    let mut words = Vec::new();
     // One entry for each open collection: `None` for a sequence, or a mapping's key whose value is being read, if any.
     let mut open: Vec<Option<Option<String>>> = Vec::new();
-    loop {
-        let event = parser.next_token().map_err(|error| refused(&error))?.0;
+    for event in Parser::new_from_str(&text) {
+        let event = event.map_err(|error| refused(&error))?.0;
         let keys: Vec<_> = open.iter().take(4).map(|entry| entry.as_ref().map(Option::as_deref)).collect();
         match (&event, &keys[..]) {
-            (Event::StreamEnd, _) => break,
-            (Event::Scalar(name, ..), [None])
+            (Event::Scalar { value: name, .. }, [None])
             | (
-                Event::Scalar(name, ..),
+                Event::Scalar { value: name, .. },
                 [Some(Some("operators" | "root_operators" | "traced_operators")), None | Some(None)],
             ) => {
-                words.push(name.clone());
+                words.push(name.to_string());
             }
-            (Event::Scalar(value, ..), [.., Some(Some(key))]) => {
+            (Event::Scalar { value, .. }, [.., Some(Some(key))]) => {
                 match (*key, value.eq_ignore_ascii_case("true"), keys.len()) {
                     ("include_all_operators", true, 1) => {
                         return Err(
@@ -129,14 +128,14 @@ fn yaml_words(path: &Path) -> Result<Vec<String>> {
             _ => {}
         }
         match event {
-            Event::SequenceStart(..) => open.push(None),
-            Event::MappingStart(..) => open.push(Some(None)),
-            Event::SequenceEnd | Event::MappingEnd | Event::Scalar(..) | Event::Alias(_) => {
-                if matches!(event, Event::SequenceEnd | Event::MappingEnd) {
+            Event::SequenceStart { .. } => open.push(None),
+            Event::MappingStart { .. } => open.push(Some(None)),
+            Event::SequenceEnd { .. } | Event::MappingEnd { .. } | Event::Scalar { .. } | Event::Alias { .. } => {
+                if matches!(event, Event::SequenceEnd { .. } | Event::MappingEnd { .. }) {
                     open.pop();
                 }
                 if let Some(Some(key)) = open.last_mut() {
-                    let text = if let Event::Scalar(text, ..) = event { text } else { String::new() };
+                    let text = if let Event::Scalar { value, .. } = event { value.into_owned() } else { String::new() };
                     *key = key.is_none().then_some(text);
                 }
             }
