@@ -38,7 +38,9 @@ fn main() -> ExitCode {
         }
 
         if let Some(mut recipe) = torch {
-            rebind_at_start(cargo, &mut recipe.plan);
+            if !recipe.install.is_static {
+                rebind_at_start(cargo, &mut recipe.plan);
+            }
             let shim = shim::for_linking(&recipe, &csrc, &recipe.plan.cxx_anchors());
             let shim = api::add_table(shim, &recipe.install.include_dir, recipe.static_operators.as_deref())?;
             api::add_units(shim, recipe.install.is_static).compile(env, cargo)?;

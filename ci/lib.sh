@@ -15,7 +15,8 @@ fail() {
 # forbid MESSAGE PATTERN COMMAND...: fails if a line that the command prints matches, or if the command fails or prints nothing.
 forbid() {
   local said status=0
-  said=$("${@:3}") && [[ -n $said ]] || fail "this check could not run: ${*:3}"
+  said=$("${@:3}") || fail "this check could not run: ${*:3}"
+  [[ -n $said ]] || fail "this check could not run, since its command printed nothing: ${*:3}"
   grep -E -- "$2" <<<"$said" || status=$?
   ((status == 1)) || fail "$1"
 }

@@ -66,6 +66,7 @@ fn is_slip_for(link: &str, word: &str) -> bool {
     let is_abbreviation = word.len() > 1 && word.starts_with('t') && word.chars().all(|own| letters.any(|c| c == own));
     let is_swapped =
         word.len() == link.len() && strsim::osa_distance(word, link) < strsim::levenshtein(word, link).min(2);
-    let other_names = [format!("py{link}"), format!("{link}_sys"), format!("{link}_cpu"), format!("{link}_cc")];
+    let other_names =
+        [link[1..].to_owned(), format!("py{link}"), format!("{link}_sys"), format!("{link}_cpu"), format!("{link}_cc")];
     word != link && (is_abbreviation || is_swapped || other_names.iter().any(|name| name == word))
 }

@@ -23,10 +23,10 @@ impl<K: Into<OsString>, V: Into<OsString>> FromIterator<(K, V)> for Env {
     fn from_iter<I: IntoIterator<Item = (K, V)>>(vars: I) -> Self {
         // Windows ignores the case of a name, and has `Path` for `PATH`.
         let key = |name: OsString| if cfg!(windows) { name.to_ascii_uppercase() } else { name };
-        Self {
-            vars: vars.into_iter().map(|(name, value)| (key(name.into()), value.into())).collect(),
-            ..Self::default()
-        }
+        // `collect` would sort first, and every build script would compile that sort.
+        let mut env = Self::default();
+        env.vars.extend(vars.into_iter().map(|(name, value)| (key(name.into()), value.into())));
+        env
     }
 }
 

@@ -21,7 +21,7 @@ pub struct Shim {
     subject: String,
     stamp: String,
     units: Vec<Unit>,
-    generated: Vec<String>,
+    generated: Vec<(String, Effort)>,
     is_self_contained: bool,
     weak_imports: Option<WeakImports>,
 }
@@ -59,6 +59,23 @@ enum Effort {
     Full,
     Cold,
     Idle,
+    /// Like `Idle`, for code that includes no header of the install.
+    Plain,
+}
+
+impl Effort {
+    fn flags(self, tool: &cc::Tool) -> Vec<OsString> {
+        let level = match self {
+            Self::Full => None,
+            Self::Idle | Self::Plain if tool.is_like_gnu() => Some("-Og"),
+            Self::Cold | Self::Idle | Self::Plain => Some("-O1"),
+        };
+        // The standard headers of C++20 take twice as long to read.
+        let standard = (matches!(self, Self::Plain) && !tool.is_like_msvc()).then_some("-std=c++17");
+        // Only messages about macros need this record, which takes a twentieth of the memory.
+        let untracked = tool.is_like_gnu().then_some("-ftrack-macro-expansion=0");
+        [level, standard, untracked].into_iter().flatten().map(OsString::from).collect()
+    }
 }
 
 impl Shim {
@@ -103,7 +120,13 @@ impl Shim {
 
     /// Adds source text that the build script made. Its object is cached.
     pub fn generated(mut self, source: String) -> Self {
-        self.generated.push(source);
+        self.generated.push((source, Effort::Full));
+        self
+    }
+
+    /// Adds generated C++17 that includes no header of the install, and whose speed does not matter. It compiles faster.
+    pub fn generated_plain(mut self, source: String) -> Self {
+        self.generated.push((source, Effort::Plain));
         self
     }
 
@@ -187,20 +210,17 @@ impl Shim {
         let (cache, key) = (Cache::from_env(env)?, self.key(env, &compiler)?);
         let cache = if self.is_self_contained { cache.or_in(dir.with_extension("cache"))? } else { cache };
         let mut jobs = Vec::new();
-        for (index, text) in self.generated.iter().enumerate() {
+        for (index, (text, effort)) in self.generated.iter().enumerate() {
             let source = dir.join(format!("generated{index}.cpp"));
             files::write(&source, text)?;
-            jobs.push((format!("{key}{text}"), compiler::sources(tool, &[source])));
+            jobs.push((
+                format!("{key}{effort:?}{text}"),
+                [effort.flags(tool), compiler::sources(tool, &[source])].concat(),
+            ));
         }
         for unit in self.units.iter().filter(|unit| !unit.files.is_empty()) {
-            let flag = match unit.effort {
-                Effort::Full => None,
-                Effort::Idle if tool.is_like_gnu() => Some("-Og"),
-                Effort::Cold | Effort::Idle => Some("-O1"),
-            };
             let files: Vec<_> = unit.files.iter().map(|file| self.source_dir.join(file)).collect();
-            let arguments = flag.map(OsString::from).into_iter().chain(compiler::sources(tool, &files));
-            jobs.push((format!("{key}{unit:?}"), arguments.collect()));
+            jobs.push((format!("{key}{unit:?}"), [unit.effort.flags(tool), compiler::sources(tool, &files)].concat()));
         }
         let object = |index| dir.join(format!("unit{index}.o"));
         in_parallel(env, jobs.len(), |index| {

@@ -50,9 +50,9 @@ impl LinkPlan {
 
     /// Has a program call this C function before any library is initialized. A shared library does not call it.
     ///
-    /// It returns false, and does nothing, unless the link has only shared libraries, for Linux on x86-64 or AArch64.
+    /// It returns false, and does nothing, unless the link has shared libraries for Linux on x86-64 or AArch64.
     pub fn preinit(&mut self, function: &str) -> bool {
-        let is_supported = self.statics.archives.is_empty() && self.loaded().first().is_some_and(preinit::supports);
+        let is_supported = self.loaded().first().is_some_and(preinit::supports);
         self.preinit = is_supported.then(|| function.to_owned());
         is_supported
     }

@@ -63,7 +63,9 @@ impl Capability {
             return "use a release of TensorFlow that has kernels for that GPU, or build one from source".to_owned();
         }
         let fits = |codes: &[u32]| {
-            Kernels { machine_code: codes.iter().copied().collect(), ..Kernels::default() }.run_on(self)
+            let mut kernels = Kernels::default();
+            kernels.machine_code.extend(codes.iter().copied());
+            kernels.run_on(self)
         };
         match WHEELS.iter().find(|(own, _, codes)| *own == arch.to_string() && fits(codes)) {
             Some((_, wheel, _)) => format!("install PyTorch's {wheel} wheel, which has kernels for that GPU"),
