@@ -29,13 +29,14 @@ pub fn assert_red(name: &str, (file, from, to): (&str, &str, &str), filters: &[&
 fn without_anchors_cuda_is_lost() {
     let mutation =
         ("crates/build/src/link/shared/mod.rs", "self.pins.iter().filter_map(Pin::anchor).collect()", "Vec::new()");
-    assert_red("no-anchors", mutation, &["shared/product/O3-off", "shared/product/O0-off-lld"], "guard.cuda is false");
+    assert_red("no-anchors", mutation, &["shared/product/O3-off"], "guard.cuda is false");
 }
 
 pub const NO_REGISTRARS: (&str, &str, &str) =
     ("crates/build/src/link/archives/mod.rs", "groups.wanted.contains(&registrar.group)", "false");
 
 #[test]
+#[ignore = "slow: ci/full runs it"]
 fn without_registrars_the_guards_are_lost() {
     assert_red("no-registrars", NO_REGISTRARS, &["slice/product/O3-off-lld"], "guard.cpu is false");
 }

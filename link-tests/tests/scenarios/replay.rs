@@ -15,6 +15,7 @@ fn replay(arguments: &[&str], program_arguments: &[&str]) -> (bool, String) {
 }
 
 #[test]
+#[ignore = "slow: ci/full runs it"]
 fn one_sample_of_each_operator_agrees_with_python() {
     assert!(replay(&[], &[]).0);
 }

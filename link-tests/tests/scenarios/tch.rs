@@ -51,6 +51,7 @@ fn control(linker: Linker) -> bool {
 }
 
 #[test]
+#[ignore = "slow: ci/full runs it"]
 fn one_line_gives_cuda_and_a_clean_start() {
     assert!(control(Linker::RustLld));
     cured("line-last", "cure", Linker::RustLld);
@@ -70,6 +71,7 @@ fn with_every_linker_and_in_both_orders() {
 }
 
 #[test]
+#[ignore = "slow: ci/full runs it"]
 fn tensors_pass_both_ways_with_no_copy() {
     let dir = tempfile::tempdir().unwrap();
     let said =
