@@ -9,7 +9,7 @@ use crate::provision::cached;
 use crate::runner::Subject;
 use crate::siblings::Siblings;
 use crate::workspace::{Slot, reset_dir};
-use crate::{Result, inspect, process, symlink, tools};
+use crate::{Result, inspect, process, python, symlink, tools};
 use cargo_tensorlink::matrix::Toolchain;
 use cargo_tensorlink::verify::{self, Options};
 use std::fs;
@@ -70,7 +70,9 @@ pub fn check(
         Subject::TensorFlow(install) => (&install.lib_dir, TENSORFLOW_WORKS),
     };
     let library_path = std::env::join_paths([libraries()?].iter().chain(cell.control.map(|_| lib_dir)))?;
-    let output = process::capture(Command::new(&program).env_clear().env("LD_LIBRARY_PATH", &library_path))?;
+    let mut command = Command::new(&program);
+    command.env_clear().env("LD_LIBRARY_PATH", &library_path).env("MODEL", python::model()?);
+    let output = process::capture(&mut command)?;
     let seen = Observation::from(String::from_utf8_lossy(&output.stdout).into_owned());
     let report = verify::file(&program, &Options { library_path: Some(library_path), ..Options::default() })?;
     let is_reported = report.findings.iter().any(|finding| finding.code == "captured-symbol");

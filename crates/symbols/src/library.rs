@@ -35,7 +35,8 @@ impl Library {
                 torch_xpu c10_xpu torch_python",
         namespaces: "at torch c10 c10d caffe2 fbgemm onnx_torch libkineto gloo tensorpipe ao sdp ska ideep qnnpack mslk \
                      nvfuser at_cuda_detail fLB fLI fLI64 fLS fLD",
-        prefixes: "Sleef_ aoti_ torch_ pytorch_ FLAGS_caffe2_ FLAGS_torch_ Packed PyTorch OffsetCalculator register_ THP",
+        prefixes: "Sleef_ aoti_ torch_ pytorch_ FLAGS_caffe2_ FLAGS_torch_ FLAGS_ltc_ FLAGS_static_runtime_ \
+                   FLAGS_enable_clip_ FLAGS_pthreadpool_ Packed PyTorch OffsetCalculator register_ THP",
     };
 
     /// TensorFlow. Its C++ headers have Abseil and Eigen in their signatures.

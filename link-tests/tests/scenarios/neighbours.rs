@@ -3,6 +3,7 @@
 use crate::*;
 use link_tests::axes::Neighbour;
 use link_tests::neighbours::{TENSORFLOW_WORKS, TORCH_WORKS, libraries};
+use link_tests::python;
 use link_tests::tensorflow::provision as tensorflow;
 use link_tests::workspace::{checkout, fixture};
 use std::collections::BTreeSet;
@@ -17,7 +18,7 @@ fn dependency(name: &str, features: &[&str]) -> String {
 
 fn beside_openblas(program: &Path) -> Command {
     let mut command = alone(program);
-    command.env("LD_LIBRARY_PATH", libraries().unwrap());
+    command.env("LD_LIBRARY_PATH", libraries().unwrap()).env("MODEL", python::model().unwrap());
     command
 }
 
@@ -84,6 +85,7 @@ fn a_plug_in_runs_beside_openblas_in_both_orders() {
         let package = Package::new(&format!("{manifest}[lib]\ncrate-type = [\"cdylib\"]\n"), &files);
         let mut python = Command::new("python3");
         python.args(["-c", host]).arg(package.build().join("libuser.so")).env("LD_LIBRARY_PATH", libraries().unwrap());
+        python.env("MODEL", python::model().unwrap());
         assert_facts(&mut python, &[TORCH_WORKS, Neighbour::OpenBlas.facts()].concat());
     }
 }
