@@ -200,8 +200,8 @@ functions! {
     pub fn tl_loaded_version(out: *mut *mut tl_string) -> *mut tl_error;
     /// Returns the path of the file that holds the loaded libtorch's CPU code. The caller owns the string.
     pub fn tl_loaded_path(out: *mut *mut tl_string) -> *mut tl_error;
-    /// Returns one line for each backend that will lack a file which it opens after the start, as the build or the loader
-    /// found it. Each line names the files and the fix. The caller owns the string, which is empty if nothing is missing.
+    /** Returns one line for each backend that will lack a file which it opens after the start, as the build or the loader
+ found it. Each line names the files and the fix. The caller owns the string, which is empty if nothing is missing.*/
     pub fn tl_missing_files(out: *mut *mut tl_string) -> *mut tl_error;
     /// Returns a device type's status from libtorch's registries. Only `usable` and `device_count` involve a driver.
     pub fn tl_backend_query(
