@@ -136,7 +136,7 @@ prune() {
   rm -rf "$cache"/{target/debug,tch/*,work/slot0/target/{debug,release}}/{build,deps,.fingerprint}/*tensorlink*
   rm -rf "$cache"/work/slot[1-9]*
   local dir
-  for dir in tch/{release,suites,debug} work target shims tch slice; do
+  for dir in tch/{release,cells,suites} work/slot0/target/debug work/slot0 tch/debug work target shims tch slice; do
     if is_cache_small; then return; fi
     rm -rf "${cache:?}/$dir"
   done

@@ -5,38 +5,32 @@
 //! panic or use thread-local storage.
 
 mod process;
+#[cfg(rebinds)]
+mod start;
 
 use process::Process;
-use std::io;
 use tensorlink_symbols::{Clash, each_clash};
 
 /// Rebinds the files from the position `first` on in the loader's list. The earlier ones may be running, and stay as they
-/// are. `on_clash` gets each clash with the outcome of its rebinding.
-fn rebind(process: &Process, first: usize, on_clash: &mut dyn FnMut(&Clash, io::Result<()>)) {
+/// are. Fails with the first clash whose reference could not be written.
+#[allow(clippy::result_large_err, reason = "nothing may be allocated")]
+fn rebind<'a>(process: &Process<'a>, first: usize) -> Result<(), Clash<'a>> {
+    let mut failed = None;
     each_clash(process.objects(), first, &mut |clash| {
-        if clash.user >= first {
-            // SAFETY: the place is one that the loader fills with this symbol's address, and the file is not in use yet.
-            let outcome = unsafe { process.bind(&clash) };
-            on_clash(&clash, outcome);
+        // SAFETY: the place is one that the loader fills with this symbol's address, and the file is not in use yet.
+        if clash.user >= first && unsafe { process.bind(&clash) }.is_err() {
+            failed.get_or_insert(clash);
         }
     });
+    failed.map_or(Ok(()), Err)
 }
 
 /// Calls `open`, and rebinds the libraries that it has loaded.
 #[cfg(any(torch_loaded, tensorflow_loaded))]
-pub(crate) fn after_opening<T>(open: impl FnOnce() -> T) -> io::Result<T> {
+pub(crate) fn after_opening<T>(open: impl FnOnce() -> T) -> std::io::Result<T> {
     let first = process::count();
     let opened = open();
-    let mut outcome = Ok(());
-    Process::read(&mut |process| {
-        rebind(process, first, &mut |_, result| {
-            if result.is_err() {
-                outcome = result;
-            }
-        });
-    })?;
-    outcome.map(|()| opened)
+    let mut is_done = false;
+    Process::read(&mut |process| is_done = rebind(process, first).is_ok())?;
+    if is_done { Ok(opened) } else { Err(std::io::ErrorKind::PermissionDenied.into()) }
 }
-
-#[cfg(rebinds)]
-mod start;

@@ -3,7 +3,7 @@
 use super::{Process, process, rebind};
 use std::fmt::{self, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
-use tensorlink_symbols::Clash;
+use tensorlink_symbols::{Clash, each_clash};
 
 /// Tells `cargo tensorlink verify` that this file rebinds. The section is `tensorlink_symbols::REBINDS_SECTION`.
 #[unsafe(link_section = ".tensorlink_rebinds")]
@@ -33,26 +33,35 @@ fn run(are_libraries_initialized: bool) {
     let own_address = std::ptr::from_ref(std::hint::black_box(&FORMAT)).addr();
     let outcome = Process::read(&mut |process| {
         let own = process.position(own_address).unwrap_or(0);
-        let mut has_failed = false;
-        rebind(process, own, &mut |clash, outcome| {
-            let is_too_late = are_libraries_initialized && clash.is_captured && clash.is_cxx_variable();
-            let reason = match outcome {
-                Err(_) => "this host does not let a program change its own relocations",
-                Ok(()) if is_too_late => "their initializers have already shared that variable",
-                Ok(()) => return,
-            };
-            if !std::mem::replace(&mut has_failed, true) {
-                let _ = report(process, clash, reason);
-            }
-        });
+        let shared = if are_libraries_initialized { shared_variable(process, own) } else { None };
+        // The other copy of a shared variable was never set up, so rebinding would only make matters worse.
+        let failure = match shared {
+            Some(clash) => Some((clash, "their initializers have already shared that variable")),
+            None => rebind(process, own)
+                .err()
+                .map(|clash| (clash, "this host does not let a program change its relocations")),
+        };
+        let Some((clash, reason)) = failure else { return };
+        let _ = report(process, &clash, reason);
         // A program ends as it would if the loader had refused it. A plug-in must not end its host.
-        if has_failed && own == 0 {
+        if own == 0 {
             process::exit(127);
         }
     });
     if outcome.is_err() {
         let _ = writeln!(Stderr, "error: there is no memory to check this program's libraries for clashes");
     }
+}
+
+/// Returns a C++ variable that a file from the position `first` on has taken from the wrong library.
+fn shared_variable<'a>(process: &Process<'a>, first: usize) -> Option<Clash<'a>> {
+    let mut found = None;
+    each_clash(process.objects(), first, &mut |clash| {
+        if clash.user >= first && clash.shares_a_variable() {
+            found.get_or_insert(clash);
+        }
+    });
+    found
 }
 
 fn report(process: &Process, clash: &Clash, reason: &str) -> fmt::Result {

@@ -50,7 +50,7 @@ fn check_variables(present: &[SharedObject], new: &[&SharedObject]) -> Result<()
     let files: Vec<_> = present.iter().chain(new.iter().copied()).collect();
     let mut shared = None;
     each_clash(&clashes::tables(files.iter().copied()), present.len(), &mut |clash| {
-        if clash.user >= present.len() && clash.is_captured && clash.is_cxx_variable() {
+        if clash.user >= present.len() && clash.shares_a_variable() {
             shared.get_or_insert(clash);
         }
     });

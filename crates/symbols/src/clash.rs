@@ -27,10 +27,11 @@ pub struct Clash<'a> {
 }
 
 impl Clash<'_> {
-    /// Returns whether the symbol is a C++ variable. Static initializers that have shared one cannot be undone.
-    pub fn is_cxx_variable(&self) -> bool {
+    /// Returns whether the loader gives the reference the other copy of a C++ variable. Once static initializers have
+    /// run with it, rebinding comes too late.
+    pub fn shares_a_variable(&self) -> bool {
         let symbol = &self.definition;
-        symbol.name.starts_with(b"_ZN") && !symbol.is_function() && !symbol.has_vague_linkage()
+        self.is_captured && symbol.name.starts_with(b"_ZN") && !symbol.is_function() && !symbol.has_vague_linkage()
     }
 }
 

@@ -90,6 +90,32 @@ fn a_plug_in_runs_beside_openblas_in_both_orders() {
     }
 }
 
+/// The other library is a STAND-IN with one variable of protobuf. A whole second protobuf would crash the host first.
+#[test]
+#[ignore = "slow: ci/full runs it"]
+fn a_plug_in_that_comes_too_late_names_both_libraries_and_spares_its_host() {
+    let dir = tempfile::tempdir().unwrap();
+    let variable = "_ZN6google8protobuf8internal26fixed_address_empty_stringE";
+    fs::write(dir.path().join("other.c"), format!("long {variable}[16]; void other(void) {{}}")).unwrap();
+    process::stdout(Command::new("cc").args(["-shared", "-fPIC", "other.c", "-o", "libother.so"]).current_dir(&dir))
+        .unwrap();
+    let source = "use tensorlink_sys as _; #[link(name = \"other\")] unsafe extern \"C\" { safe fn other(); } \
+        #[unsafe(no_mangle)] extern \"C\" fn call() { other() }";
+    let script = format!("fn main() {{ println!(\"cargo::rustc-link-search={}\") }}", text(dir.path()));
+    let manifest = dependency("tensorlink-sys", &["tensorflow"]) + "[lib]\ncrate-type = [\"cdylib\"]\n";
+    let package = Package::new(&manifest, &[("src/lib.rs".into(), source.into()), ("build.rs".into(), script)]);
+    let plug_in = package.build().join("libuser.so");
+
+    let mut python = Command::new("python3");
+    python
+        .args(["-c", "import ctypes, sys; ctypes.CDLL(sys.argv[1]).call()"])
+        .arg(&plug_in)
+        .env("LD_LIBRARY_PATH", dir.path());
+    let parts = ["libtensorflow_", "libother.so", "link the other library statically"];
+    assert_says(python, 0, &parts);
+    assert_says(tensorlink(&["verify", text(&plug_in), "--library-path", text(dir.path())]), 1, &parts);
+}
+
 #[test]
 #[ignore = "slow: ci/full runs it"]
 fn a_libtorch_that_is_loaded_at_run_time_runs_beside_openblas() {

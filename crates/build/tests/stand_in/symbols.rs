@@ -59,3 +59,29 @@ fn a_preinit_function_runs_before_the_libraries_and_does_not_stop_a_shared_libra
         assert!(!library.has_section(".preinit_array").unwrap(), "{linker}");
     }
 }
+
+#[test]
+fn a_static_libtorch_and_the_program_each_keep_their_own_copy() {
+    let tree = Tree::new();
+    let version = |text: &str| format!("#include <stdio.h>\nvoid mz_version(void) {{ puts(\"{text}\"); }}");
+    let calls = |name: &str| format!("void mz_version(void); void {name}(void) {{ mz_version(); }}");
+    let registrar = calls("start").replace("void start", "__attribute__((constructor)) static void start");
+    // With this much other code, the link takes the members that are no registrars from a copy of the whole archive.
+    let large = calls("torch_call") + "const char torch_table[1 << 16] = {1};";
+    let members = [("zip.o", &version("folded in")[..]), ("registrar.o", &registrar), ("large.o", &large)];
+    tree.archive("torch/lib/libtorch_cpu.a", "qc", &["cc"], &members);
+    tree.archive("torch/lib/libc10.a", "qc", &["cc"], &[("c10.o", &c10_source(true))]);
+    tree.headers("torch/include", "2.15.0");
+    tree.archive("libown.a", "qc", &["cc"], &[("own.o", &version("own"))]);
+    let printed = |borrowed, linker: &str| {
+        let env = tree.env(&[("LIBTORCH", "torch"), ("TENSORLINK_BORROW", borrowed)]);
+        tree.write("out/demo-anchors.rs", "");
+        let main = "unsafe extern \"C\" { safe fn mz_version(); safe fn torch_call(); } fn main() { mz_version(); torch_call() }";
+        let args = [&format!("-Clink-arg=-fuse-ld={linker}"), "-Clink-arg=libown.a", "-Clink-arg=-lc"];
+        output(&tree.link(&Recipe::from_env(&env).unwrap().plan, &env, main, &args)).unwrap()
+    };
+    for linker in LINKERS {
+        assert_eq!(printed("", linker), ["folded in", "folded in", "own"], "{linker}");
+        assert_eq!(printed("mz_", linker), ["folded in"; 3], "{linker}");
+    }
+}

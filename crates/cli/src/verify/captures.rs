@@ -46,7 +46,7 @@ pub fn check(program: &Program) -> Result<Vec<Finding>> {
         }
         if rebinder.is_none_or(|first| clash.user < first) {
             note(Cure::Rebind, clash, clash.definition.name);
-        } else if !is_early && clash.is_cxx_variable() {
+        } else if !is_early && clash.shares_a_variable() {
             note(Cure::Separate, clash, clash.definition.name);
         }
     });
