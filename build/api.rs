@@ -16,9 +16,10 @@ const COLD: [&[Part]; 3] = [
     &[
         (cfg!(feature = "tensors"), "tensors"),
         (cfg!(feature = "tensors"), "autocast"),
-        (cfg!(any(feature = "ops", feature = "jit", feature = "aoti")), "values"),
+        (cfg!(any(feature = "ops", feature = "checkpoints", feature = "aoti")), "values"),
+        (cfg!(any(feature = "checkpoints", feature = "aoti")), "files"),
         (cfg!(feature = "ops"), "kernels"),
-        (cfg!(feature = "jit"), "state_dict"),
+        (cfg!(feature = "checkpoints"), "checkpoints"),
         (cfg!(feature = "aoti"), "aoti"),
         (cfg!(feature = "accelerators"), "accelerators"),
     ],

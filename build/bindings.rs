@@ -9,42 +9,57 @@ const EXTERN: &str = "unsafe extern \"C\" {\n";
 const FUNCTIONS: &str = "functions! {\n";
 
 /// Each file of bindings, with the headers whose declarations it has.
-const PARTS: [(&str, &str); 8] = [
+const PARTS: [(&str, &str); 11] = [
     ("core", "backend|base|cuda|device|tensor"),
     ("tensors", "callback|describe|dlpack|dtype|generator|memory|mode|stream|warning"),
     ("values", "file|value"),
+    ("model", "model"),
+    ("checkpoints", "checkpoint"),
     ("ops", "op"),
     ("autograd", "autograd"),
     ("jit", "jit"),
+    ("module_files", "module_file"),
     ("aoti", "aoti"),
     ("accelerators", "accelerator"),
 ];
+
+/// The headers of `csrc/private`, each of which has a file of bindings in the folder `private`.
+const PRIVATE_PARTS: [&str; 4] = ["checkpoint", "files", "module", "runner"];
 
 /// Writes the files of `src/torch/bindings` to `torch-bindings` in `OUT_DIR`.
 pub fn generate(env: &Env, csrc: &Path) -> Result<()> {
     let dir = env.out_dir()?.join("torch-bindings");
     for (part, headers) in PARTS {
-        let source = bindings(csrc, headers)?.replace(EXTERN, FUNCTIONS);
-        let source = format!("// Generated from csrc/include by ci/bindings. Do not edit.\n\n{source}");
-        std::fs::create_dir_all(&dir)
-            .and_then(|()| std::fs::write(dir.join(part).with_extension("rs"), source))
-            .map_err(|error| Error::new(format_args!("cannot write to {}", dir.display())).with("reason", error))?;
+        let files = format!(r".*/tensorlink/torch/({headers})\.h");
+        write(&dir, part, &bindings(&csrc.join("include/tensorlink/torch.h"), &files)?)?;
+    }
+    for part in PRIVATE_PARTS {
+        let header = csrc.join("private").join(part).with_extension("h");
+        write(&dir.join("private"), part, &bindings(&header, &format!(r".*[/\\]private[/\\]{part}\.h"))?)?;
     }
     Ok(())
 }
 
-fn bindings(csrc: &Path, headers: &str) -> Result<String> {
+fn write(dir: &Path, part: &str, bindings: &str) -> Result<()> {
+    let source = format!("// Generated from csrc by ci/bindings. Do not edit.\n\n{}", bindings.replace(EXTERN, FUNCTIONS));
+    std::fs::create_dir_all(dir).map_err(Error::io("create", dir))?;
+    let path = dir.join(part).with_extension("rs");
+    std::fs::write(&path, source).map_err(Error::io("write", &path))
+}
+
+/// Returns the bindings for those files that `root` includes and that match a pattern.
+fn bindings(root: &Path, files: &str) -> Result<String> {
     let builder = || {
         bindgen::builder()
-            .header(csrc.join("include/tensorlink/torch.h").to_string_lossy())
+            .header(root.to_string_lossy())
             .clang_args(["-std=c11", "-ffreestanding", "-fparse-all-comments"])
-            .allowlist_file(format!(r".*/tensorlink/torch/({headers})\.h"))
+            .allowlist_file(files)
             .allowlist_recursively(false)
             .parse_callbacks(Box::new(PlainData))
             .default_macro_constant_type(bindgen::MacroTypeVariation::Signed)
             .derive_default(true)
             .derive_eq(true)
-            .no_partialeq("tl_(memory|dlpack|dlpack_versioned|function)")
+            .no_partialeq("tl_(memory|dlpack|dlpack_versioned|function|private_.*)")
             .layout_tests(false)
             .merge_extern_blocks(true)
             .use_core()

@@ -1,4 +1,4 @@
-// The TorchScript part of the feature `jit`.
+// Runs TorchScript, for the feature `jit`.
 
 #include "jit/call.cpp"
 #include "jit/executor.cpp"

@@ -90,6 +90,8 @@ def write(folder: Path) -> None:
         "plain": [1, -(2**40), 0.5, "é", None, (True, torch.Size([2])), collections.Counter([30])],
     }
     torch.save({"eight": base[0].to(torch.float8_e4m3fn), "unsigned": base[0].to(torch.uint16)}, folder / "new.pt")
+    permuted = numpy.arange(12, dtype=numpy.int16).reshape(2, 3, 2).transpose(1, 0, 2)
+    torch.save({"permuted": permuted}, folder / "permuted.pt", pickle_protocol=5)
     torch.save({"seed": 2**63 + 5}, folder / "seed.pt")
     torch.save(Trap(folder / "ran"), folder / "trap.pt")
     torch.save({"x": Trap(folder / "ran")}, folder / "nested-trap.pt")

@@ -4,10 +4,12 @@ import sys
 from pathlib import Path
 
 import torch
+import torch.package
 import torchvision
 
 import checkpoints
 import packages
+import small_models
 
 
 class Detector(torch.nn.Module):
@@ -23,9 +25,14 @@ class Scaler(torch.nn.Module):
 def main(folder: Path) -> None:
     checkpoints.write(folder)
     packages.write(folder)
+    # ci/full compiles the others too.
+    small_models.write(folder, carrying=slice(3), plain=slice(1))
     torch.jit.save(torch.jit.script(Detector()), folder / "detector.pt")
     torch.library.define("mine::scale", "(Tensor x, float by=2.) -> (Tensor, int)")
     torch.jit.save(torch.jit.script(Scaler()), folder / "scaler.pt")
+    torch.jit.save_jit_module_to_flatbuffer(torch.jit.script(packages.Affine()), str(folder / "flatbuffer.pt"))
+    with torch.package.PackageExporter(folder / "torch-package.pt") as exporter:
+        exporter.save_pickle("model", "data.pkl", {"w": torch.ones(2)})
     (folder / "torchvision.so").symlink_to(Path(torchvision.__file__).with_name("_C_stable.so"))
 
 

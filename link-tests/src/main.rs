@@ -60,6 +60,7 @@ enum Command {
     /// Install a test library into the cache, unless it is there, and print its folder
     Provide {
         /// `pinned`, `slice`, `old-abi`, `conda`, `files` (what Python writes for the API's tests), or the release of a CUDA wheel such as `2.4.1`;
+        /// `packages-2.8.0` (small packages that a release compiles) or `model-resnet` (the package of a published model);
         /// `tensorflow`, `tensorflow-conda`, `tensorflow-gpu`, or a CPU wheel such as `tensorflow-2.12.1`;
         /// `aarch64`, `aarch64-cuda`, `windows`, `windows-stand-in`, `macos`, or `cross-rust` (a toolchain for those)
         library: String,
@@ -91,9 +92,12 @@ fn provide(library: &str) -> Result<ExitCode> {
         "cross-rust" => platform::provision::rust(),
         other => match Library::ALL.iter().find(|known| known.word() == other && known.target().is_some()) {
             Some(foreign) => platform::provision::install(*foreign).map(|install| install.root().to_owned()),
-            None => {
-                other.strip_prefix("tensorflow-").map_or_else(|| provision::wheel(other), tensorflow::provision::wheel)
-            }
+            None => match other.split_once('-') {
+                Some(("tensorflow", release)) => tensorflow::provision::wheel(release),
+                Some(("packages", release)) => python::small_packages(release),
+                Some(("model", name)) => python::architecture(name),
+                _ => provision::wheel(other),
+            },
         },
     };
     print(&format!("{}\n", dir?.display()))?;

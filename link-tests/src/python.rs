@@ -30,10 +30,17 @@ fn source(name: &str) -> PathBuf {
     checkout().join("link-tests/python").join(name)
 }
 
-/// The command that runs a script. All that Python, PyTorch and the model hub keep goes to the cache.
+/// The function that users export a package with, from the folder `python` of these scripts.
+const EXPORTER: &str = "../../python/tensorlink_export.py";
+
+/// The command that runs a script on the pinned wheel. All that Python, PyTorch and the model hub keep goes to the cache.
 pub fn script(name: &str) -> Result<Command> {
+    script_on(provision::PINNED_WHEEL, name)
+}
+
+fn script_on(release: &str, name: &str) -> Result<Command> {
     let mut python = Command::new("python3");
-    let path = std::env::join_paths([provision::wheel(provision::PINNED_WHEEL)?, packages()?])?;
+    let path = std::env::join_paths([provision::wheel(release)?, packages()?, checkout().join("python")])?;
     python.arg(source(name)).env("PYTHONPATH", path).env("PYTHONPYCACHEPREFIX", cache()?.join("work/bytecode"));
     python.env("TORCHINDUCTOR_CACHE_DIR", cache()?.join("work/inductor")).env_remove("CXX");
     python.env_remove("PYTHONDONTWRITEBYTECODE").env("HF_HUB_CACHE", cache()?.join("models"));
@@ -47,10 +54,16 @@ pub fn written_by(name: &str, arguments: &[&str]) -> Result<PathBuf> {
 
 /// Works like [`written_by`], for a script that imports the other files.
 fn written_with(name: &str, imports: &[&str], arguments: &[&str]) -> Result<PathBuf> {
+    written_on(provision::PINNED_WHEEL, name, imports, arguments)
+}
+
+fn written_on(release: &str, name: &str, imports: &[&str], arguments: &[&str]) -> Result<PathBuf> {
     let sources =
         [name].iter().chain(imports).map(|name| fs::read(source(name))).collect::<std::io::Result<Vec<_>>>()?;
-    let key = fingerprint(&(sources, arguments, packages()?));
-    cached(&format!("work/written-{key}"), |dir| Ok(process::stdout(script(name)?.arg(dir).args(arguments)).map(drop)?))
+    let key = fingerprint(&(sources, arguments, release, packages()?));
+    cached(&format!("work/written-{key}"), |dir| {
+        Ok(process::stdout(script_on(release, name)?.arg(dir).args(arguments)).map(drop)?)
+    })
 }
 
 /// A TorchScript file for the static cells.
@@ -60,12 +73,22 @@ pub fn model() -> Result<PathBuf> {
 
 /// The files that `tests/files` reads.
 pub fn files() -> Result<PathBuf> {
-    written_with("files.py", &["checkpoints.py", "packages.py"], &[])
+    written_with("files.py", &["checkpoints.py", "packages.py", "small_models.py", "agreement.py", EXPORTER], &[])
+}
+
+/// Packages of small models that a release of PyTorch compiled, each with calls and Python's results.
+pub fn small_packages(release: &str) -> Result<PathBuf> {
+    written_on(release, "small_models.py", &["agreement.py", EXPORTER], &[])
+}
+
+/// The package of one published model of `architectures.py`, with calls and Python's results.
+pub fn architecture(name: &str) -> Result<PathBuf> {
+    written_with("architectures.py", &["agreement.py", EXPORTER], &[name])
 }
 
 /// The model folder of the example `embedding-service`, with sentences and Python's embeddings in `expected.json`.
 pub fn embeddings() -> Result<PathBuf> {
-    written_with("embeddings.py", &["../../examples/embedding-service/export_model.py"], &[])
+    written_with("embeddings.py", &["../../examples/embedding-service/export_model.py", EXPORTER], &[])
 }
 
 /// A Keras model that the pinned TensorFlow exported, with its inputs and its output.

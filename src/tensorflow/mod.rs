@@ -20,7 +20,7 @@ macro_rules! functions {
         #[cfg(not(tensorflow_loaded))]
         unsafe extern "C" { $($all)* }
         #[cfg(tensorflow_loaded)]
-        crate::dynamic::slots! { crate::tensorflow::unloaded::answer; $($all)* }
+        crate::dynamic::slots! { crate::tensorflow::unloaded::fallback; $($all)* }
         #[cfg(feature = "runtime-load")]
         crate::dynamic::symbols! { $($all)* }
     };

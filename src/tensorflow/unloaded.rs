@@ -17,7 +17,7 @@ pub(super) const MESSAGE: &CStr =
 /// # Safety
 ///
 /// `R` is the result of the function `name`, and a status among the arguments is live.
-pub(crate) unsafe fn answer<R: 'static>(name: &str, arguments: &[&dyn Any]) -> R {
+pub(crate) unsafe fn fallback<R: 'static>(name: &str, arguments: &[&dyn Any]) -> R {
     let status = arguments.iter().rev().find_map(|argument| argument.downcast_ref::<*mut TF_Status>());
     // SAFETY: the caller vouches for the status. Each value has the type `R`, and every C type has a zero value.
     unsafe {

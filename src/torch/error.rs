@@ -21,6 +21,21 @@ pub unsafe fn check(error: *mut tl_error) -> Result<(), Error> {
     NonNull::new(error).map_or(Ok(()), |error| Err(Error(error)))
 }
 
+#[cfg(any(feature = "ops", feature = "checkpoints", feature = "aoti"))]
+impl Error {
+    pub(super) fn new(kind: tl_error_code, message: &str) -> Self {
+        let message = std::ffi::CString::new(message.replace('\0', "\\0")).unwrap_or_default();
+        // SAFETY: the message lives until the call has copied it, and the call never returns null.
+        Self(unsafe { NonNull::new_unchecked(super::tl_error_new(kind, message.as_ptr())) })
+    }
+
+    /// Describes a panic that was caught in the code that `culprit` names.
+    pub(super) fn from_panic(culprit: &str, panic: &dyn std::any::Any) -> Self {
+        let message = panic.downcast_ref::<&str>().copied().or(panic.downcast_ref::<String>().map(String::as_str));
+        Self::new(super::TL_ERROR_OTHER, &format!("{culprit} panicked: {}", message.unwrap_or("its payload is no text")))
+    }
+}
+
 impl Error {
     /// Returns the error's kind: one of the `TL_ERROR_` constants.
     pub fn kind(&self) -> tl_error_code {

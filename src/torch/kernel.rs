@@ -1,7 +1,7 @@
 //! Defines operators whose kernels are Rust closures.
 
 use super::*;
-use std::ffi::{CStr, CString, c_void};
+use std::ffi::{CStr, c_void};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 /// One call of a kernel that [`define_operator`] registered.
@@ -62,20 +62,14 @@ unsafe extern "C" fn run<F: Fn(&mut KernelCall<'_>) -> Outcome>(
 ) -> *mut tl_error {
     // SAFETY: the context is the closure of `define_operator`, and the shim lends the arguments for this call.
     let (kernel, arguments) = unsafe { (&*context.cast::<F>(), tl_span { data: arguments.cast(), length }.as_slice()) };
-    let call = || match kernel(&mut KernelCall { handle, arguments }) {
-        Ok(()) => std::ptr::null_mut(),
-        Err(error) => {
-            error.downcast::<Error>().map_or_else(|other| new_error(&other.to_string()), |own| own.into_raw())
-        }
+    let error = match catch_unwind(AssertUnwindSafe(|| kernel(&mut KernelCall { handle, arguments }).map_err(own_error))) {
+        Ok(Ok(())) => return std::ptr::null_mut(),
+        Ok(Err(error)) => error,
+        Err(panic) => Error::from_panic("the kernel", &*panic),
     };
-    catch_unwind(AssertUnwindSafe(call)).unwrap_or_else(|panic| {
-        let message = panic.downcast_ref::<&str>().copied().or(panic.downcast_ref::<String>().map(String::as_str));
-        new_error(&format!("the kernel panicked: {}", message.unwrap_or("its payload is no text")))
-    })
+    error.into_raw()
 }
 
-fn new_error(message: &str) -> *mut tl_error {
-    let message = CString::new(message.replace('\0', "\\0")).unwrap_or_default();
-    // SAFETY: the message lives until the call has copied it.
-    unsafe { tl_error_new(TL_ERROR_OTHER, message.as_ptr()) }
+fn own_error(error: Box<dyn std::error::Error>) -> Error {
+    error.downcast().map_or_else(|other| Error::new(TL_ERROR_OTHER, &other.to_string()), |own| *own)
 }

@@ -18,12 +18,14 @@
 //! - No C++ exception crosses this API.
 
 mod error;
+#[cfg(any(feature = "checkpoints", feature = "aoti"))]
+mod files;
 #[cfg(feature = "ops")]
 mod kernel;
 mod report;
 #[cfg(torch_loaded)]
 mod unloaded;
-#[cfg(any(feature = "ops", feature = "jit", feature = "aoti"))]
+#[cfg(any(feature = "ops", feature = "checkpoints", feature = "aoti"))]
 mod value;
 
 /// Turns a list of declarations into linked functions, or into functions that jump through a table.
@@ -34,19 +36,52 @@ macro_rules! declare {
         // A foreign function does not inherit its module's features in the docs, so each is marked.
         unsafe extern "C" { $($(#[doc = $doc])* #[cfg_attr(docsrs, doc($condition))] pub fn $name $arguments $(-> $result)?;)* }
         #[cfg(torch_loaded)]
-        crate::dynamic::slots! { crate::torch::unloaded::answer; $($(#[doc = $doc])* pub fn $name $arguments $(-> $result)?;)* }
+        crate::dynamic::slots! { crate::torch::unloaded::fallback; $($(#[doc = $doc])* pub fn $name $arguments $(-> $result)?;)* }
     };
 }
 
-/// Includes each generated file. `$d` is a dollar sign, which the inner macro needs.
+/// Turns a list of declarations into functions that call those of the same names in `files`.
+#[allow(unused_macros)]
+macro_rules! implement {
+    ($condition:meta; $($(#[doc = $doc:literal])* pub fn $name:ident($($argument:ident: $kind:ty),* $(,)?) $(-> $result:ty)?;)*) => {
+        $(
+            $(#[doc = $doc])*
+            #[allow(clippy::missing_safety_doc)]
+            pub unsafe extern "C" fn $name($($argument: $kind),*) $(-> $result)? {
+                // SAFETY: the caller vouches for the arguments.
+                files::boundary::Returned::from_raw(files::boundary::call(&mut || unsafe { files::$name($($argument),*) }))
+            }
+        )*
+
+        /// The symbols for callers in C. Rust does not call these, since the dynamic loader could bind such a call to
+        /// the copy in another plug-in.
+        #[cfg(torch_linked)]
+        mod symbols {
+            use super::*;
+            $(
+                #[unsafe(no_mangle)]
+                unsafe extern "C" fn $name($($argument: $kind),*) $(-> $result)? {
+                    // SAFETY: the caller vouches for the arguments.
+                    unsafe { super::$name($($argument),*) }
+                }
+            )*
+        }
+
+        #[cfg(torch_loaded)]
+        pub(crate) static SLOTS: &[(&str, &std::sync::atomic::AtomicPtr<()>)] = &[];
+    };
+}
+
+/// Includes each generated file, whose functions the macro after `by` makes. `$d` is a dollar sign, which the inner
+/// macro needs.
 macro_rules! parts {
-    ($d:tt $(#[$condition:meta] $part:ident = $file:literal,)*) => {
+    ($d:tt $(#[$condition:meta] $visibility:vis $part:ident = $file:literal by $maker:ident,)*) => {
         $(
             #[$condition]
-            #[allow(non_camel_case_types, missing_docs, clippy::undocumented_unsafe_blocks, unused_imports)]
+            #[allow(non_camel_case_types, missing_docs, clippy::undocumented_unsafe_blocks, unused_imports, dead_code)]
             mod $part {
                 use super::*;
-                macro_rules! functions { ($d($d all:tt)*) => { declare! { $condition; $d($d all)* } } }
+                macro_rules! functions { ($d($d all:tt)*) => { $maker! { $condition; $d($d all)* } } }
                 #[cfg(not(feature = "bindgen"))]
                 include!(concat!("bindings/", $file));
                 #[cfg(feature = "bindgen")]
@@ -54,7 +89,7 @@ macro_rules! parts {
             }
             #[$condition]
             #[cfg_attr(docsrs, doc($condition))]
-            pub use $part::*;
+            $visibility use $part::*;
         )*
         #[cfg(torch_loaded)]
         pub(crate) static SLOTS: &[&[(&str, &std::sync::atomic::AtomicPtr<()>)]] = &[$(#[$condition] $part::SLOTS),*];
@@ -62,14 +97,21 @@ macro_rules! parts {
 }
 
 parts! { $
-    #[cfg(feature = "torch-api")] base = "core.rs",
-    #[cfg(feature = "tensors")] tensors = "tensors.rs",
-    #[cfg(any(feature = "ops", feature = "jit", feature = "aoti"))] values = "values.rs",
-    #[cfg(feature = "ops")] ops = "ops.rs",
-    #[cfg(feature = "autograd")] autograd = "autograd.rs",
-    #[cfg(feature = "jit")] jit = "jit.rs",
-    #[cfg(feature = "aoti")] aoti = "aoti.rs",
-    #[cfg(feature = "accelerators")] accelerators = "accelerators.rs",
+    #[cfg(feature = "torch-api")] pub base = "core.rs" by declare,
+    #[cfg(feature = "tensors")] pub tensors = "tensors.rs" by declare,
+    #[cfg(any(feature = "ops", feature = "checkpoints", feature = "aoti"))] pub values = "values.rs" by declare,
+    #[cfg(any(feature = "checkpoints", feature = "aoti"))] pub model = "model.rs" by implement,
+    #[cfg(feature = "checkpoints")] pub checkpoints = "checkpoints.rs" by implement,
+    #[cfg(feature = "ops")] pub ops = "ops.rs" by declare,
+    #[cfg(feature = "autograd")] pub autograd = "autograd.rs" by declare,
+    #[cfg(feature = "jit")] pub jit = "jit.rs" by declare,
+    #[cfg(feature = "jit")] pub module_files = "module_files.rs" by implement,
+    #[cfg(feature = "aoti")] pub aoti = "aoti.rs" by implement,
+    #[cfg(feature = "accelerators")] pub accelerators = "accelerators.rs" by declare,
+    #[cfg(any(feature = "checkpoints", feature = "aoti"))] private_files = "private/files.rs" by declare,
+    #[cfg(feature = "checkpoints")] private_checkpoint = "private/checkpoint.rs" by declare,
+    #[cfg(feature = "jit")] private_module = "private/module.rs" by declare,
+    #[cfg(feature = "aoti")] private_runner = "private/runner.rs" by declare,
 }
 
 #[cfg(any(torch_linked, torch_absent))]

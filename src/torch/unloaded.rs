@@ -1,4 +1,4 @@
-//! Answers the calls that are made before libtorch is loaded.
+//! Gives the results of the calls that are made before libtorch is loaded.
 
 use super::{TL_ERROR_NONE, TL_ERROR_NOT_LOADED, tl_error};
 use std::any::{Any, TypeId};
@@ -12,7 +12,7 @@ const MESSAGE: &CStr =
 /// # Safety
 ///
 /// `R` is the result of the `tl_` function `name`: nothing, an integer or a pointer.
-pub(crate) unsafe fn answer<R: 'static>(name: &str, arguments: &[&dyn Any]) -> R {
+pub(crate) unsafe fn fallback<R: 'static>(name: &str, arguments: &[&dyn Any]) -> R {
     let is_error = arguments.first().and_then(|first| first.downcast_ref()) == Some(&ERROR.cast_const());
     let gives = |kind| TypeId::of::<R>() == kind;
     // SAFETY: each value has the type `R`, and integers and pointers all have a zero value.

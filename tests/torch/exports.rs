@@ -23,7 +23,8 @@ fn declarations() -> BTreeSet<String> {
 
 fn text_of(folder: &str) -> String {
     let files = std::fs::read_dir(folder).unwrap();
-    files.map(|file| std::fs::read_to_string(file.unwrap().path()).unwrap()).collect()
+    let paths = files.map(|file| file.unwrap().path()).filter(|path| path.is_file());
+    paths.map(|path| std::fs::read_to_string(path).unwrap()).collect()
 }
 
 /// bindgen leaves out a macro that it cannot evaluate, and the list would then not hold its value.

@@ -11,36 +11,19 @@ namespace tl::os {
 
 struct Facts {
   bool is_regular;
-  bool is_folder;
   uint64_t size;
-  unsigned permissions;
 };
 
 std::optional<Facts> facts(const std::string &path);
 std::optional<Facts> facts(int file);
 
-// These two return a file descriptor, or -1. Opening a named pipe does not wait for a writer.
+// Returns a file descriptor, or -1. Opening a named pipe does not wait for a writer.
 int open_to_read(const std::string &path);
-int create_new(const std::string &path, unsigned permissions);
 
-// These two return the number of bytes transferred, or -1. Several threads may read one file at once.
+// Returns the number of bytes that were read, or -1. Several threads may read one file at once.
 int64_t read_at(int file, void *buffer, size_t length, uint64_t position);
-int64_t write(int file, const void *data, size_t length);
 
-bool sync(int file);
 void close(int file);
-void remove(const std::string &path);
-
-// Creates a file that will replace `target`, with its permissions and owners, and returns its descriptor or -1. It
-// first removes what a killed process left at `path`, and fails with EEXIST if a running one has claimed that.
-int claim(const std::string &path, const std::string &target);
-
-// These two close a claimed file. The first renames it, and removes it if that fails. The second removes it.
-bool commit(int file, const std::string &path, const std::string &target);
-void abandon(int file, const std::string &path);
-
-// Returns the path with symlinks resolved, or unchanged if it does not exist.
-std::string real_path(const std::string &path);
 
 // Returns a shared library's file name on this system: libc10.so, c10.dll or libc10.dylib.
 std::string library_file(const std::string &name);

@@ -1,22 +1,34 @@
 // Makes modules, and reads and changes their state.
 
 #include "module.hpp"
+#include "../../private/module.h"
 
 #include <torch/csrc/jit/frontend/error_report.h>
 #include <torch/csrc/jit/serialization/import.h>
 
+#include <sstream>
+
 namespace tl {
 namespace {
 
-tl_module *load(const std::shared_ptr<Source> &source, tl_device where) {
+// libtorch reads a flatbuffer only from a stream, and leaves its tensors on the CPU.
+torch::jit::Module load_flatbuffer(const Source &source, c10::optional<c10::Device> device) {
+  std::istringstream stream(source.text(0, source.size()));
+  torch::jit::Module module = torch::jit::load(stream, device);
+  if (device && !device->is_cpu()) {
+    module.to(*device);
+  }
+  return module;
+}
+
+tl_module *load(const std::shared_ptr<Source> &source, bool is_flatbuffer, tl_device where) {
   require_group("jit");
   c10::optional<c10::Device> device;
   if (where.kind != TL_DEVICE_AS_SAVED) {
     device = to_usable_device(where);
   }
-  require_model(*source, TL_MODEL_TORCHSCRIPT);
   try {
-    return new tl_module{torch::jit::load(source, device)};
+    return new tl_module{is_flatbuffer ? load_flatbuffer(*source, device) : torch::jit::load(source, device)};
   } catch (const c10::OutOfMemoryError &) {
     throw;
   } catch (const std::exception &error) {
@@ -68,12 +80,15 @@ std::string identifier(std::string name) {
 
 } // namespace tl
 
-tl_error *tl_module_load(const char *path, tl_device device, tl_module **out) noexcept {
-  return tl::returning(out, [&] { return tl::load(std::make_shared<tl::Source>(&TL_DEREF(path)), device); });
+tl_error *tl_private_module_load(const char *path, bool is_flatbuffer, tl_device device, tl_module **out) noexcept {
+  return tl::returning(out,
+                       [&] { return tl::load(std::make_shared<tl::Source>(&TL_DEREF(path)), is_flatbuffer, device); });
 }
 
-tl_error *tl_module_from_bytes(const void *data, size_t length, tl_device device, tl_module **out) noexcept {
-  return tl::returning(out, [&] { return tl::load(std::make_shared<tl::Source>(data, length), device); });
+tl_error *tl_private_module_from_bytes(const void *data, size_t length, bool is_flatbuffer, tl_device device,
+                                       tl_module **out) noexcept {
+  return tl::returning(out,
+                       [&] { return tl::load(std::make_shared<tl::Source>(data, length), is_flatbuffer, device); });
 }
 
 tl_error *tl_module_new(const char *name, tl_module **out) noexcept {

@@ -1,4 +1,4 @@
-#include "../values/replacement.hpp"
+#include "../../private/module.h"
 #include "module.hpp"
 
 #include <torch/csrc/jit/frontend/lexer.h>
@@ -48,16 +48,28 @@ void require_loadable(const torch::jit::Module &module) {
   }
 }
 
+class SinkBuffer final : public std::streambuf {
+public:
+  explicit SinkBuffer(tl_private_sink sink) : sink_(sink) {}
+
+  std::streamsize xsputn(const char *data, std::streamsize length) override {
+    sink_.write(sink_.context, data, size_t(length));
+    return length;
+  }
+
+private:
+  tl_private_sink sink_;
+};
+
 } // namespace
 } // namespace tl
 
-tl_error *tl_module_save(const tl_module *module, const char *path) noexcept {
+tl_error *tl_private_module_write(const tl_module *module, tl_private_sink sink) noexcept {
   return tl::guarded([&] {
     tl::require_loadable(TL_DEREF(module).module);
-    tl::Replacement file(&TL_DEREF(path));
-    std::ostream stream(&file);
+    tl::SinkBuffer buffer(sink);
+    std::ostream stream(&buffer);
     module->module.save(stream);
-    file.commit();
   });
 }
 

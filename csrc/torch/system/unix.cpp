@@ -2,7 +2,6 @@
 
 #include <dlfcn.h>
 #include <fcntl.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #ifdef __APPLE__
@@ -23,42 +22,14 @@ std::optional<Facts> facts_of(int status, const struct stat &found) {
   if (status != 0) {
     return {};
   }
-  return Facts{S_ISREG(found.st_mode), S_ISDIR(found.st_mode), uint64_t(found.st_size), found.st_mode & 0777u};
+  return Facts{S_ISREG(found.st_mode), uint64_t(found.st_size)};
 }
 
 // Without a slash, the loader would search for the name.
 std::string as_path(const std::string &path) { return path.find('/') == path.npos ? "./" + path : path; }
 
-// Caps the size of one read or write, because macOS refuses more than INT_MAX bytes at once.
+// Caps the size of one read, because macOS refuses more than INT_MAX bytes at once.
 size_t at_once(size_t length) { return length < 1u << 30 ? length : 1u << 30; }
-
-// Returns whether `path` still names this open file. Another process may have removed it before it was locked.
-bool is_at(int file, const std::string &path) {
-  struct stat opened, named;
-  return fstat(file, &opened) == 0 && lstat(path.c_str(), &named) == 0 && opened.st_dev == named.st_dev &&
-         opened.st_ino == named.st_ino;
-}
-
-// A claim is a lock, which the system releases however its process ends. NFS locks only a file that is open for
-// writing.
-void remove_unclaimed(const std::string &path) {
-  for (const int access : {O_WRONLY, O_RDONLY}) {
-    if (const int file = open(path.c_str(), access | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK); file >= 0) {
-      if (flock(file, LOCK_EX | LOCK_NB) == 0 && is_at(file, path)) {
-        unlink(path.c_str());
-      }
-      ::close(file);
-      return;
-    }
-  }
-}
-
-// The umask has taken bits from a new file. Only root may give a file away, but its owner may change its group.
-void copy_access(int file, const struct stat &from) {
-  const bool has_group = fchown(file, from.st_uid, from.st_gid) == 0 || fchown(file, uid_t(-1), from.st_gid) == 0;
-  const mode_t others_as_group = (from.st_mode & 07) << 3;
-  fchmod(file, has_group ? from.st_mode & 0777 : (from.st_mode & 0707) | others_as_group);
-}
 
 } // namespace
 
@@ -74,63 +45,11 @@ std::optional<Facts> facts(int file) {
 
 int open_to_read(const std::string &path) { return open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK); }
 
-int create_new(const std::string &path, unsigned permissions) {
-  return open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, permissions);
-}
-
 int64_t read_at(int file, void *buffer, size_t length, uint64_t position) {
   return pread(file, buffer, at_once(length), off_t(position));
 }
 
-int64_t write(int file, const void *data, size_t length) { return ::write(file, data, at_once(length)); }
-
-bool sync(int file) { return fsync(file) == 0; }
-
 void close(int file) { ::close(file); }
-
-void remove(const std::string &path) { unlink(path.c_str()); }
-
-int claim(const std::string &path, const std::string &target) {
-  remove_unclaimed(path);
-  struct stat earlier;
-  const bool replaces = stat(target.c_str(), &earlier) == 0;
-  const int file = create_new(path, replaces ? 0600 : 0666);
-  if (file < 0) {
-    return -1;
-  }
-  // On a file system without locks, nobody can take the file for an unclaimed one either.
-  const bool is_taken = flock(file, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
-  if (is_taken || !is_at(file, path)) {
-    close(file);
-    errno = EEXIST;
-    return -1;
-  }
-  if (replaces) {
-    copy_access(file, earlier);
-  }
-  return file;
-}
-
-bool commit(int file, const std::string &path, const std::string &target) {
-  if (rename(path.c_str(), target.c_str()) != 0) {
-    const int reason = errno;
-    abandon(file, path);
-    errno = reason;
-    return false;
-  }
-  close(file);
-  return true;
-}
-
-void abandon(int file, const std::string &path) {
-  remove(path);
-  close(file);
-}
-
-std::string real_path(const std::string &path) {
-  char real[PATH_MAX];
-  return realpath(path.c_str(), real) != nullptr ? real : path;
-}
 
 #ifdef __APPLE__
 

@@ -49,8 +49,7 @@ std::optional<Facts> facts_of(int status, const struct _stat64 &found) {
   if (status != 0) {
     return {};
   }
-  return Facts{(found.st_mode & _S_IFMT) == _S_IFREG, (found.st_mode & _S_IFMT) == _S_IFDIR, uint64_t(found.st_size),
-               found.st_mode & 0777u};
+  return Facts{(found.st_mode & _S_IFMT) == _S_IFREG, uint64_t(found.st_size)};
 }
 
 unsigned at_once(size_t length) { return length < 1u << 30 ? unsigned(length) : 1u << 30; }
@@ -69,10 +68,6 @@ std::optional<Facts> facts(int file) {
 
 int open_to_read(const std::string &path) { return _wopen(wide(path).c_str(), _O_RDONLY | _O_BINARY | _O_NOINHERIT); }
 
-int create_new(const std::string &path, unsigned) {
-  return _wopen(wide(path).c_str(), _O_WRONLY | _O_CREAT | _O_EXCL | _O_BINARY | _O_NOINHERIT, _S_IREAD | _S_IWRITE);
-}
-
 int64_t read_at(int file, void *buffer, size_t length, uint64_t position) {
   OVERLAPPED place{};
   place.Offset = DWORD(position);
@@ -85,48 +80,7 @@ int64_t read_at(int file, void *buffer, size_t length, uint64_t position) {
   return count;
 }
 
-int64_t write(int file, const void *data, size_t length) { return _write(file, data, at_once(length)); }
-
-bool sync(int file) { return _commit(file) == 0; }
-
 void close(int file) { _close(file); }
-
-void remove(const std::string &path) { DeleteFileW(wide(path).c_str()); }
-
-// Windows neither removes nor renames a file that is open, so the open file is the claim. If another save takes the
-// name just before the renaming, that file is open, and this save fails.
-int claim(const std::string &path, const std::string &) {
-  remove(path);
-  return create_new(path, 0);
-}
-
-bool commit(int file, const std::string &path, const std::string &target) {
-  close(file);
-  if (!MoveFileExW(wide(path).c_str(), wide(target).c_str(), MOVEFILE_REPLACE_EXISTING)) {
-    remove(path);
-    errno = EACCES;
-    return false;
-  }
-  return true;
-}
-
-void abandon(int file, const std::string &path) {
-  close(file);
-  remove(path);
-}
-
-std::string real_path(const std::string &path) {
-  const DWORD sharing = FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE;
-  const HANDLE file = CreateFileW(wide(path).c_str(), 0, sharing, nullptr, OPEN_EXISTING, 0, nullptr);
-  if (file == INVALID_HANDLE_VALUE) {
-    return path;
-  }
-  std::string real = path_from([&](wchar_t *out, DWORD size) { return GetFinalPathNameByHandleW(file, out, size, 0); });
-  CloseHandle(file);
-  // Strips the `\\?\` prefix, because not every function of the C runtime accepts it.
-  const bool is_on_drive = real.size() > 6 && real.compare(0, 4, R"(\\?\)") == 0 && real[5] == ':';
-  return is_on_drive ? real.substr(4) : path;
-}
 
 std::string library_file(const std::string &name) { return name + ".dll"; }
 

@@ -10,9 +10,6 @@
 
 namespace tl {
 
-// Fails with "cannot <action> <path>" and the system's reason.
-[[noreturn]] void fail_io(const char *action, const std::string &path, int code);
-
 // The content of a regular file, or borrowed bytes.
 class Source final : public caffe2::serialize::ReadAdapterInterface {
 public:
@@ -37,17 +34,8 @@ private:
   size_t size_ = 0;
 };
 
-// Returns whether the source has the format that torch.save wrote before PyTorch 1.6, and still writes on request.
-bool is_unzipped_checkpoint(const Source &source);
-
-// Fails unless the source is a complete model file of the given kind. The error says what the file is instead.
-void require_model(const Source &source, tl_model_kind kind);
-
 // Fails with the first line of the error that libtorch raised while it loaded a model file.
 [[noreturn]] void fail_model(const std::string &name, const std::exception &error);
-
-// Fails if a shared library is truncated, or is no library.
-void check_whole_library(const Source &library);
 
 // Prepares the process to load `what`, a shared library that needs libtorch. Fails if libtorch is linked statically.
 // With `every_backend`, the backends that the build left out are loaded too.

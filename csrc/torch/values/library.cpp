@@ -83,8 +83,6 @@ void check_no_redefinition(const Source &library) {
   }
 }
 
-} // namespace
-
 // glibc maps a library without checking its length, and the first missing page then kills the process.
 void check_whole_library([[maybe_unused]] const Source &library) {
 #ifdef __ELF__
@@ -101,6 +99,8 @@ void check_whole_library([[maybe_unused]] const Source &library) {
   }
 #endif
 }
+
+} // namespace
 
 void fail_unregistered(const std::string &name) {
   const std::string space = name.substr(0, name.find_first_of(":."));

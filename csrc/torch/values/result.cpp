@@ -95,6 +95,16 @@ template <class T, class Free> void free_each(tl_span span, Free free) {
 
 } // namespace
 
+void *allocate(tl_value &to, tl_value_tag tag, size_t length, size_t element_size) {
+  void *data = std::calloc(length + 1, element_size);
+  if (data == nullptr) {
+    throw std::bad_alloc();
+  }
+  to.payload.span = {data, length};
+  to.tag = tag;
+  return data;
+}
+
 // After a delegating constructor the object counts as constructed, so the destructor runs if the body throws.
 Result::Result(const c10::IValue &value) : Result() { Builder().build(value, value_, 0); }
 

@@ -64,7 +64,7 @@ bool load_empty_umbrella() {
   // The descriptor stays open, since the loader would take a later file with its number for this one.
   constexpr unsigned close_on_exec = 1;
   const int memory = int(syscall(SYS_memfd_create, "empty-libtorch.so", close_on_exec));
-  return memory >= 0 && os::write(memory, &file, sizeof file) == sizeof file &&
+  return memory >= 0 && write(memory, &file, sizeof file) == sizeof file &&
          !os::load("/proc/self/fd/" + std::to_string(memory));
 }
 

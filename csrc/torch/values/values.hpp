@@ -52,27 +52,11 @@ template <class T> const T *elements(const tl_value &value) {
 // Returns an element of any kind of list, as a standalone value.
 tl_value element(const tl_value &list, size_t index);
 
-// Runs `body` for the value of a dict's entry. A failure then names the innermost key that is a string.
-template <class Body> void at_key(const tl_value &key, Body body) {
-  try {
-    body();
-  } catch (Failure &failure) {
-    if (key.tag == TL_VALUE_STRING && !contains(failure.message, "\n  key: ")) {
-      failure.message +=
-          "\n  key:     " + std::string(elements<char>(key), std::min<size_t>(key.payload.span.length, 200));
-    }
-    throw;
-  }
-}
-
 // Gives a result zeroed elements, and one more, which is a string's NUL and keeps the pointer from being null.
+void *allocate(tl_value &to, tl_value_tag tag, size_t length, size_t element_size);
+
 template <class T> T *allocate(tl_value &to, tl_value_tag tag, size_t length) {
-  void *data = std::calloc(length + 1, sizeof(T));
-  if (data == nullptr) {
-    throw std::bad_alloc();
-  }
-  to.payload.span = {data, length}, to.tag = tag;
-  return static_cast<T *>(data);
+  return static_cast<T *>(allocate(to, tag, length, sizeof(T)));
 }
 
 // Converts an argument, and fails unless it fits `type`.

@@ -1,4 +1,4 @@
-// Generated from csrc/include by ci/bindings. Do not edit.
+// Generated from csrc by ci/bindings. Do not edit.
 
 /// An event, which marks a point in a stream. Only one thread at a time may use it. Free it with `tl_event_free`.
 #[repr(C)]

@@ -1,12 +1,13 @@
-// Generated from csrc/include by ci/bindings. Do not edit.
+// Generated from csrc by ci/bindings. Do not edit.
 
-/// A model compiled by AOTInductor. Threads may share it. Free it with `tl_package_free`.
+/** One instance of a model that AOTInductor compiled. It has its own buffers, and shares its weights with the other
+ instances of the same load. Threads may share it. Free it with `tl_package_free`.*/
 #[repr(C)]
 #[derive(Debug)]
 pub struct tl_package {
     _unused: [u8; 0],
 }
-/// How to load a package. Every field may be null or 0.
+/// How `tl_package_load_with` loads a package. Every field may be null or 0.
 #[repr(C)]
 #[derive(Debug, Copy, Clone, PartialEq, Eq)]
 pub struct tl_package_options {
@@ -30,23 +31,48 @@ impl Default for tl_package_options {
 }
 functions! {
     /** Loads a model from a `.pt2` package, or from a folder in which one was unzipped. **This runs native code from the
- file.** The caller owns the package. Fails with `TL_ERROR_UNSUPPORTED` unless libtorch is shared and 2.6 or later,
- and if the package was built for another processor, GPU or libtorch. Fails with `TL_ERROR_NOT_FOUND` if the file is
- missing, and with `TL_ERROR_FILE` if it cannot be unpacked or loaded.*/
+ file.** The caller owns the package. `options` is null, `NONE`, or a `DICT` with any of these keys:
+
+ | Key | Value | Default |
+ |---|---|---|
+ | `model` | The name of the model in the package | `model` |
+ | `runners` | How many calls on one instance can run side by side, up to 1024 | 1 |
+ | `parallel_instances` | How many instances can run side by side, up to 1024 | 1 |
+ | `device_index` | The index of the GPU on which a package for GPUs runs | -1, the current one |
+ | `unpack_folder` | An existing folder in which to unpack the package | `TMPDIR`, or else `/tmp` |
+
+ Fails with `TL_ERROR_VALUE` for an unknown key, and for several runners if a call changes the model's buffers. Fails
+ with `TL_ERROR_UNSUPPORTED` unless libtorch is shared and 2.6 or later, and if the package was built for another
+ processor, GPU or libtorch. Fails with `TL_ERROR_NOT_FOUND` if the file is missing, and with `TL_ERROR_FILE` if it
+ cannot be unpacked or loaded.*/
+    pub fn tl_package_open(
+        path: *const ::core::ffi::c_char,
+        options: *const tl_value,
+        out: *mut *mut tl_package,
+    ) -> *mut tl_error;
+    /// Loads a model as `tl_package_open` does, with the options in a struct.
     pub fn tl_package_load_with(
         path: *const ::core::ffi::c_char,
         options: tl_package_options,
         out: *mut *mut tl_package,
     ) -> *mut tl_error;
-    /// Loads a model as `tl_package_load_with` does, with one runner on the current device. A null `model` means `model`.
+    /// Loads a model as `tl_package_open` does, with no option but the model's name. A null `model` means `model`.
     pub fn tl_package_load(
         path: *const ::core::ffi::c_char,
         model: *const ::core::ffi::c_char,
         out: *mut *mut tl_package,
     ) -> *mut tl_error;
+    /** Creates another instance of a loaded model, for example for a new conversation. The buffers that calls
+ change have their initial values, and it shares all other memory with `package`. The caller owns it, and may free
+ the instances in any order. Fails with `TL_ERROR_UNSUPPORTED` if the model changes its buffers and was compiled
+ before PyTorch 2.8.*/
+    pub fn tl_package_instance(
+        package: *const tl_package,
+        out: *mut *mut tl_package,
+    ) -> *mut tl_error;
     /** Runs the model on its flattened inputs, and returns the flattened outputs as a `TENSOR_LIST` that the caller owns.
  Waits while all runners are busy. Fails with `TL_ERROR_VALUE` if the inputs are not those that the model was
- compiled for, and with `TL_ERROR_INDEX` if the compiled code finds an index out of range.*/
+ exported for, and with `TL_ERROR_INDEX` if the compiled code finds an index out of range.*/
     pub fn tl_package_run(
         package: *const tl_package,
         inputs: *const *mut tl_tensor,
@@ -59,12 +85,36 @@ functions! {
         out: *mut tl_value,
     ) -> *mut tl_error;
     /** Replaces some or all weights with copies from a `DICT` of names and tensors. Other threads may be running the model:
- each call sees either the old weights or the new ones. Fails, and changes nothing, with `TL_ERROR_NOT_FOUND` for an
- unknown name, and with `TL_ERROR_VALUE` for other sizes or another dtype.*/
+ each call sees either the old weights or the new ones. A parameter changes in every instance. A buffer that calls
+ change gets a new initial value, and is set to it in this instance only. Fails, and changes nothing, with
+ `TL_ERROR_NOT_FOUND` for an unknown name, and with `TL_ERROR_VALUE` for other sizes or another dtype.*/
     pub fn tl_package_set_weights(
         package: *mut tl_package,
         weights: *const tl_value,
     ) -> *mut tl_error;
+    /// Returns the names of those weights that are buffers, as a list of strings that the caller owns.
+    pub fn tl_package_buffer_names(
+        package: *const tl_package,
+        out: *mut tl_value,
+    ) -> *mut tl_error;
+    /** Returns the memory that this instance uses for a weight or a buffer, as a tensor that the caller owns. It is not a
+ copy, and stays valid after the package is freed. Do not use it while a call may write to it. Fails with
+ `TL_ERROR_NOT_FOUND` for an unknown name, and with `TL_ERROR_VALUE` for a weight that is not set.*/
+    pub fn tl_package_tensor(
+        package: *const tl_package,
+        name: *const ::core::ffi::c_char,
+        out: *mut *mut tl_tensor,
+    ) -> *mut tl_error;
+    /** Makes the model use a tensor's memory, with no copy: for a buffer in this instance, and for a parameter in every
+ instance. The package keeps a reference, and the tensor must not be resized. Fails with `TL_ERROR_NOT_FOUND` for an
+ unknown name, and with `TL_ERROR_VALUE` unless the tensor has the same sizes, strides, dtype and device.*/
+    pub fn tl_package_share(
+        package: *mut tl_package,
+        name: *const ::core::ffi::c_char,
+        tensor: *const tl_tensor,
+    ) -> *mut tl_error;
+    /// Writes the initial values over those of this instance's buffers that calls change. They stay shared.
+    pub fn tl_package_reset(package: *mut tl_package) -> *mut tl_error;
     /// Returns the package's metadata, as a dict of strings that the caller owns. `AOTI_DEVICE_KEY` names the device type.
     pub fn tl_package_metadata(
         package: *const tl_package,
@@ -75,6 +125,6 @@ functions! {
         package: *const tl_package,
         out: *mut tl_value,
     ) -> *mut tl_error;
-    /// Frees a package.
+    /// Frees an instance. The model is unloaded with the last one.
     pub fn tl_package_free(package: *mut tl_package);
 }

@@ -1,4 +1,4 @@
-// Generated from csrc/include by ci/bindings. Do not edit.
+// Generated from csrc by ci/bindings. Do not edit.
 
 pub const TL_GRAD_RETAIN_GRAPH: i32 = 1;
 pub const TL_GRAD_CREATE_GRAPH: i32 = 2;

@@ -1,6 +1,5 @@
-// Generated from csrc/include by ci/bindings. Do not edit.
+// Generated from csrc by ci/bindings. Do not edit.
 
-pub const TL_DEVICE_AS_SAVED: i32 = -1;
 pub const TL_SCRIPT_OPTIMIZE: i32 = 1;
 pub const TL_SCRIPT_PROFILE: i32 = 2;
 pub const TL_SCRIPT_FUSER: i32 = 3;
@@ -15,20 +14,6 @@ pub struct tl_module {
  thread, and the others for the whole process.*/
 pub type tl_script_flag = i32;
 functions! {
-    /** Loads a `torch.jit.save` file onto a device. **This runs code from the file.** The caller owns the module. Fails
- with `TL_ERROR_NOT_FOUND` if the file or an operator is missing, and with `TL_ERROR_FILE` if the file is invalid.*/
-    pub fn tl_module_load(
-        path: *const ::core::ffi::c_char,
-        device: tl_device,
-        out: *mut *mut tl_module,
-    ) -> *mut tl_error;
-    /// Loads a module as `tl_module_load` does, but from `length` bytes, which are borrowed only during the call.
-    pub fn tl_module_from_bytes(
-        data: *const ::core::ffi::c_void,
-        length: usize,
-        device: tl_device,
-        out: *mut *mut tl_module,
-    ) -> *mut tl_error;
     /// Creates an empty module in training mode, whose class has a name such as `Net` or `models.Net`. The caller owns it.
     pub fn tl_module_new(
         name: *const ::core::ffi::c_char,
@@ -99,13 +84,6 @@ functions! {
         device: tl_device,
         dtype: tl_dtype,
     ) -> *mut tl_error;
-    /** Saves the module as `torch.jit.save` does. An existing file is replaced only once the new one is complete. Fails
- with `TL_ERROR_NOT_FOUND` if the folder is missing, and with `TL_ERROR_FILE` if the file cannot be written. Fails
- with `TL_ERROR_VALUE` if the file could not be loaded again because a name in the module is a keyword, such as `in`.*/
-    pub fn tl_module_save(
-        module: *const tl_module,
-        path: *const ::core::ffi::c_char,
-    ) -> *mut tl_error;
     /// Returns the bytes that `tl_module_save` would write. The caller owns the string.
     pub fn tl_module_to_bytes(
         module: *const tl_module,
@@ -155,30 +133,4 @@ functions! {
     pub fn tl_script_flag_get(flag: tl_script_flag, out: *mut bool) -> *mut tl_error;
     /// Turns a switch on or off. Turning `TL_SCRIPT_NVFUSER` on is `TL_ERROR_UNSUPPORTED` from libtorch 2.2 on.
     pub fn tl_script_flag_set(flag: tl_script_flag, enabled: bool) -> *mut tl_error;
-    /** Reads a `torch.save` file, without running code from it. Tensors and plain data come back as values, and any other
- object as an `OBJECT` that only has a class name. The caller owns the result, whose tensors are on the CPU. Fails
- with `TL_ERROR_UNSUPPORTED` if the whole file is one such object, with `TL_ERROR_NOT_FOUND` for a missing file and
- with `TL_ERROR_FILE` for a bad one.*/
-    pub fn tl_state_dict_load(
-        path: *const ::core::ffi::c_char,
-        out: *mut tl_value,
-    ) -> *mut tl_error;
-    /// Reads a value as `tl_state_dict_load` does, but from `length` bytes, which are borrowed only during the call.
-    pub fn tl_state_dict_from_bytes(
-        data: *const ::core::ffi::c_void,
-        length: usize,
-        out: *mut tl_value,
-    ) -> *mut tl_error;
-    /** Saves a value, such as a dict of named tensors, so that `torch.load(path, weights_only=True)` reads it. An existing
- file is replaced only once the new one is complete. Fails with `TL_ERROR_TYPE` for what is neither a dense tensor
- nor plain data, and otherwise as `tl_module_save` does.*/
-    pub fn tl_state_dict_save(
-        value: *const tl_value,
-        path: *const ::core::ffi::c_char,
-    ) -> *mut tl_error;
-    /// Returns the bytes that `tl_state_dict_save` would write. The caller owns the string.
-    pub fn tl_state_dict_to_bytes(
-        value: *const tl_value,
-        out: *mut *mut tl_string,
-    ) -> *mut tl_error;
 }

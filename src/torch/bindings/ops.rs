@@ -1,4 +1,4 @@
-// Generated from csrc/include by ci/bindings. Do not edit.
+// Generated from csrc by ci/bindings. Do not edit.
 
 /// An operator of the dispatcher. Threads may share it. Free it with `tl_op_free`.
 #[repr(C)]

@@ -1,4 +1,4 @@
-// Generated from csrc/include by ci/bindings. Do not edit.
+// Generated from csrc by ci/bindings. Do not edit.
 
 pub const TL_LAYOUT_STRIDED: i32 = 0;
 pub const TL_LAYOUT_SPARSE_COO: i32 = 1;

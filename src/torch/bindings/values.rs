@@ -1,4 +1,4 @@
-// Generated from csrc/include by ci/bindings. Do not edit.
+// Generated from csrc by ci/bindings. Do not edit.
 
 pub const TL_VALUE_NONE: i32 = 0;
 pub const TL_VALUE_DEFAULT: i32 = 1;
@@ -21,9 +21,6 @@ pub const TL_VALUE_LIST: i32 = 17;
 pub const TL_VALUE_TUPLE: i32 = 18;
 pub const TL_VALUE_DICT: i32 = 19;
 pub const TL_VALUE_BYTES: i32 = 20;
-pub const TL_MODEL_TORCHSCRIPT: i32 = 1;
-pub const TL_MODEL_AOTI: i32 = 2;
-pub const TL_MODEL_STATE_DICT: i32 = 3;
 /// The kind of a value, which selects the active field of its payload: one of the `TL_VALUE_` constants.
 pub type tl_value_tag = i32;
 /** An opaque value that has no tag of its own, such as a storage or a class instance, which can be passed back. In the
@@ -182,8 +179,6 @@ impl Default for tl_schema {
         }
     }
 }
-/// What a model file holds: one of the `TL_MODEL_` constants.
-pub type tl_model_kind = i32;
 functions! {
     /// Frees everything that a result owns, and sets it to `NONE`. For a `TENSOR`, `tl_tensor_free` can be used instead.
     pub fn tl_value_free(value: *mut tl_value);
@@ -214,9 +209,4 @@ functions! {
  with `TL_ERROR_FILE`, before any of its code runs, if it is a copy of a loaded library or redefines an operator.
  Fails with `TL_ERROR_NOT_FOUND` if the file is missing, and `TL_ERROR_UNSUPPORTED` in a static link.*/
     pub fn tl_library_load(path: *const ::core::ffi::c_char) -> *mut tl_error;
-    /// Identifies a model file by its content, without running code from it. Fails with `TL_ERROR_FILE` for other files.
-    pub fn tl_model_identify(
-        path: *const ::core::ffi::c_char,
-        out: *mut tl_model_kind,
-    ) -> *mut tl_error;
 }

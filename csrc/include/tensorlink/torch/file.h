@@ -8,14 +8,4 @@
 /// Fails with `TL_ERROR_NOT_FOUND` if the file is missing, and `TL_ERROR_UNSUPPORTED` in a static link.
 TL_API tl_error *tl_library_load(const char *path) TL_NOEXCEPT;
 
-/// What a model file holds: one of the `TL_MODEL_` constants.
-typedef int32_t tl_model_kind;
-
-#define TL_MODEL_TORCHSCRIPT 1
-#define TL_MODEL_AOTI 2
-#define TL_MODEL_STATE_DICT 3
-
-/// Identifies a model file by its content, without running code from it. Fails with `TL_ERROR_FILE` for other files.
-TL_API tl_error *tl_model_identify(const char *path, tl_model_kind *out) TL_NOEXCEPT;
-
 #endif

@@ -6,16 +6,6 @@
 /// A TorchScript module. Threads may share it as long as none of them changes it. Free it with `tl_module_free`.
 typedef struct tl_module tl_module;
 
-/// A device type that only `tl_module_load` and `tl_module_from_bytes` take. Each tensor goes where it was when saved.
-#define TL_DEVICE_AS_SAVED -1
-
-/// Loads a `torch.jit.save` file onto a device. **This runs code from the file.** The caller owns the module. Fails
-/// with `TL_ERROR_NOT_FOUND` if the file or an operator is missing, and with `TL_ERROR_FILE` if the file is invalid.
-TL_API tl_error *tl_module_load(const char *path, tl_device device, tl_module **out) TL_NOEXCEPT;
-
-/// Loads a module as `tl_module_load` does, but from `length` bytes, which are borrowed only during the call.
-TL_API tl_error *tl_module_from_bytes(const void *data, size_t length, tl_device device, tl_module **out) TL_NOEXCEPT;
-
 /// Creates an empty module in training mode, whose class has a name such as `Net` or `models.Net`. The caller owns it.
 TL_API tl_error *tl_module_new(const char *name, tl_module **out) TL_NOEXCEPT;
 
@@ -56,11 +46,6 @@ TL_API tl_error *tl_module_to_device(tl_module *module, tl_device device) TL_NOE
 
 /// Moves each of the module's parameters and buffers to a device, and converts it to a dtype even if it holds integers.
 TL_API tl_error *tl_module_convert(tl_module *module, tl_device device, tl_dtype dtype) TL_NOEXCEPT;
-
-/// Saves the module as `torch.jit.save` does. An existing file is replaced only once the new one is complete. Fails
-/// with `TL_ERROR_NOT_FOUND` if the folder is missing, and with `TL_ERROR_FILE` if the file cannot be written. Fails
-/// with `TL_ERROR_VALUE` if the file could not be loaded again because a name in the module is a keyword, such as `in`.
-TL_API tl_error *tl_module_save(const tl_module *module, const char *path) TL_NOEXCEPT;
 
 /// Returns the bytes that `tl_module_save` would write. The caller owns the string.
 TL_API tl_error *tl_module_to_bytes(const tl_module *module, tl_string **out) TL_NOEXCEPT;
@@ -103,22 +88,5 @@ TL_API tl_error *tl_script_flag_get(tl_script_flag flag, bool *out) TL_NOEXCEPT;
 
 /// Turns a switch on or off. Turning `TL_SCRIPT_NVFUSER` on is `TL_ERROR_UNSUPPORTED` from libtorch 2.2 on.
 TL_API tl_error *tl_script_flag_set(tl_script_flag flag, bool enabled) TL_NOEXCEPT;
-
-/// Reads a `torch.save` file, without running code from it. Tensors and plain data come back as values, and any other
-/// object as an `OBJECT` that only has a class name. The caller owns the result, whose tensors are on the CPU. Fails
-/// with `TL_ERROR_UNSUPPORTED` if the whole file is one such object, with `TL_ERROR_NOT_FOUND` for a missing file and
-/// with `TL_ERROR_FILE` for a bad one.
-TL_API tl_error *tl_state_dict_load(const char *path, tl_value *out) TL_NOEXCEPT;
-
-/// Reads a value as `tl_state_dict_load` does, but from `length` bytes, which are borrowed only during the call.
-TL_API tl_error *tl_state_dict_from_bytes(const void *data, size_t length, tl_value *out) TL_NOEXCEPT;
-
-/// Saves a value, such as a dict of named tensors, so that `torch.load(path, weights_only=True)` reads it. An existing
-/// file is replaced only once the new one is complete. Fails with `TL_ERROR_TYPE` for what is neither a dense tensor
-/// nor plain data, and otherwise as `tl_module_save` does.
-TL_API tl_error *tl_state_dict_save(const tl_value *value, const char *path) TL_NOEXCEPT;
-
-/// Returns the bytes that `tl_state_dict_save` would write. The caller owns the string.
-TL_API tl_error *tl_state_dict_to_bytes(const tl_value *value, tl_string **out) TL_NOEXCEPT;
 
 #endif

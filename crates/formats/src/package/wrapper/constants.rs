@@ -1,0 +1,88 @@
+//! Reads the table of a model's parameters and buffers, which Inductor calls constants.
+
+use super::Wrapper;
+use crate::package::text::{after, between, cut, first_word, split_list};
+
+/// A tensor that the compiled code keeps between calls.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Constant {
+    /// The name in Python, such as `head.weight`.
+    pub name: String,
+    /// The name in the compiled code.
+    pub internal_name: String,
+    /// PyTorch's name for the dtype, such as `float32`.
+    pub dtype: String,
+    /// The size of each dimension.
+    pub sizes: Vec<i64>,
+    /// The stride of each dimension, in elements.
+    pub strides: Vec<i64>,
+    /// Whether it stays on the CPU, even if the model runs on a GPU.
+    pub is_on_cpu: bool,
+    /// Whether it is neither a parameter nor a tensor that the model's code makes.
+    pub is_buffer: bool,
+    /// Whether it has a packed layout that only oneDNN knows.
+    pub is_opaque: bool,
+    /// Whether a call may change it.
+    pub is_state: bool,
+}
+
+/// Returns the constants, apart from those that are computed from the others. Those that a kernel is seen to write
+/// to are marked as state. Returns `None` unless the whole table is understood.
+pub fn read(wrapper: &Wrapper) -> Option<Vec<Constant>> {
+    let mut all: Vec<(Constant, bool)> = Vec::new();
+    for line in wrapper.head.lines() {
+        let Some(entry) = line.trim_ascii().strip_prefix("constants_info_[") else { continue };
+        let (field, value) = cut(after(entry, "].")?.strip_suffix(';')?, " = ")?;
+        if field == "name" {
+            all.push((Constant::default(), false));
+        }
+        let (constant, is_folded) = all.last_mut()?;
+        match field {
+            "name" => constant.internal_name = between(value, "\"", "\"")?.into(),
+            "original_fqn" => constant.name = between(value, "\"", "\"")?.into(),
+            "dtype" => constant.dtype = after(value, "_dtype_").map_or("", first_word).into(),
+            "device_type" => constant.is_on_cpu = value.ends_with("_cpu"),
+            "shape" => constant.sizes = integers(value)?,
+            "stride" => constant.strides = integers(value)?,
+            "type" => constant.is_buffer = matches!(first_word(after(value, "ConstantType::")?), "Buffer" | "Unknown"),
+            "opaque_metadata" => constant.is_opaque = true,
+            "from_folded" => *is_folded = value == "true",
+            _ => {}
+        }
+    }
+    if Some(all.len()) != wrapper.constant_count() {
+        return None;
+    }
+
+    let written = written_names(wrapper.body);
+    let mut constants = Vec::new();
+    for (mut constant, is_folded) in all {
+        if constant.name.is_empty() || constant.sizes.len() != constant.strides.len() {
+            return None;
+        }
+        constant.is_state = written.contains(&constant.internal_name.as_str());
+        if !is_folded {
+            constants.push(constant);
+        }
+    }
+    Some(constants)
+}
+
+fn integers(list: &str) -> Option<Vec<i64>> {
+    split_list(list.strip_prefix('{')?)?.0.into_iter().map(|number| number.parse().ok()).collect()
+}
+
+/// A kernel for the CPU gets `(const float*)(x.data_ptr())` for what it only reads, and `(float*)(x.data_ptr())` otherwise.
+fn written_names(body: &str) -> Vec<&str> {
+    let mut names = Vec::new();
+    let mut rest = body;
+    while let Some((before, argument)) = cut(rest, "*)(") {
+        let cast = before.rsplit_once('(').map_or(before, |(_, cast)| cast);
+        let name = first_word(argument);
+        if !cast.starts_with("const ") && !name.starts_with("buf") && !names.contains(&name) {
+            names.push(name);
+        }
+        rest = argument;
+    }
+    names
+}
