@@ -29,9 +29,9 @@ fn main() -> ExitCode {
         #[cfg(feature = "bindgen")]
         bindings::generate(env, &csrc)?;
 
-        let callers = |install: &torch::Install| Some(api::add_units(shim::without_facts(install, &csrc), true));
+        let callers = |install: &torch::Install| Some(api::add_separate_units(shim::without_facts(install, &csrc)));
         let torch =
-            find(env, cargo, "torch", cfg!(feature = "torch"), |env| torch::Recipe::for_callers(env, &callers))?;
+            find(env, cargo, "torch", cfg!(feature = "torch"), |env| torch::Recipe::with_callers(env, &callers))?;
         let tensorflow = find(env, cargo, "tensorflow", cfg!(feature = "tensorflow"), tensorflow::Recipe::from_env)?;
         if let (Some(torch), Some(tensorflow)) = (&torch, &tensorflow) {
             tensorflow.check_beside(env, torch)?;
@@ -42,8 +42,12 @@ fn main() -> ExitCode {
                 rebind_at_start(cargo, &mut recipe.plan);
             }
             let shim = shim::for_linking(&recipe, &csrc, &recipe.plan.cxx_anchors());
-            let shim = api::add_table(shim, &recipe.install.include_dir, recipe.static_operators.as_deref())?;
-            api::add_units(shim, recipe.install.is_static).compile(env, cargo)?;
+            let include_dir = &recipe.install.include_dir;
+            let shim = match recipe.install.is_static {
+                true => api::add_table(api::add_separate_units(shim), include_dir, recipe.static_operators.as_deref())?,
+                false => api::add_joined_units(shim, include_dir)?,
+            };
+            shim.compile(env, cargo)?;
             recipe.emit(env, cargo)?;
             publish_headers(cargo, &recipe.install.include_dir, recipe.install.version);
             cargo.push("rustc-cfg", "torch_linked");

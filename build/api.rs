@@ -1,8 +1,7 @@
 //! Chooses the shim's translation units from the features.
 
-use std::fs;
 use std::path::Path;
-use tensorlink_build::{Error, Result, Shim};
+use tensorlink_build::{OptLevel, Result, Shim, torch};
 
 /// A file of `csrc/torch`, and whether the features ask for it.
 type Part = (bool, &'static str);
@@ -11,8 +10,7 @@ type Part = (bool, &'static str);
 const HOT: &[Part] = &[(cfg!(feature = "ops"), "core"), (cfg!(feature = "ops"), "ops")];
 
 /// The parts that only pass calls on, in sets that a compiler can take at once in less than a gigabyte.
-const COLD: [&[Part]; 3] = [
-    &[(cfg!(feature = "jit"), "jit")],
+const COLD: [&[Part]; 2] = [
     &[
         (cfg!(feature = "tensors"), "tensors"),
         (cfg!(feature = "tensors"), "autocast"),
@@ -22,64 +20,73 @@ const COLD: [&[Part]; 3] = [
         (cfg!(feature = "checkpoints"), "checkpoints"),
         (cfg!(feature = "aoti"), "aoti"),
         (cfg!(feature = "accelerators"), "accelerators"),
+        (cfg!(feature = "jit"), "jit"),
     ],
     &[(cfg!(feature = "autograd"), "autograd")],
 ];
 
-/// Adds the table for unboxed calls, if the features need it. With `only`, it has just those operators.
+/// Adds the units for a shared libtorch. Each unit spends seconds on the same headers, so the parts are joined.
+pub fn add_joined_units(shim: Shim, include_dir: &Path) -> Result<Shim> {
+    let mut shim = with_idle_core(shim);
+    for parts in COLD {
+        shim = shim.unit_of(files(parts), OptLevel::O1);
+    }
+    if cfg!(feature = "ops") {
+        let includes: String = files(HOT).map(|file| format!("#include \"{file}\"\n")).collect();
+        shim = shim.generated(includes + &unboxed_table(include_dir, None)?);
+    }
+    Ok(shim)
+}
+
+/// Adds the units for a static libtorch, apart from the table. There a joined part would bring in the registrars that
+/// it refers to, even if the program never called it.
+pub fn add_separate_units(shim: Shim) -> Shim {
+    let mut shim = with_idle_core(shim);
+    for file in files(HOT) {
+        shim = shim.unit_of([file], OptLevel::O2);
+    }
+    for file in COLD.into_iter().flat_map(files) {
+        shim = shim.unit_of([file], OptLevel::O1);
+    }
+    shim
+}
+
+/// Adds the table for unboxed calls as a unit of its own, if the features need it. With `only`, it has just those operators.
 pub fn add_table(shim: Shim, include_dir: &Path, only: Option<&[String]>) -> Result<Shim> {
     Ok(if cfg!(feature = "ops") { shim.generated(unboxed_table(include_dir, only)?) } else { shim })
 }
 
-pub fn add_units(shim: Shim, is_static: bool) -> Shim {
-    // Each unit spends seconds on the same headers, so parts are joined. A static link keeps them apart, because there a
-    // joined part would bring in the registrars that it refers to even if the program never called it.
-    let units = |parts: &[Part]| {
-        let files: Vec<_> = parts.iter().filter(|part| part.0).map(|(_, name)| format!("torch/{name}.cpp")).collect();
-        files.chunks(if is_static { 1 } else { parts.len() }).map(<[_]>::to_vec).collect::<Vec<_>>()
-    };
-    let shim = if cfg!(feature = "ops") { shim } else { shim.idle_unit("torch/core.cpp") };
-    let shim = units(HOT).into_iter().fold(shim.self_contained(), Shim::joined_unit);
-    COLD.into_iter().flat_map(units).fold(shim, Shim::joined_cold_unit)
+/// Adds the core, unless it is among the hot parts.
+fn with_idle_core(shim: Shim) -> Shim {
+    let shim = shim.self_contained();
+    if cfg!(feature = "ops") { shim } else { shim.unit_of(["torch/core.cpp"], OptLevel::Og) }
+}
+
+fn files(parts: &[Part]) -> impl Iterator<Item = String> {
+    parts.iter().filter(|(is_wanted, _)| *is_wanted).map(|(_, name)| format!("torch/{name}.cpp"))
 }
 
 /// Returns the definitions of the entries and the table that `csrc/torch/ops/unboxed.hpp` declares, from the install's own headers.
 fn unboxed_table(include_dir: &Path, only: Option<&[String]>) -> Result<String> {
-    let class_of = |name: &String| name.trim_start_matches("aten::").replace('.', "_");
-    let only: Option<Vec<_>> = only.map(|names| names.iter().map(class_of).collect());
-    let dir = include_dir.join("ATen/ops");
-    let unreadable = |error| {
-        Error::new(format_args!("cannot read the operators' headers in {}", dir.display()))
-            .with("reason", error)
-            .help("install libtorch again, with all its headers")
-    };
-    let (mut entries, mut rows) = (Vec::new(), Vec::new());
-    for file in fs::read_dir(&dir).map_err(unreadable)? {
-        let file = file.map_err(unreadable)?;
-        let name = file.file_name().into_string().unwrap_or_default();
-        if !name.ends_with("_ops.h") {
-            continue;
-        }
+    let mut entries = String::new();
+    let mut rows = String::new();
+    for torch::Operator { name, class, header, .. } in torch::operators(include_dir)? {
+        let symbol = format!("tensorlink_unboxed_{class}");
         // Programs seldom call private and backward operators, and each thunk costs build time and size.
         // `requires_grad_` needs a check that only the boxed way makes.
-        let is_boxed = name.starts_with('_') || name.contains("backward") || name.starts_with("requires_grad");
-        let header = fs::read_to_string(file.path()).map_err(unreadable)?;
-        for operator in header.lines().filter_map(|line| line.strip_prefix("struct TORCH_API ")?.strip_suffix(" {")) {
-            let (symbol, class) = (format!("tensorlink_unboxed_{operator}"), format!("at::_ops::{operator}"));
-            // A thunk for an operator that a static link left out would only make the program larger.
-            let is_boxed = is_boxed || only.as_ref().is_some_and(|only| !only.iter().any(|name| name == operator));
-            let value = if is_boxed { "{}".to_owned() } else { format!("entry<{class}>()") };
-            entries.push(format!("extern \"C\" const Entry {symbol} = {value};\n"));
-            rows.extend((!is_boxed).then(|| format!("{{{class}::name, {class}::overload_name, &{symbol}}},\n")));
+        let is_boxed = header.starts_with('_') || header.contains("backward") || header.starts_with("requires_grad");
+        // A thunk for an operator that a static link left out would only make the program larger.
+        let is_left_out = only.is_some_and(|only| !only.contains(&format!("aten::{name}")));
+        if is_boxed || is_left_out {
+            entries += &format!("extern \"C\" const Entry {symbol} = {{}};\n");
+        } else {
+            entries += &format!("extern \"C\" const Entry {symbol} = entry<at::_ops::{class}>();\n");
+            rows += &format!("{{at::_ops::{class}::name, at::_ops::{class}::overload_name, &{symbol}}},\n");
         }
     }
-    entries.sort_unstable();
-    rows.sort_unstable();
     Ok(format!(
         "// Generated by the build script of tensorlink-sys.\n\
-         #include \"torch/ops/unboxed.hpp\"\n#include <ATen/Operators.h>\nnamespace tl::unboxed {{\n{}\
-         constexpr Listed table[] = {{\n{}}};\nconst size_t table_length = std::size(table);\n}}\n",
-        entries.concat(),
-        rows.concat()
+         #include \"torch/ops/unboxed.hpp\"\n#include <ATen/Operators.h>\nnamespace tl::unboxed {{\n{entries}\
+         constexpr Listed table[] = {{\n{rows}}};\nconst size_t table_length = std::size(table);\n}}\n"
     ))
 }

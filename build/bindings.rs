@@ -41,7 +41,8 @@ pub fn generate(env: &Env, csrc: &Path) -> Result<()> {
 }
 
 fn write(dir: &Path, part: &str, bindings: &str) -> Result<()> {
-    let source = format!("// Generated from csrc by ci/bindings. Do not edit.\n\n{}", bindings.replace(EXTERN, FUNCTIONS));
+    let source =
+        format!("// Generated from csrc by ci/bindings. Do not edit.\n\n{}", bindings.replace(EXTERN, FUNCTIONS));
     std::fs::create_dir_all(dir).map_err(Error::io("create", dir))?;
     let path = dir.join(part).with_extension("rs");
     std::fs::write(&path, source).map_err(Error::io("write", &path))

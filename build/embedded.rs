@@ -12,8 +12,7 @@ pub fn emit(env: &Env, csrc: &Path, headers: Option<Headers>) -> Result<()> {
     let out_dir = env.out_dir()?;
     let (bytes, version, cxx11_abi) = match headers {
         Some(headers) => {
-            let shim =
-                api::add_units(api::add_table(shim::for_loading(&headers, csrc), &headers.include_dir, None)?, false);
+            let shim = api::add_joined_units(shim::for_loading(&headers, csrc), &headers.include_dir)?;
             (shim.link_shared(env, &needed)?, headers.version, headers.cxx11_abi)
         }
         None => (needed.clone().into_bytes(), Version::new(0, 0, 0), true),

@@ -24,6 +24,9 @@ jobs:
       TENSORLINK_TEST_CACHE: /cache/tensorlink
     steps:
       - uses: actions/checkout@v4
+        with:
+          # One benchmark builds the last release.
+          fetch-depth: 0
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
       - uses: mamba-org/setup-micromamba@v2
         with:

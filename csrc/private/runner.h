@@ -63,6 +63,10 @@ TL_API tl_error *tl_private_library_guard(tl_private_library *library, bool *out
 /// time.
 TL_API tl_error *tl_private_library_turn_on_checks(tl_private_library *library, bool *out) TL_NOEXCEPT;
 
+/// Keeps the library's thread-local variables from holding it in memory, and returns whether it could. No other
+/// library may ever have its path. Only one thread may call this at a time.
+TL_API tl_error *tl_private_library_allow_unloading(tl_private_library *library, bool *out) TL_NOEXCEPT;
+
 /// Creates a runner that the caller owns.
 TL_API tl_error *tl_private_runner_new(const tl_private_model *model, tl_private_runner **out) TL_NOEXCEPT;
 

@@ -1,12 +1,23 @@
-// Runs before `main` in a program that links libtorch. The generated unit includes this file, and defines TL_IS_SHARED.
+// Runs before `main` in a program that links libtorch. The generated unit includes this file, after it has defined
+// TL_IS_SHARED and what is declared here.
 //
 // On Linux the shim imports libtorch's symbols weakly. So a program whose libtorch was replaced still gets here, and
 // can name both releases where the loader would name only a symbol.
 
 #include "base/built.hpp"
 
+namespace tl {
+
+// The text that `cargo tensorlink verify` reads from the program's file.
+extern const char record_text[];
+// The libraries to open early, and the starts of the names of the weak imports. A null ends each array.
+extern const char *const early_libraries[];
+extern const char *const checked_imports[];
+
+} // namespace tl
+
 // The Rust crate refers to this function, so that even a program that calls nothing of the shim has this unit.
-extern "C" const char *tensorlink_record() { return tl::built.record; }
+extern "C" const char *tensorlink_record() { return tl::record_text; }
 
 #if TL_IS_SHARED
 
@@ -15,19 +26,15 @@ extern "C" const char *tensorlink_record() { return tl::built.record; }
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 
 namespace tl {
 namespace {
 
-bool starts_with(const std::string &text, const std::string &start) { return text.rfind(start, 0) == 0; }
-
-// Follows the rule of `is_checked_import` in crates/locate/src/torch/record.rs.
 bool is_checked_import(const char *name) {
-  for (const std::string kind : {"_ZNK", "_ZN", "_ZTVN", "_ZTIN"}) {
-    if (starts_with(name, kind)) {
-      const std::string scope = name + kind.size();
-      return starts_with(scope, "2at") || starts_with(scope, "3c10") || starts_with(scope, "5torch") ||
-             starts_with(scope, "6caffe2");
+  for (const char *const *prefix = checked_imports; *prefix != nullptr; ++prefix) {
+    if (std::strncmp(name, *prefix, std::strlen(*prefix)) == 0) {
+      return true;
     }
   }
   return false;
@@ -36,8 +43,8 @@ bool is_checked_import(const char *name) {
 // Returns the first two numbers of a version, within which libtorch keeps its ABI.
 std::string series(const std::string &version) { return version.substr(0, version.find('.', version.find('.') + 1)); }
 
-// Returns why the loaded libtorch does not fit this program, or "" if it does.
-std::string misfit() {
+// Returns why the loaded libtorch is not the one that this program needs, or "" if it is.
+std::string mismatch() {
   const std::string own = std::string("this program was built against libtorch ") + built.version + ", but ";
   const std::string help = "\n  help:    build the program again, or give it the libtorch that it was built against";
   const std::vector<std::string> missing = os::unresolved_imports(&built, is_checked_import);
@@ -54,7 +61,8 @@ std::string misfit() {
 
 // Loads the libraries that a later `dlopen` by name would miss. They lie beside libtorch, or as they did at the build.
 void open_early() {
-  for (const std::string &path : recorded("opens")) {
+  for (const char *const *library = early_libraries; *library != nullptr; ++library) {
+    const std::string path = *library;
     const std::string name = path.substr(path.rfind('/') + 1);
     if (!os::is_loaded_by_name(name) && os::load(loaded_folder() + name)) {
       os::load(loaded_folder() + path);
@@ -64,7 +72,7 @@ void open_early() {
 
 struct Start {
   Start() {
-    const std::string reason = misfit();
+    const std::string reason = mismatch();
     if (reason.empty()) {
       open_early();
       return;

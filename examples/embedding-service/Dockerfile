@@ -5,6 +5,7 @@ RUN apt-get update && apt-get install -y --no-install-recommends patchelf python
 RUN python3 -m venv /venv && /venv/bin/pip install --no-cache-dir torch==2.15.0 transformers==5.27.1
 ENV VIRTUAL_ENV=/venv PATH=/venv/bin:$PATH TENSORLINK_BACKENDS=cpu
 WORKDIR /source/examples/embedding-service
+COPY python /source/python
 COPY examples/embedding-service/export_model.py .
 RUN python3 export_model.py /model
 COPY . /source

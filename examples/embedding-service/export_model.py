@@ -7,6 +7,10 @@ from pathlib import Path
 import torch
 import transformers
 
+# In a project of your own, copy that file beside this one instead.
+sys.path.append(str(Path(__file__).resolve().parents[2] / "python"))
+from tensorlink_export import compile_package  # noqa: E402
+
 NAME = "sentence-transformers/all-MiniLM-L6-v2"
 MAX_TEXTS, MAX_TOKENS = 64, 256
 
@@ -35,8 +39,7 @@ def main(folder: Path) -> None:
     options = {"cpp.simdlen": 256, "cpp.march": "x86-64-v3"} if platform.machine() == "x86_64" else {}
     with torch.no_grad():
         exported = torch.export.export(Embedder().eval(), example, dynamic_shapes=(sizes, sizes))
-        path = str(folder / "model.pt2")
-        torch._inductor.aoti_compile_and_package(exported, package_path=path, inductor_configs=options)
+        compile_package(exported, folder / "model.pt2", options)
 
 
 if __name__ == "__main__":

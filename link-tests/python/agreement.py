@@ -21,7 +21,7 @@ class Model:
     # The calls that the exported program accepts, and those that it refuses.
     accepted: Sequence[Inputs]
     refused: Sequence[Inputs]
-    # What gives the right outputs, if that is not the module.
+    # What gives the right outputs, if that is not the exported program.
     reference: Callable[..., Any] | None = None
 
 
@@ -53,12 +53,12 @@ def write(folder: Path, name: str, model: Model, is_plain: bool = False) -> None
     else:
         compile_package(exported, path, options)
 
+    program = exported.module()
     calls: list[dict[str, object]] = []
     for inputs in model.accepted:
         after = [copy(tensor) for tensor in inputs]
-        outputs = pytree.tree_leaves((model.reference or model.module)(*after))
+        outputs = pytree.tree_leaves((model.reference or program)(*after))
         calls.append({"inputs": list(inputs), "outputs": [output.clone() for output in outputs], "after": after})
-    program = exported.module()
     for inputs in [] if is_plain else model.refused:
         assert is_refused(program, inputs), f"Python accepts {[tensor.shape for tensor in inputs]} for {name}"
         calls.append({"inputs": list(inputs)})

@@ -56,17 +56,33 @@ def related() -> Model:
 
 
 class Sliced(nn.Module):
-    def forward(self, x: torch.Tensor, pairs: torch.Tensor) -> torch.Tensor:
-        return x * 2 + pairs.add_(1).view(-1, 2).sum(1, keepdim=True)
+    def forward(self, x: torch.Tensor, counts: torch.Tensor) -> torch.Tensor:
+        return x * 2 + counts.add_(1).unsqueeze(1)
 
 
-def sliced() -> Model:
-    """The first example input is a slice, and the second has a derived size and is written to."""
+def sliced(is_plain: bool = False) -> Model:
+    """The first example input is a slice, and the second is written to. A plain package takes only their layout."""
     batch = Dim("batch", min=1, max=256)
-    sizes = ({0: batch, 1: Dim("width", min=2, max=19)}, {0: 2 * batch})
-    accepted = [(randn(1, 10), randn(2)), (randn(3, 20)[:, :19], randn(6)), (randn(5, 256).t(), randn(1024)[::2])]
-    refused = [(randn(3, 10), randn(7)), (randn(3, 10), randn(8)), (randn(3, 21), randn(6))]
-    return Model(Sliced(), (randn(4, 20)[:, :10], randn(8)), sizes, accepted, refused)
+    sizes = ({0: batch, 1: Dim("width", min=2, max=19)}, {0: batch})
+    accepted = [(randn(1, 10), randn(1)), (randn(3, 20)[:, :19], randn(3)), (randn(5, 256).t(), randn(512)[::2])]
+    refused = [(randn(3, 10), randn(4)), (randn(3, 21), randn(3))]
+    return Model(Sliced(), (randn(4, 20)[:, :10], randn(4)), sizes, accepted[: 2 if is_plain else 3], refused)
+
+
+def sliced_rows() -> Model:
+    return sliced(is_plain=True)
+
+
+class Paired(nn.Module):
+    def forward(self, pairs: torch.Tensor, longer: torch.Tensor) -> torch.Tensor:
+        return pairs.view(-1, 2).sum(1) + longer[1:]
+
+
+def derived() -> Model:
+    """No input has the size from which both are derived."""
+    count = Dim("count", min=2, max=256)
+    calls = [(randn(pairs), randn(longer)) for pairs, longer in [(4, 3), (60, 31), (512, 257), (7, 4), (8, 4), (514, 258)]]
+    return Model(Paired(), (randn(16), randn(9)), ({0: 2 * count}, {0: count + 1}), calls[:3], calls[3:])
 
 
 class Encoder(nn.Module):
@@ -109,8 +125,8 @@ def decoder() -> Model:
     return Model(Decoder(), (randn(1),), None, [(randn(1),) for _ in range(3)], [(randn(2),)])
 
 
-CARRYING = [related, sliced, decoder, convolution, convolution_1d, encoder]
-PLAIN = [convolution, convolution_1d, one_signal, long_sum]
+CARRYING = [related, sliced, decoder, convolution, convolution_1d, derived, encoder]
+PLAIN = [convolution, convolution_1d, one_signal, long_sum, sliced_rows]
 
 
 def write(folder: Path, carrying: slice, plain: slice) -> None:

@@ -69,7 +69,7 @@ pub struct Plan {
     pub kernels: Option<Kernels>,
     /// A message for each loaded backend that will lack a file which is opened later.
     #[allow(dead_code)]
-    pub shortages: Vec<String>,
+    pub missing_files: Vec<String>,
 }
 
 /// A kind of install that can be loaded.
@@ -197,22 +197,21 @@ impl Request<'_> {
         roots.truncate(own.len());
         let main = roots.iter().find(|object| object.path() == path).map(|object| soname(object).to_owned());
         roots.extend([chain.extra, chain.exposed, chain.early].concat());
-        let shortages = chain.later.shortages().into_iter().filter(|_| with_cuda);
-        let shortages: Vec<_> = shortages.map(|(_, error)| error.with_advice()).collect();
-        shortages.iter().for_each(|line| (self.trace)(line));
+        let missing_files = if with_cuda { chain.dlopened.missing_files().warnings(Backend::ALL) } else { Vec::new() };
+        missing_files.iter().for_each(|line| (self.trace)(line));
         // A relative or empty entry would make the system's loader look in the working folder. In that case every needed
         // library is opened by its path, which leaves the loader nothing to search for.
         let library_path = self.env.given(vars::LD_LIBRARY_PATH);
         if library_path.is_some_and(|list| list.split([':', ';']).any(|dir| !dir.starts_with('/'))) {
             // DT_RPATH outranks LD_LIBRARY_PATH, and some libraries found by it load only with the one that needs them.
-            let later = chain.graph.loaded.iter().filter(|library| library.rule != Rule::Rpath);
-            roots = later.map(|library| Rc::clone(&library.object)).collect();
+            let searched = chain.graph.loaded.iter().filter(|library| library.rule != Rule::Rpath);
+            roots = searched.map(|library| Rc::clone(&library.object)).collect();
         }
         let files = needs::needs_first(&chain.graph, &roots).iter().map(|object| object.path().to_owned()).collect();
         let backends =
             backends.into_iter().filter(|(_, file)| own.contains(file)).map(|(backend, _)| backend).collect();
         let (name, source, passed_over) = (L::PACKAGE.title, source.to_owned(), Vec::new());
         let library = Library { name, path, version, variant, backends: Vec::new(), source, passed_over, installed };
-        Ok(Plan { library, soname: main.unwrap_or_default(), backends, files, kernels, shortages })
+        Ok(Plan { library, soname: main.unwrap_or_default(), backends, files, kernels, missing_files })
     }
 }

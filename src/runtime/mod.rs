@@ -18,11 +18,11 @@
 //!
 //! Only Linux can load. On Windows and macOS the library must be linked, and a [`Loader`] returns the linked one.
 
+#[cfg(torch_loaded)]
+mod abi;
 #[cfg(any(torch_loaded, tensorflow_loaded))]
 mod choice;
 mod error;
-#[cfg(torch_loaded)]
-mod fit;
 #[cfg(any(torch_loaded, tensorflow_loaded))]
 mod neighbours;
 #[cfg(any(torch_loaded, tensorflow_loaded))]

@@ -45,14 +45,14 @@ impl Loader<'_> {
         if self.wish != Wish::CudaIfUsable {
             return request(self.wish == Wish::Cuda, None);
         }
-        let (unfit, reason) = match usable_cuda(&env).map(|machine| request(true, Some(&machine))) {
+        let (rejected, reason) = match usable_cuda(&env).map(|machine| request(true, Some(&machine))) {
             Ok(Ok(plan)) => return Ok(plan),
             Ok(Err(error)) => (error.passed_over, format!("CUDA: {}", error.message.cause())),
             Err(reason) => (Vec::new(), format!("CUDA: {reason}")),
         };
         self.say(&format!("doing without {reason}"));
         let mut plan = request(false, None)?;
-        plan.library.passed_over.splice(..0, unfit.into_iter().chain([reason]));
+        plan.library.passed_over.splice(..0, rejected.into_iter().chain([reason]));
         Ok(plan)
     }
 

@@ -46,17 +46,13 @@ pub(super) use loaded::load;
 
 #[cfg(torch_loaded)]
 mod loaded {
-    use super::super::{ErrorKind, choice::Plan, fit::Fit, system::MemoryFile};
+    use super::super::{ErrorKind, abi::ShimAbi, choice::Plan, system::MemoryFile};
     use super::*;
     use crate::dynamic::handle::Handle;
     use std::ffi::{CString, c_char};
     use std::os::unix::ffi::OsStrExt;
     use std::sync::atomic::Ordering;
-    use tensorlink_locate::{
-        Env, Target, Version,
-        inspect::SharedObject,
-        torch::{gpu_lines, lacks_lines},
-    };
+    use tensorlink_locate::{Env, Target, Version, inspect::SharedObject, torch::Gpus};
 
     // This defines `SHIM`, `VERSION`, `CXX11_ABI`, and `NEEDED`, the place of the shim's `DT_NEEDED` name for libtorch.
     include!(concat!(env!("OUT_DIR"), "/torch-shim.rs"));
@@ -64,12 +60,12 @@ mod loaded {
     pub fn load(loader: &Loader) -> Result<Library, Error> {
         // This comes first, so that a host that forbids it is not left with a libtorch that nothing can call.
         let file = MemoryFile::new(&SHIM).map_err(|error| Error::new(ErrorKind::Forbidden, error))?;
-        let fit = Fit {
+        let abi = ShimAbi {
             version: VERSION,
             cxx11_abi: CXX11_ABI,
             shim: &SharedObject::open(file.path()).map_err(Error::failed)?,
         };
-        let plan = loader.plan(&|libraries, graph| fit.check(libraries, graph))?;
+        let plan = loader.plan(&|libraries, graph| abi.check(libraries, graph))?;
         if plan.soname.len() >= NEEDED.len() {
             return Err(Error::failed(Message::new(format_args!(
                 "the SONAME of {} is too long",
@@ -98,7 +94,34 @@ mod loaded {
         let slots =
             crate::torch::SLOTS.iter().copied().flatten().map(|(name, slot)| Ok((*name, slot, function(name)?)));
         let mut slots = slots.collect::<Result<Vec<_>, Message>>()?;
-        let text = |bytes: &[u8]| CString::new(bytes).unwrap_or_default().into_raw();
+        // SAFETY: the build script defines the function with this type.
+        unsafe { describe(std::mem::transmute::<*mut (), Describe>(function("tensorlink_describe")?), plan) }?;
+        // Another thread may call meanwhile. It must be able to read and free whatever it gets, so those functions go first.
+        slots.sort_by_key(|(name, ..)| {
+            !(name.ends_with("_free") || name.starts_with("tl_error_") || name.starts_with("tl_string_"))
+        });
+        slots.into_iter().for_each(|(_, slot, address)| slot.store(address, Ordering::Release));
+        Ok(())
+    }
+
+    /// This is `tl::UnsupportedGpus` of `csrc/torch/base/built.hpp`.
+    #[repr(C)]
+    struct UnsupportedGpus {
+        first: u32,
+        last: u32,
+        advice: *const c_char,
+    }
+
+    type Text = *const c_char;
+    /// Takes the variant, the folder, the installed and the loaded backends, and then the fields `lacks`, `kernels` and
+    /// `unsupported_gpus` of `tl::Built`.
+    type Describe = unsafe extern "C" fn(Text, Text, u32, u32, *const Text, Text, *const UnsupportedGpus);
+
+    /// # Safety
+    ///
+    /// `function` must be the shim's `tensorlink_describe`.
+    unsafe fn describe(function: Describe, plan: &Plan) -> Result<(), Message> {
+        let text = |bytes: &[u8]| CString::new(bytes).unwrap_or_default().into_raw().cast_const();
         let bits = |backends: &[Backend]| {
             let kind = |backend: &Backend| match backend {
                 Backend::Cuda | Backend::Rocm => TL_DEVICE_CUDA,
@@ -107,28 +130,34 @@ mod loaded {
             };
             backends.iter().fold(0, |bits, backend| bits | 1 << kind(backend))
         };
+
+        let mut lacks: Vec<_> = plan.missing_files.iter().map(|message| text(message.as_bytes())).collect();
+        lacks.push(std::ptr::null());
         let arch = Target::from_env(&Env::default())?.arch;
-        let gpus = plan.kernels.as_ref().map(|kernels| gpu_lines(kernels, arch)).unwrap_or_default();
-        let record = gpus + &lacks_lines(plan.shortages.iter().cloned());
-        type Describe = unsafe extern "C" fn(*const c_char, *const c_char, u32, u32, *const c_char);
-        // SAFETY: the build script defines the function with this type, and the strings are never freed.
+        let gpus = plan.kernels.as_ref().map(|kernels| Gpus::of(kernels, arch));
+        let mut unsupported = Vec::new();
+        for range in gpus.iter().flat_map(|gpus| &gpus.unsupported) {
+            unsupported.push(UnsupportedGpus {
+                first: range.first,
+                last: range.last,
+                advice: text(range.advice.as_bytes()),
+            });
+        }
+        unsupported.push(UnsupportedGpus { first: 0, last: 0, advice: std::ptr::null() });
+
+        let Library { path, variant, installed, .. } = &plan.library;
+        // SAFETY: both arrays have their end marks, and nothing that is passed is ever freed.
         unsafe {
-            let Library { path, variant, installed, .. } = &plan.library;
-            let lib_dir = path.parent().unwrap_or(path).as_os_str().as_bytes();
-            let describe = std::mem::transmute::<*mut (), Describe>(function("tensorlink_describe")?);
-            describe(
+            function(
                 text(variant.as_bytes()),
-                text(lib_dir),
+                text(path.parent().unwrap_or(path).as_os_str().as_bytes()),
                 bits(installed),
                 bits(&plan.backends),
-                text(record.as_bytes()),
+                lacks.leak().as_ptr(),
+                text(gpus.map(|gpus| gpus.kernels).unwrap_or_default().as_bytes()),
+                unsupported.leak().as_ptr(),
             );
         }
-        // Another thread may call meanwhile. It must be able to read and free whatever it gets, so those functions go first.
-        slots.sort_by_key(|(name, ..)| {
-            !(name.ends_with("_free") || name.starts_with("tl_error_") || name.starts_with("tl_string_"))
-        });
-        slots.into_iter().for_each(|(_, slot, address)| slot.store(address, Ordering::Release));
         Ok(())
     }
 }

@@ -32,7 +32,10 @@ impl Error {
     /// Describes a panic that was caught in the code that `culprit` names.
     pub(super) fn from_panic(culprit: &str, panic: &dyn std::any::Any) -> Self {
         let message = panic.downcast_ref::<&str>().copied().or(panic.downcast_ref::<String>().map(String::as_str));
-        Self::new(super::TL_ERROR_OTHER, &format!("{culprit} panicked: {}", message.unwrap_or("its payload is no text")))
+        Self::new(
+            super::TL_ERROR_OTHER,
+            &format!("{culprit} panicked: {}", message.unwrap_or("its payload is no text")),
+        )
     }
 }
 

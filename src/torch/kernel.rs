@@ -62,11 +62,12 @@ unsafe extern "C" fn run<F: Fn(&mut KernelCall<'_>) -> Outcome>(
 ) -> *mut tl_error {
     // SAFETY: the context is the closure of `define_operator`, and the shim lends the arguments for this call.
     let (kernel, arguments) = unsafe { (&*context.cast::<F>(), tl_span { data: arguments.cast(), length }.as_slice()) };
-    let error = match catch_unwind(AssertUnwindSafe(|| kernel(&mut KernelCall { handle, arguments }).map_err(own_error))) {
-        Ok(Ok(())) => return std::ptr::null_mut(),
-        Ok(Err(error)) => error,
-        Err(panic) => Error::from_panic("the kernel", &*panic),
-    };
+    let error =
+        match catch_unwind(AssertUnwindSafe(|| kernel(&mut KernelCall { handle, arguments }).map_err(own_error))) {
+            Ok(Ok(())) => return std::ptr::null_mut(),
+            Ok(Err(error)) => error,
+            Err(panic) => Error::from_panic("the kernel", &*panic),
+        };
     error.into_raw()
 }
 

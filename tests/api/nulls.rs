@@ -59,7 +59,8 @@ fn a_null_input_is_an_error() {
     }
     let of_packages = with_room! {
         tl_package_load(_ _) tl_package_load_with(_ _) tl_package_run(_ _ _) tl_package_metadata(_)
-        tl_package_call_spec(_) tl_package_weight_names(_)
+        tl_package_call_spec(_) tl_package_weight_names(_) tl_package_open(_ _) tl_package_instance(_)
+        tl_package_buffer_names(_) tl_package_tensor(_ _)
     };
     assert!(of_packages.iter().all(|(_, error)| error.is_some()));
 }

@@ -27,6 +27,29 @@ fn saved_views_still_share_memory_and_a_failed_save_keeps_the_file() {
     assert_eq!(loaded.to_string(), "{'base': <11 12 13 14>, 'column': <12 14>, 'step': [-1]}");
 }
 
+/// The file is a STAND-IN in the old format, whose one storage is a hole of a terabyte.
+#[cfg(all(target_os = "linux", target_pointer_width = "64"))]
+#[test]
+fn a_checkpoint_that_does_not_fit_into_memory_is_not_called_damaged() {
+    unsafe extern "C" {
+        fn setrlimit(resource: i32, limits: &[u64; 2]) -> i32;
+    }
+    const RLIMIT_DATA: i32 = 2;
+    const SIZE: u64 = 1 << 40;
+    // A system that overcommits would otherwise grant the memory.
+    assert_eq!(unsafe { setrlimit(RLIMIT_DATA, &[SIZE / 2; 2]) }, 0);
+
+    let start = b"\x80\x02\x8a\x0a\x6c\xfc\x9c\x46\xf9\x20\x6a\xa8\x50\x19.\x80\x02K\x01.\x80\x02}.";
+    let storage = b"(U\x07storagectorch\nByteStorage\nU\x010U\x03cpuK\x01tQ";
+    let tensor = [&b"\x80\x02ctorch._utils\n_rebuild_tensor\n("[..], storage, b"K\x00K\x01\x85K\x01\x85tR."].concat();
+    let head = [&start[..], &tensor, b"\x80\x02]U\x010a.", &SIZE.to_le_bytes()].concat();
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, &head).unwrap();
+    file.as_file().set_len(head.len() as u64 + SIZE).unwrap();
+    let loaded = Owned::of(|out| unsafe { tl_state_dict_load(c_path(file.path()).as_ptr(), out) });
+    assert_fails(loaded, TL_ERROR_OUT_OF_MEMORY, "cannot load");
+}
+
 #[cfg(unix)]
 #[test]
 fn a_save_keeps_the_files_mode_and_clears_up_after_a_killed_one() {

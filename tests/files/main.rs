@@ -3,10 +3,14 @@
 // Every test hands the ABI live locals.
 #![allow(clippy::undocumented_unsafe_blocks)]
 
+mod agreement;
+mod conditions;
+mod conversations;
 mod kernels;
 mod libraries;
 mod packages;
 mod serving;
+mod state;
 #[path = "../support/mod.rs"]
 mod support;
 #[cfg(target_os = "linux")]

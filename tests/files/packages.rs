@@ -1,4 +1,5 @@
 use crate::*;
+use std::ffi::CStr;
 use std::ptr::null;
 
 pub struct Package(pub *mut tl_package);
@@ -12,6 +13,40 @@ impl Package {
 
     pub fn load_with(path: &Path, options: tl_package_options) -> Result<Self, Error> {
         get(|out| unsafe { tl_package_load_with(c_path(path).as_ptr(), options, out) }).map(Self)
+    }
+
+    pub fn open(path: &Path, options: &[(&str, tl_value)]) -> Result<Self, Error> {
+        let entries: Vec<_> =
+            options.iter().map(|&(key, value)| tl_entry { key: tl_value::string(key), value }).collect();
+        get(|out| unsafe { tl_package_open(c_path(path).as_ptr(), &tl_value::dict(&entries), out) }).map(Self)
+    }
+
+    pub fn instance(&self) -> Result<Self, Error> {
+        get(|out| unsafe { tl_package_instance(self.0, out) }).map(Self)
+    }
+
+    pub fn tensor(&self, name: &CStr) -> Result<Tensor, Error> {
+        get(|out| unsafe { tl_package_tensor(self.0, name.as_ptr(), out) }).map(Tensor)
+    }
+
+    pub fn share(&self, name: &CStr, tensor: &Tensor) -> Result<(), Error> {
+        unsafe { check(tl_package_share(self.0, name.as_ptr(), tensor.0)) }
+    }
+
+    pub fn reset(&self) -> Result<(), Error> {
+        unsafe { check(tl_package_reset(self.0)) }
+    }
+
+    pub fn set_weights(&self, weights: &[(&str, &Tensor)]) -> Result<(), Error> {
+        let entry = |(name, tensor): &(&str, &Tensor)| tl_entry { key: tl_value::string(name), value: tensor.value() };
+        let entries: Vec<_> = weights.iter().map(entry).collect();
+        unsafe { check(tl_package_set_weights(self.0, &tl_value::dict(&entries))) }
+    }
+
+    pub fn outputs(&self, inputs: &[Tensor]) -> Result<Vec<Tensor>, Error> {
+        let handles: Vec<_> = inputs.iter().map(|input| input.0).collect();
+        let list = Owned::of(|out| unsafe { tl_package_run(self.0, handles.as_ptr(), handles.len(), out) })?;
+        Ok(unsafe { list.0.payload.span.as_slice() }.iter().copied().map(Tensor::retain).collect())
     }
 
     pub fn run(&self, inputs: &[*mut tl_tensor]) -> Result<String, Error> {

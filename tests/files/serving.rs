@@ -29,12 +29,6 @@ pub fn assert_works(package: &Package) {
     assert!(is_near(&embed(package, &one_sentence()).unwrap(), "output"));
 }
 
-fn set_weights(package: &Package, weights: &[(&str, &Tensor)]) -> Result<(), Error> {
-    let entry = |(name, tensor): &(&str, &Tensor)| tl_entry { key: tl_value::string(name), value: tensor.value() };
-    let entries: Vec<_> = weights.iter().map(entry).collect();
-    unsafe { check(tl_package_set_weights(package.0, &tl_value::dict(&entries))) }
-}
-
 #[test]
 #[ignore = "needs TEST_FILES, and the pinned wheel"]
 fn a_batch_of_one_works_and_each_wrong_input_is_named() {
@@ -110,8 +104,8 @@ fn weights_are_replaced_all_at_once_while_another_thread_runs() {
     let zeros = call("aten::zeros_like", &[table.value()]);
     let doubled = call("aten::mul.Scalar", &[head.value(), tl_value::int(2)]);
 
-    assert_fails(set_weights(&package, &[("table.weight", &zeros), ("x", &head)]), TL_ERROR_NOT_FOUND, "\"x\"");
-    assert_fails(set_weights(&package, &[("table.weight", &head)]), TL_ERROR_VALUE, "is float32 [100, 64], but got");
+    assert_fails(package.set_weights(&[("table.weight", &zeros), ("x", &head)]), TL_ERROR_NOT_FOUND, "\"x\"");
+    assert_fails(package.set_weights(&[("table.weight", &head)]), TL_ERROR_VALUE, "is float32 [100, 64], but got");
     assert_works(&package);
 
     // With a table of zeros the model gives its bias. The old table with the doubled head would give neither.
@@ -121,8 +115,8 @@ fn weights_are_replaced_all_at_once_while_another_thread_runs() {
             assert!(outputs.all(|values| is_near(&values, "output") || is_near(&values, "bias")));
         });
         for _ in 0..100 {
-            set_weights(&package, &[("table.weight", &table), ("head.weight", &head)]).unwrap();
-            set_weights(&package, &[("head.weight", &doubled), ("table.weight", &zeros)]).unwrap();
+            package.set_weights(&[("table.weight", &table), ("head.weight", &head)]).unwrap();
+            package.set_weights(&[("head.weight", &doubled), ("table.weight", &zeros)]).unwrap();
         }
     });
     assert!(is_near(&embed(&package, &one_sentence()).unwrap(), "bias"));
@@ -132,8 +126,20 @@ fn weights_are_replaced_all_at_once_while_another_thread_runs() {
 #[ignore = "needs TEST_FILES, and the pinned wheel"]
 fn a_package_without_weights_runs_once_it_has_them_all() {
     let (package, saved) = (Package::load(&file("weightless.pt2")).unwrap(), load("embedder.pt").unwrap());
-    set_weights(&package, &[("head.weight", &saved.entry("head.weight"))]).unwrap();
+    package.set_weights(&[("head.weight", &saved.entry("head.weight"))]).unwrap();
     assert_fails(embed(&package, &one_sentence()), TL_ERROR_VALUE, "table.weight is not set");
     unsafe { check(tl_package_set_weights(package.0, &saved.0)) }.unwrap();
     assert_works(&package);
+}
+
+#[test]
+#[ignore = "needs TEST_FILES, and the pinned wheel"]
+fn a_package_without_weights_uses_those_of_another() {
+    let [owner, package] = ["embedder.pt2", "weightless.pt2"].map(|name| Package::load(&file(name)).unwrap());
+    assert_fails(package.tensor(c"head.weight"), TL_ERROR_VALUE, "head.weight is not set");
+    for name in [c"head.weight", c"table.weight"] {
+        package.share(name, &owner.tensor(name).unwrap()).unwrap();
+    }
+    drop(owner);
+    assert_works(&package.instance().unwrap());
 }

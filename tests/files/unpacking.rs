@@ -45,8 +45,9 @@ fn changed(dir: &Path, ending: &str, old: &str, new: &str) -> Result<Package, Er
     for entry in fs::read_dir(file("unzipped/embedder/data/aotinductor/model")).unwrap().map(Result::unwrap) {
         let mut bytes = fs::read(entry.path()).unwrap();
         if entry.path().to_str().unwrap().ends_with(ending) {
-            let at = bytes.windows(old.len()).position(|window| window == old.as_bytes()).expect(old);
-            bytes.splice(at..at + old.len(), new.bytes());
+            let places: Vec<_> = (0..bytes.len()).filter(|at| bytes[*at..].starts_with(old.as_bytes())).collect();
+            assert!(!places.is_empty(), "{old}");
+            places.into_iter().rev().for_each(|at| drop(bytes.splice(at..at + old.len(), new.bytes())));
         }
         fs::write(model.join(entry.file_name()), bytes).unwrap();
     }
@@ -87,9 +88,13 @@ fn a_package_that_cannot_be_made_safe_warns_when_it_is_loaded() {
     for (ending, old, new, part) in [
         (".so", "GOMP_single_start", "GOMP_sections_end", "cpp.threads=1"),
         ("wrapper.cpp", "ConstantHandle(input_handles[1])", "", "does not say which inputs it takes"),
+        (".so", "aoti_torch_check\0", "aoti_torch_clone\0", "cpp.threads=1"),
+        ("wrapper.cpp", "_expected_dtype = aoti", "_wanted_dtype = aoti", "does not say which inputs it takes"),
+        ("wrapper.cpp", "assert_size_stride(arg", "assert_shape(arg", "does not say how the sizes of input"),
     ] {
         let package = changed(tempfile::tempdir().unwrap().path(), ending, old, new).unwrap();
-        assert!(SEEN.lock().unwrap().contains(part), "{SEEN:?}");
+        let seen = std::mem::take(&mut *SEEN.lock().unwrap());
+        assert!(seen.contains(part), "{old}: {seen}");
         // If the inputs cannot be read from the source, the package's own checks take over.
         assert_fails(package.run(&[vector(&[1.]).0, vector(&[1.]).0]), TL_ERROR_VALUE, "dtype");
     }

@@ -59,6 +59,7 @@ fn what_people_save_beside_weights_is_data_or_a_placeholder() {
         );
     }
     assert_eq!(load("scripted.pt").unwrap().to_string(), "({'w': <0 1 2 3 4 5>}, [1, 2], [<0 1 2>])");
+    assert_eq!(load("permuted.pt").unwrap().to_string(), "{'permuted': <0 1 6 7 2 3 8 9 4 5 10 11>}");
     assert_eq!(load("python2.pt").unwrap().to_string(), "{'w': <5 6>}");
 }
 
@@ -81,6 +82,17 @@ fn a_file_of_the_old_format_is_refused_wherever_it_is_cut() {
         assert_fails(from_bytes(&bytes[..length]), TL_ERROR_FILE, "the data");
     }
     assert_fails(from_bytes(&bytes[..bytes.len() - 1]), TL_ERROR_FILE, "truncated");
+}
+
+#[test]
+#[ignore = "needs TEST_FILES"]
+fn a_flatbuffer_loads_and_a_torch_package_is_named() {
+    let path = file("flatbuffer.pt");
+    for module in [Module::load(&path), Module::from_bytes(&std::fs::read(&path).unwrap())] {
+        assert_eq!(module.unwrap().call(c"forward", &[vector(&[1., 2.]).value()]).unwrap().to_string(), "(<3 7>, <3>)");
+    }
+    assert_fails(load("torch-package.pt"), TL_ERROR_FILE, "is a torch.package archive");
+    assert_fails(Module::load(&file("torch-package.pt")), TL_ERROR_FILE, "is a torch.package archive");
 }
 
 proptest! {

@@ -25,7 +25,7 @@ pub mod torch;
 pub use cargo::{Directives, run};
 /// The release of `cc` whose types appear in this crate's API.
 pub use cc;
-pub use cxx::{CxxSettings, Shim};
+pub use cxx::{CxxSettings, OptLevel, Shim};
 pub use link::{Link, LinkPlan, Pin, Registrar, RuntimePath};
 pub use spelling::check_spelling;
 pub use tensorlink_inspect::{Arch, Error as InspectError, Format};

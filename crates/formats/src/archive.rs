@@ -36,7 +36,9 @@ impl<'a> Archive<'a> {
         let mut buffer = try_filled(0, rawzip::MAX_CENTRAL_DIRECTORY_RECORD_SIZE as u64)?;
         let zip = match ZipLocator::new().locate_in_reader(source, &mut buffer, source.size()) {
             Ok(zip) => zip,
-            Err((_, error)) if matches!(error.kind(), rawzip::ErrorKind::MissingEndOfCentralDirectory) => return Ok(None),
+            Err((_, error)) if matches!(error.kind(), rawzip::ErrorKind::MissingEndOfCentralDirectory) => {
+                return Ok(None);
+            }
             Err((_, error)) => return Err(damaged(error)),
         };
 

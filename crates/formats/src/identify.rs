@@ -56,7 +56,8 @@ impl<'a> Model<'a> {
 
         if has_at(0, b"PK\x03\x04") {
             let Some(archive) = Archive::open(source).map_err(unreadable)? else {
-                let cause = format!("is truncated: it ends after {} bytes, without its list of contents", source.size());
+                let cause =
+                    format!("is truncated: it ends after {} bytes, without its list of contents", source.size());
                 return Err(refuse(&cause, "copy or download it again"));
             };
             let kind = kind_of(&archive).map_err(|(cause, advice)| refuse(cause, advice))?;

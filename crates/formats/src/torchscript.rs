@@ -39,7 +39,7 @@ pub fn operators(archive: &Archive) -> Result<BTreeSet<String>> {
         }
     }
     if !has_code {
-        return Err(Error::file("it has no code, as a checkpoint or a .pt2 package has none"));
+        return Err(Error::file("it has no code, as a checkpoint or an AOTInductor package has none"));
     }
     Ok(operators)
 }

@@ -6,10 +6,10 @@
 mod backend;
 pub mod clashes;
 pub mod cuda;
+pub mod dlopened;
 mod env;
 mod error;
 pub mod files;
-pub mod later;
 pub mod needs;
 mod package;
 pub mod search;

@@ -1,6 +1,6 @@
 //! Follows the `DT_NEEDED` entries and symbol versions of some libraries, and finds the files that the loader would miss.
 
-use crate::later::{self, Later};
+use crate::dlopened::{self, Dlopened};
 use crate::{Env, Error, Result, Target, cuda, files, vars};
 use std::collections::HashSet;
 use std::path::PathBuf;
@@ -30,7 +30,7 @@ pub struct Needs {
     /// The libraries that load later.
     pub opened: Vec<Rc<SharedObject>>,
     /// What else is opened later, and what would then be missing.
-    pub later: Later,
+    pub dlopened: Dlopened,
     /// One line for each GPU driver that is needed, and that this machine lacks.
     pub warnings: Vec<String>,
 }
@@ -65,8 +65,8 @@ pub fn complete(env: &Env, loader: &mut Loader, roots: &[Rc<SharedObject>], dirs
             own
         } else {
             let (mut whole, at_start) = (graph.clone(), at_start.get_or_insert_with(|| graph.clone()));
-            let later = later::follow(loader, &mut whole, dirs);
-            let mut wanted = unreliable(env, &target, loader, dirs, &whole, &later)?;
+            let dlopened = dlopened::follow(loader, &mut whole, dirs);
+            let mut wanted = unreliable(env, &target, loader, dirs, &whole, &dlopened)?;
             wanted.retain(|object| is_new(files::soname(object)) && can_start(loader, &names, object, dirs));
             if !wanted.is_empty() {
                 early.extend(wanted);
@@ -82,7 +82,7 @@ pub fn complete(env: &Env, loader: &mut Loader, roots: &[Rc<SharedObject>], dirs
             let (exposed, early) = needs_first(&graph, &early)
                 .into_iter()
                 .partition(|object| at_start.position(files::soname(object)).is_some());
-            return Ok(Needs { extra, exposed, early, graph, opened, later, warnings });
+            return Ok(Needs { extra, exposed, early, graph, opened, dlopened, warnings });
         };
         // Once the program can start, whatever else is found is needed only by the libraries that are loaded early.
         if early.is_empty() { &mut extra } else { &mut early }.push(found);
@@ -112,7 +112,7 @@ fn unreliable(
     loader: &mut Loader,
     dirs: &[PathBuf],
     whole: &Graph,
-    later: &Later,
+    dlopened: &Dlopened,
 ) -> Result<Vec<Rc<SharedObject>>> {
     let mut found = Vec::new();
     let Some(c10) = whole.loaded.iter().map(|library| &library.object).find(|object| files::stem_of(object) == "c10")
@@ -122,7 +122,7 @@ fn unreliable(
     if target.format != Format::Elf {
         return Ok(found);
     }
-    for gap in later.gaps.iter().filter(|gap| gap.is_missing_library()) {
+    for gap in dlopened.gaps.iter().filter(|gap| gap.is_missing_library()) {
         found.extend(match &gap.own {
             Some(own) => Some(Rc::clone(own)),
             None => by_start(loader, &target.library_path(env)?, &gap.name),

@@ -12,7 +12,7 @@ pub fn function(function: &Declaration, body: &str) -> String {
 /// Returns the body of a function that `tensorlink_tch::supplied` defines. The compiler then checks its signature.
 pub fn by_hand(function: &Declaration) -> String {
     let arguments: String = function.parameters.iter().map(|(name, _)| format!("Take::take({name}),")).collect();
-    format!("answer(|| crate::supplied::{}({arguments}))", function.name)
+    format!("guarded(|| crate::supplied::{}({arguments}))", function.name)
 }
 
 pub fn call(function: &Declaration, call: &Call) -> String {

@@ -33,9 +33,10 @@ fn derive() -> Result<String, String> {
     let torch_sys = TorchSys::compiled_to(&library)?;
     let versions = format!("tch {} on libtorch {}", torch_sys.version, var("TENSORLINK_TCH_LIBTORCH")?);
     let supplied = text::read_all(&Path::new(&var("CARGO_MANIFEST_DIR")?).join("src/supplied"), ".rs")?;
-    let schemas = text::read_all(&Path::new(&headers).join("ATen/ops"), "_ops.h")?;
+    let catalog = tensorlink_locate::torch::operators(headers.as_ref()).map_err(|error| error.to_string())?;
 
-    let (supplied, schemas) = (declarations::defined_in(&supplied), schemas::parse(&schemas));
+    let supplied = declarations::defined_in(&supplied);
+    let schemas: Vec<_> = catalog.iter().filter_map(|operator| schemas::parse(&operator.schema)).collect();
     let declarations = declarations::parse(&torch_sys.rust, &torch_sys.cxx);
     let operators = matching::Operators::new(&schemas, &declarations);
     let (mut functions, mut unavailable) = (String::new(), Vec::new());

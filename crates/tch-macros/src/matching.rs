@@ -73,7 +73,7 @@ impl<'a> Operators<'a> {
         let given = given(function)?;
         let (mut calls, mut reasons) = (Vec::new(), Vec::new());
         for schema in candidates {
-            match fit(function, &given, schema) {
+            match bind(function, &given, schema) {
                 Ok(call) => calls.push(call),
                 Err(reason) => reasons.push(format!("aten::{} {reason}", schema.full_name)),
             }
@@ -135,7 +135,7 @@ fn given(function: &Declaration) -> Result<Vec<Given>, String> {
 }
 
 /// Returns the call, or the end of a sentence that says what about the overload does not fit.
-fn fit<'a>(function: &Declaration, given: &[Given], schema: &'a Schema<'a>) -> Result<Call<'a>, String> {
+fn bind<'a>(function: &Declaration, given: &[Given], schema: &'a Schema<'a>) -> Result<Call<'a>, String> {
     let mut arguments = vec![None; schema.arguments.len()];
     for Given { name, forms } in given {
         let renamed = RENAMED.iter().find(|(operator, both)| *operator == schema.name && both.contains(&&**name));
@@ -178,8 +178,7 @@ mod tests {
     fn matched(name: &str, parameters: &str, overloads: &[&str]) -> String {
         let rust = format!("pub fn {name}(out__: *mut *mut C_tensor, {parameters});");
         let functions = declarations::parse(&rust, &format!("void {name}(tensor *out__) {{\n  out__[0] = x;\n}}"));
-        let headers: String = overloads.iter().map(|text| format!("schema_str = \"{text}\";\n")).collect();
-        let schemas = schemas::parse(&headers);
+        let schemas: Vec<_> = overloads.iter().map(|text| schemas::parse(text).unwrap()).collect();
         Operators::new(&schemas, &functions).find(&functions[0]).map_or_else(
             |reason| reason,
             |call| {

@@ -1,4 +1,4 @@
-//! Reads the schemas of the operators from libtorch's headers.
+//! Parses the schemas of operators.
 
 use crate::text::{items, signature};
 
@@ -20,13 +20,8 @@ pub struct Argument<'a> {
     pub has_default: bool,
 }
 
-/// Returns the schemas in the text of `ATen/ops/*_ops.h`. Each stands in quotes, on a line that names `schema_str`.
-pub fn parse(headers: &str) -> Vec<Schema<'_>> {
-    let lines = headers.lines().filter(|line| line.contains("schema_str"));
-    lines.filter_map(|line| schema(line.split_once('"')?.1.rsplit_once('"')?.0)).collect()
-}
-
-fn schema(text: &str) -> Option<Schema<'_>> {
+/// Parses a schema without its namespace.
+pub fn parse(text: &str) -> Option<Schema<'_>> {
     let (full_name, arguments, results) = signature(text)?;
     let (name, overload) = full_name.split_once('.').unwrap_or((full_name, ""));
     let argument = |text| {

@@ -6,12 +6,8 @@
 //! returned and that is not yet freed, a string ends in NUL, and an array is as long as its stated length.
 
 use crate::error::Result;
-use crate::supplied::{Module, Optimizer};
-use crate::tensor::Tensor;
-use crate::value::Value;
 use std::ffi::{CStr, c_char, c_int};
 use tensorlink_sys::torch::{tl_string, tl_string_data, tl_string_free, tl_string_length, tl_value};
-use torch_sys::{C_optimizer, C_scalar, C_tensor, CIValue, CModule_};
 
 /// A parameter, which is made from the `Raw` that torch-sys passes.
 pub trait Take<Raw> {
@@ -62,55 +58,37 @@ impl Give<*mut c_char> for String {
     }
 }
 
-impl Take<*mut C_tensor> for &Tensor {
-    #[inline]
-    unsafe fn take(raw: *mut C_tensor) -> Self {
-        &*raw.cast()
-    }
-}
-
-impl Give<*mut C_tensor> for Tensor {
-    #[inline(always)]
-    unsafe fn give(self) -> Result<*mut C_tensor> {
-        self.into_box()
-    }
-}
-
-/// Makes each handle a `Box` of one of this crate's types.
+/// Makes a handle of torch-sys a `Box` of one of this crate's types.
 macro_rules! boxed {
-    ($($handle:ty: $own:ty,)*) => {$(
-        impl Take<*mut $handle> for &$own {
+    ($handle:ty: $own:ty) => {
+        impl $crate::convert::Take<*mut $handle> for &$own {
             unsafe fn take(raw: *mut $handle) -> Self {
                 &*raw.cast()
             }
         }
 
-        impl Take<*mut $handle> for &mut $own {
+        impl $crate::convert::Take<*mut $handle> for &mut $own {
             unsafe fn take(raw: *mut $handle) -> Self {
                 &mut *raw.cast()
             }
         }
 
-        impl Take<*mut $handle> for Option<Box<$own>> {
+        impl $crate::convert::Take<*mut $handle> for Option<Box<$own>> {
             unsafe fn take(raw: *mut $handle) -> Self {
                 (!raw.is_null()).then(|| Box::from_raw(raw.cast()))
             }
         }
 
-        impl Give<*mut $handle> for $own {
+        impl $crate::convert::Give<*mut $handle> for $own {
             unsafe fn give(self) -> Result<*mut $handle> {
                 Ok(Box::into_raw(Box::new(self)).cast())
             }
         }
-    )*};
+    };
 }
+pub(crate) use boxed;
 
-boxed! {
-    C_scalar: tl_value,
-    C_optimizer: Optimizer,
-    CIValue: Value,
-    CModule_: Module,
-}
+boxed!(torch_sys::C_scalar: tl_value);
 
 /// Returns room for `count` items, which the caller frees with `free`.
 #[inline]

@@ -2,7 +2,8 @@
 //!
 //! A libtorch that is loaded at run time offers only the public API, and `indirect.rs` then takes this file's place.
 
-use crate::error::{Result, answer, done};
+use crate::boundary::guarded;
+use crate::error::{Result, done};
 use crate::tensor::Tensor;
 use std::ffi::{c_char, c_void};
 use std::ptr;
@@ -31,7 +32,7 @@ unsafe extern "C" {
 
 /// Makes an error the thread's last one.
 unsafe extern "C" fn refuse(error: *mut tl_error) {
-    answer(|| done(error))
+    guarded(|| done(error))
 }
 
 /// Calls an operator that returns one tensor.

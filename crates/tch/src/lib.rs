@@ -12,14 +12,16 @@
 #![allow(unsafe_op_in_unsafe_fn)]
 
 mod arguments;
+mod boundary;
+mod box_cache;
 mod convert;
 #[cfg_attr(not(feature = "link"), path = "indirect.rs")]
 mod direct;
 mod error;
+mod named;
 mod operator;
 #[cfg(feature = "images")]
 mod picture;
-mod spare;
 mod stream;
 mod supplied;
 mod tensor;
@@ -37,8 +39,8 @@ pub const UNAVAILABLE: &[(&str, &str)] = exports::UNAVAILABLE;
 #[allow(unused, non_snake_case, clippy::all, clippy::undocumented_unsafe_blocks)]
 mod exports {
     use crate::arguments::*;
+    use crate::boundary::{guarded, refuse};
     use crate::convert::{Give, Take};
-    use crate::error::{answer, refuse};
     use crate::operator::operator;
     use crate::supplied::C_pyobject;
     use libc::*;

@@ -1,8 +1,9 @@
 //! Calls an operator, and returns its results as tch expects them.
 
+use crate::boundary::guarded;
 use crate::convert::{Give, allocate, fill};
 use crate::direct;
-use crate::error::{Result, answer, done, get};
+use crate::error::{Result, done, get};
 use crate::tensor::Tensor;
 use crate::value::{Owned, payload};
 use std::ffi::{c_int, c_void};
@@ -87,12 +88,12 @@ impl Operator {
 
     #[inline(never)]
     pub unsafe extern "C" fn tensor(&self, arguments: &[tl_value], out: *mut *mut C_tensor) {
-        answer(|| direct::call(self.handle()?, arguments)?.give().map(|tensor| out.write(tensor)))
+        guarded(|| direct::call(self.handle()?, arguments)?.give().map(|tensor| out.write(tensor)))
     }
 
     #[inline(never)]
     pub unsafe extern "C" fn tensors(&self, arguments: &[tl_value], out: *mut *mut C_tensor, count: usize) {
-        answer(|| {
+        guarded(|| {
             let mut results = vec![tl_value::NONE; count];
             done(tl_op_call(self.handle()?, arguments.as_ptr(), arguments.len(), results.as_mut_ptr(), count))?;
             fill(out, count, results.into_iter().map(|result| Tensor::from_result(result)).collect::<Result<_>>()?)
@@ -102,7 +103,7 @@ impl Operator {
     /// Returns an array from `malloc` that ends in null.
     #[inline(never)]
     pub unsafe extern "C" fn list(&self, arguments: &[tl_value]) -> *mut *mut C_tensor {
-        answer(|| {
+        guarded(|| {
             let list = Owned(self.value(arguments)?);
             let handles = payload(&list.0, TL_VALUE_TENSOR_LIST, "a list of tensors")?.span.as_slice();
             let tensors = handles.iter().map(|handle| Tensor::retain(*handle)).collect::<Result<_>>()?;
@@ -114,21 +115,21 @@ impl Operator {
 
     #[inline(never)]
     pub unsafe extern "C" fn nothing(&self, arguments: &[tl_value]) {
-        answer(|| self.run(arguments))
+        guarded(|| self.run(arguments))
     }
 
     #[inline(never)]
     pub unsafe extern "C" fn boolean(&self, arguments: &[tl_value]) -> c_int {
-        answer(|| Ok(payload(&self.value(arguments)?, TL_VALUE_BOOL, "a bool")?.boolean))
+        guarded(|| Ok(payload(&self.value(arguments)?, TL_VALUE_BOOL, "a bool")?.boolean))
     }
 
     #[inline(never)]
     pub unsafe extern "C" fn int(&self, arguments: &[tl_value]) -> i64 {
-        answer(|| Ok(payload(&self.value(arguments)?, TL_VALUE_INT, "an int")?.integer))
+        guarded(|| Ok(payload(&self.value(arguments)?, TL_VALUE_INT, "an int")?.integer))
     }
 
     #[inline(never)]
     pub unsafe extern "C" fn double(&self, arguments: &[tl_value]) -> f64 {
-        answer(|| Ok(payload(&self.value(arguments)?, TL_VALUE_DOUBLE, "a float")?.real))
+        guarded(|| Ok(payload(&self.value(arguments)?, TL_VALUE_DOUBLE, "a float")?.real))
     }
 }

@@ -1,8 +1,8 @@
 //! An owned tensor.
 
-use crate::convert::{allocate, slice};
+use crate::box_cache;
+use crate::convert::{Give, Take, allocate, slice};
 use crate::error::{Result, done, get};
-use crate::spare;
 use std::ptr;
 use tensorlink_sys::torch::*;
 use torch_sys::C_tensor;
@@ -15,7 +15,7 @@ impl Tensor {
     /// The box comes from `malloc`, as that of C++'s `new` does, so that either language can free what the other made.
     #[inline(always)]
     pub unsafe fn into_box(self) -> Result<*mut C_tensor> {
-        let place = spare::take().map_or_else(|| allocate(1), Ok)?;
+        let place = box_cache::take().map_or_else(|| allocate::<Self>(1), |place| Ok(place.cast()))?;
         place.write(self);
         Ok(place.cast())
     }
@@ -23,7 +23,7 @@ impl Tensor {
     #[inline(always)]
     pub unsafe fn free_box(place: *mut Self) {
         let tensor = place.read();
-        spare::give(place);
+        box_cache::give(place.cast());
         drop(tensor);
     }
 
@@ -86,6 +86,20 @@ impl Tensor {
 
     pub unsafe fn clear_grad(&self) -> Result {
         done(tl_tensor_set_grad(self.0, ptr::null()))
+    }
+}
+
+impl Take<*mut C_tensor> for &Tensor {
+    #[inline]
+    unsafe fn take(raw: *mut C_tensor) -> Self {
+        &*raw.cast()
+    }
+}
+
+impl Give<*mut C_tensor> for Tensor {
+    #[inline(always)]
+    unsafe fn give(self) -> Result<*mut C_tensor> {
+        self.into_box()
     }
 }
 

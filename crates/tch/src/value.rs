@@ -1,5 +1,6 @@
 //! A value of any type, together with what keeps its content alive.
 
+use crate::convert::boxed;
 use crate::error::{Result, get};
 use std::any::Any;
 use std::sync::Arc;
@@ -27,6 +28,8 @@ pub struct Value {
     pub raw: tl_value,
     _owner: Option<Arc<dyn Any>>,
 }
+
+boxed!(torch_sys::CIValue: Value);
 
 impl Value {
     /// Wraps a value that points to nothing.

@@ -5,20 +5,16 @@
 // others follow at their next barrier, and the model stops before its next kernel.
 
 #include "../../private/runner.h"
+#include "imports.hpp"
 #include "run.hpp"
 
 #ifdef __ELF__
-#include "../system/elf.hpp"
-
 #include <dlfcn.h>
-#include <sys/mman.h>
-#include <unistd.h>
 #endif
 
 #include <algorithm>
 #include <climits>
 #include <csetjmp>
-#include <cstring>
 #include <stdexcept>
 
 namespace tl::aoti {
@@ -107,61 +103,7 @@ int32_t data(void *tensor, void **out) {
   return real_data(tensor, out);
 }
 
-// Turns on a package's own checks of its inputs. setenv would do so for all packages, and is not safe among threads.
-const char *variable(const char *name) {
-  return std::string_view(name) == "AOTI_RUNTIME_CHECK_INPUTS" ? "1" : std::getenv(name);
-}
-
 } // namespace redirected
-
-// Returns whether the loader made the page of this address read-only after it had bound the imports.
-bool is_in_relro(uintptr_t page, uintptr_t page_size) {
-  uintptr_t query[] = {page, page_size};
-  const auto search = [](dl_phdr_info *file, size_t, void *context) {
-    const auto *query = static_cast<const uintptr_t *>(context);
-    for (int index = 0; index < file->dlpi_phnum; ++index) {
-      const ElfW(Phdr) &segment = file->dlpi_phdr[index];
-      const uintptr_t start = file->dlpi_addr + segment.p_vaddr, end = start + segment.p_memsz;
-      // The loader rounds both ends down.
-      if (segment.p_type == PT_GNU_RELRO && start < query[0] + query[1] && query[0] + query[1] <= end) {
-        return 1;
-      }
-    }
-    return 0;
-  };
-  return dl_iterate_phdr(search, query) == 1;
-}
-
-bool overwrite(void **slot, void *function) {
-  const auto page_size = uintptr_t(sysconf(_SC_PAGESIZE));
-  const uintptr_t page = reinterpret_cast<uintptr_t>(slot) / page_size * page_size;
-  const bool is_protected = is_in_relro(page, page_size);
-  if (is_protected && mprotect(reinterpret_cast<void *>(page), page_size, PROT_READ | PROT_WRITE) != 0) {
-    return false;
-  }
-  *slot = function;
-  return !is_protected || mprotect(reinterpret_cast<void *>(page), page_size, PROT_READ) == 0;
-}
-
-// Points each of a library's imports of `name` at `function`. All its imports must be bound.
-template <class Function> bool redirect(void *library, const char *name, Function *function) {
-  const link_map *file = nullptr;
-  dlinfo(library, RTLD_DI_LINKMAP, &file);
-  const auto *symbols = static_cast<const ElfW(Sym) *>(os::dynamic_table(file, DT_SYMTAB));
-  const auto *names = static_cast<const char *>(os::dynamic_table(file, DT_STRTAB));
-  for (const auto &[table, size] : {std::pair(DT_JMPREL, DT_PLTRELSZ), std::pair(DT_RELA, DT_RELASZ)}) {
-    const auto *entry = static_cast<const Elf64_Rela *>(os::dynamic_table(file, table));
-    for (const Elf64_Rela *end = entry + os::dynamic_value(file, size) / sizeof *entry; entry != end; ++entry) {
-      const ElfW(Sym) &symbol = symbols[ELF64_R_SYM(entry->r_info)];
-      const bool is_import = symbol.st_shndx == SHN_UNDEF && std::strcmp(names + symbol.st_name, name) == 0;
-      auto *slot = reinterpret_cast<void **>(file->l_addr + entry->r_offset);
-      if (is_import && !overwrite(slot, reinterpret_cast<void *>(function))) {
-        return false;
-      }
-    }
-  }
-  return true;
-}
 
 // Finds the function that the loader bound an import to, unless an earlier library has shown it.
 template <class Function> void find_once(void *library, const char *name, Function *&function) {
@@ -183,15 +125,11 @@ bool guard(void *library) {
          redirect(library, "GOMP_parallel", parallel) && redirect(library, "aoti_torch_check", check);
 }
 
-bool turn_on_checks(void *library) { return redirect(library, "getenv", redirected::variable); }
-
 } // namespace
 
 #else
 
 static bool guard(void *) { return false; }
-
-static bool turn_on_checks(void *) { return false; }
 
 #endif
 
@@ -199,8 +137,4 @@ static bool turn_on_checks(void *) { return false; }
 
 tl_error *tl_private_library_guard(tl_private_library *library, bool *out) noexcept {
   return tl::returning(out, [&] { return tl::aoti::guard(library); });
-}
-
-tl_error *tl_private_library_turn_on_checks(tl_private_library *library, bool *out) noexcept {
-  return tl::returning(out, [&] { return tl::aoti::turn_on_checks(library); });
 }

@@ -5,40 +5,44 @@
 
 #include "../../include/tensorlink/torch/device.h"
 
-#include <string>
-#include <vector>
-
 namespace tl {
 
+// A range of compute capabilities that cannot run the install's kernels, with the advice for such a GPU.
+struct UnsupportedGpus {
+  uint32_t first;
+  uint32_t last;
+  const char *advice;
+};
+
+// A part of the name of an operator or a dispatch key, with the group of registrars that has it.
+struct GroupWord {
+  const char *word;
+  const char *group;
+};
+
+// Each array ends with an element whose strings are null.
 struct Built {
   const char *version;
   const char *variant;
   const char *lib_dir;
-  const char *static_groups;
   // Bit sets of backends, indexed by tl_device_type.
   uint32_t installed;
   uint32_t linked;
   // Whether libtorch was loaded at run time. If so, every field except `version` describes the loaded libtorch.
   bool is_loaded;
-  // Lines of a key, a space and a value. crates/locate/src/torch/record.rs describes them.
-  const char *record;
-  // Why no call may reach libtorch, or null. It is set at the start of a plug-in whose libtorch does not fit.
-  const char *refusal;
-  // The operators of a static link with a list, separated by commas. It is empty for any other link.
-  const char *static_operators = "";
+  // A message for each backend that will lack a file when it opens that.
+  const char *const *lacks;
+  // The GPU architectures that the install has kernels for, in words. It is empty if they are not known.
+  const char *kernels;
+  const UnsupportedGpus *unsupported_gpus;
+  // The groups of a static link, and the operators of one with a list, separated by commas. Otherwise they are empty.
+  const char *static_groups;
+  const char *static_operators;
+  const GroupWord *group_words;
+  // Why no call may reach libtorch, or null. It is set at the start of a plug-in that got another libtorch.
+  const char *refusal = nullptr;
 };
 
 extern Built built;
-
-// Returns the values of the record's lines that have this key.
-inline std::vector<std::string> recorded(const std::string &key) {
-  const std::string record = std::string("\n") + built.record, start = "\n" + key + " ";
-  std::vector<std::string> values;
-  for (size_t at = record.find(start); at != record.npos; at = record.find(start, at + 1)) {
-    const size_t value = at + start.size();
-    values.push_back(record.substr(value, record.find('\n', value) - value));
-  }
-  return values;
-}
 
 } // namespace tl

@@ -2,6 +2,15 @@
 
 #pragma once
 
+// With this switch of PyTorch's own build, its headers include only the operators that they use, and not thousands.
+#define AT_PER_OPERATOR_HEADERS
+
+// c10 includes x86intrin.h only for `__rdtsc`, and g++ spends a tenth of a unit's time on the vector instructions in it.
+#if defined(__x86_64__) && defined(__GNUC__) && !defined(__clang__) && __has_include(<x86gprintrin.h>)
+#include <x86gprintrin.h>
+#define _X86INTRIN_H_INCLUDED
+#endif
+
 #include "../../include/tensorlink/torch.h"
 #include "built.hpp"
 
@@ -194,12 +203,12 @@ int32_t usable_devices(tl_device_type kind);
 int compute_capability(int index);
 
 // Why libtorch cannot use a CUDA device, and what to do about it.
-struct Unfit {
+struct GpuProblem {
   std::string cause;
   std::string help;
 };
 
 // Returns an entry for each of the `count` CUDA devices, which is empty if libtorch has kernels for that device.
-const std::vector<std::optional<Unfit>> &unfit_gpus(int32_t count);
+const std::vector<std::optional<GpuProblem>> &gpu_problems(int32_t count);
 
 } // namespace tl

@@ -173,8 +173,8 @@ int32_t present_devices(tl_device_type kind) {
 }
 
 void require_kernels(int32_t index, int32_t count) {
-  if (const std::optional<Unfit> &unfit = unfit_gpus(count).at(size_t(index))) {
-    fail_backend(TL_ERROR_BACKEND_NOT_USABLE, "CUDA is registered, but not usable: " + unfit->cause, unfit->help);
+  if (const std::optional<GpuProblem> &problem = gpu_problems(count).at(size_t(index))) {
+    fail_backend(TL_ERROR_BACKEND_NOT_USABLE, "CUDA is registered, but not usable: " + problem->cause, problem->help);
   }
 }
 
@@ -198,8 +198,8 @@ int32_t usable_devices(tl_device_type kind) {
   if (kind != TL_DEVICE_CUDA || count == 0) {
     return count;
   }
-  const auto &gpus = unfit_gpus(count);
-  return std::all_of(gpus.begin(), gpus.end(), [](const auto &unfit) { return unfit.has_value(); }) ? 0 : count;
+  const auto &gpus = gpu_problems(count);
+  return std::all_of(gpus.begin(), gpus.end(), [](const auto &problem) { return problem.has_value(); }) ? 0 : count;
 }
 
 c10::Device to_usable_device(tl_device device) {
@@ -241,8 +241,8 @@ tl_error *tl_loaded_path(tl_string **out) noexcept {
 tl_error *tl_missing_files(tl_string **out) noexcept {
   return tl::returning(out, [] {
     std::string lines;
-    for (const std::string &line : tl::recorded("lacks")) {
-      lines += line + "\n";
+    for (const char *const *line = tl::built.lacks; *line != nullptr; ++line) {
+      lines.append(*line).push_back('\n');
     }
     return tl::new_string(lines);
   });

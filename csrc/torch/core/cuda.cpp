@@ -31,7 +31,7 @@ tl_error *tl_cuda_if_available(tl_device *out) noexcept {
   return tl::returning(out, [] {
     const int32_t count = tl::usable_devices(TL_DEVICE_CUDA);
     for (int32_t index = 0; index < count; ++index) {
-      if (!tl::unfit_gpus(count)[size_t(index)]) {
+      if (!tl::gpu_problems(count)[size_t(index)]) {
         return tl_device{TL_DEVICE_CUDA, index};
       }
     }

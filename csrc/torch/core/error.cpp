@@ -75,8 +75,10 @@ tl_error *describe(tl_error_code kind, std::string message, const char *subject)
   }
   // cuDNN does not say which of its parts it could not open, and libtorch then only finds no engine.
   if (contains(message, "CUDNN_STATUS") || contains(message, "find an engine") || contains(message, "cuDNN")) {
-    for (const std::string &line : recorded("lacks")) {
-      message += contains(message, line) ? "" : "\n  note:    " + line;
+    for (const char *const *line = built.lacks; *line != nullptr; ++line) {
+      if (!contains(message, *line)) {
+        message.append("\n  note:    ").append(*line);
+      }
     }
   }
   return new tl_error{kind, std::move(message), std::current_exception()};

@@ -4,7 +4,6 @@
 #include "../base/loaded.hpp"
 
 #include <algorithm>
-#include <sstream>
 
 namespace tl {
 namespace {
@@ -16,20 +15,16 @@ bool is_other_variant() {
   return !release.empty() && built.variant != "cu" + release && built.variant != std::string("cuda");
 }
 
-std::optional<Unfit> unfit_gpu(int index) {
+std::optional<GpuProblem> gpu_problem(int index) {
   const int capability = compute_capability(index);
-  const std::vector<std::string> kernels = recorded("kernels");
-  if (capability == 0 || kernels.empty() || is_other_variant()) {
+  if (capability == 0 || is_other_variant()) {
     return {};
   }
-  for (const std::string &line : recorded("unfit")) {
-    std::istringstream words(line);
-    int first = 0, last = 0;
-    std::string help;
-    if (std::getline(words >> first >> last >> std::ws, help) && first <= capability && capability <= last) {
-      return Unfit{"cuda:" + std::to_string(index) + " is sm_" + std::to_string(capability) +
-                       ", and this libtorch has kernels only for " + kernels[0],
-                   help};
+  for (const UnsupportedGpus *range = built.unsupported_gpus; range->advice != nullptr; ++range) {
+    if (range->first <= uint32_t(capability) && uint32_t(capability) <= range->last) {
+      return GpuProblem{"cuda:" + std::to_string(index) + " is sm_" + std::to_string(capability) +
+                            ", and this libtorch has kernels only for " + built.kernels,
+                        range->advice};
     }
   }
   return {};
@@ -54,12 +49,12 @@ int compute_capability(int index) {
   return is_known ? major * 10 + minor : 0;
 }
 
-const std::vector<std::optional<Unfit>> &unfit_gpus(int32_t count) {
+const std::vector<std::optional<GpuProblem>> &gpu_problems(int32_t count) {
   // libtorch counts the devices once, so every call has the same count.
   static const auto *all = [&] {
-    auto *found = new std::vector<std::optional<Unfit>>;
+    auto *found = new std::vector<std::optional<GpuProblem>>;
     for (int32_t index = 0; index < count; ++index) {
-      found->push_back(unfit_gpu(index));
+      found->push_back(gpu_problem(index));
     }
     return found;
   }();

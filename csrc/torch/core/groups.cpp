@@ -5,12 +5,6 @@
 namespace tl {
 namespace {
 
-// Maps a substring of an operator's or dispatch key's name to the group that registers it.
-constexpr std::pair<const char *, const char *> group_words[] = {
-    {"quantiz", "quantized"}, {"Quantiz", "quantized"}, {"sparse", "sparse"}, {"Sparse", "sparse"},
-    {"nested", "nested"},     {"Nested", "nested"},     {"'Meta'", "meta"},   {"'Lazy'", "lazy"},
-};
-
 bool is_listed(const char *list, const std::string &name) {
   return contains(std::string(",") + list + ",", "," + name + ",");
 }
@@ -39,9 +33,9 @@ std::string group_advice(const char *group) {
 }
 
 const char *lacking_group_in(const std::string &text) {
-  for (const auto &[word, group] : group_words) {
-    if (contains(text, word) && lacks_group(group)) {
-      return group;
+  for (const GroupWord *entry = built.group_words; entry->word != nullptr; ++entry) {
+    if (contains(text, entry->word) && lacks_group(entry->group)) {
+      return entry->group;
     }
   }
   return nullptr;

@@ -141,11 +141,14 @@ struct Signature {
   bool (*const *loads)(const tl_value &value, Slot &slot);
 };
 
+// This is apart from `Thunk`, whose members are ill-formed for any other schema.
+template <class Schema> constexpr bool has_thunk = false;
+template <class Result, class... P>
+constexpr bool has_thunk<Result(P...)> = std::is_same_v<std::decay_t<Result>, at::Tensor> && sizeof...(P) > 0 &&
+                                         sizeof...(P) <= max_parameters && (has_reader<std::decay_t<P>> && ...);
+
 template <class Schema> struct Thunk;
 template <class Result, class... P> struct Thunk<Result(P...)> {
-  static constexpr bool exists = std::is_same_v<std::decay_t<Result>, at::Tensor> && sizeof...(P) > 0 &&
-                                 sizeof...(P) <= max_parameters && (has_reader<std::decay_t<P>> && ...);
-
   template <size_t... I> static constexpr auto invoker(std::index_sequence<I...>) {
     return [](const void *function, Slot *slots) {
       return release_or_null((*static_cast<Result (*const *)(P...)>(function))(pass<P>(slots[I])...));
@@ -168,7 +171,7 @@ struct Entry {
 template <class Op> typename Op::schema *const address = &Op::call;
 
 template <class Op> constexpr Entry entry() {
-  if constexpr (Thunk<typename Op::schema>::exists) {
+  if constexpr (has_thunk<typename Op::schema>) {
     return {&Thunk<typename Op::schema>::signature, &address<Op>};
   } else {
     return {nullptr, nullptr};

@@ -1,10 +1,11 @@
 //! Measures the project's targets, each beside a peer in the same run, and fails if a ratio is above its limit.
 //!
-//! Run it with `cargo bench --bench targets --profile dev [-- build|calls|cli|lists|load|locate|serving|start|static|tch|tensorflow]`:
+//! Run it with `cargo bench --bench targets --profile dev [-- build|calls|checkpoints|cli|lists|load|locate|serving|start|static|tch|tensorflow]`:
 //! build scripts are not optimised, so their code must be measured unoptimised too.
 
 mod archives;
 mod calls;
+mod checkpoints;
 mod cli;
 mod lists;
 mod loading;
@@ -16,13 +17,14 @@ use std::process::ExitCode;
 
 type Part = fn() -> link_tests::Result<()>;
 
-const PARTS: [(&str, Part); 11] = [
+const PARTS: [(&str, Part); 12] = [
     ("locate", shared::locate),
     ("start", shared::start),
     ("static", archives::all),
     ("lists", lists::all),
     ("calls", calls::all),
     ("serving", serving::all),
+    ("checkpoints", checkpoints::all),
     ("cli", cli::all),
     ("load", loading::all),
     ("tensorflow", shared::tensorflow),

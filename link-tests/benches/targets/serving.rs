@@ -1,8 +1,10 @@
 //! Measures a package of MiniLM as a server uses it: the latency beside C++, two runners beside one, and the memory.
+//! distilgpt2 shows what a further conversation costs.
 
 use crate::measure::row;
 use link_tests::workspace::Slot;
 use link_tests::{Result, process, provision, python, tools};
+use std::path::Path;
 use std::process::Command;
 
 pub fn all() -> Result<()> {
@@ -16,8 +18,8 @@ pub fn all() -> Result<()> {
     let numbers = |command: &mut Command| -> Result<Vec<f64>> {
         process::stdout(command)?.split_whitespace().map(|word| Ok(word.parse()?)).collect()
     };
-    let ours =
-        |step, count| numbers(Command::new(slot.target_dir().join("release/serves")).arg(step).arg(&model).arg(count));
+    let program = slot.target_dir().join("release/serves");
+    let ours = |step, count| numbers(Command::new(&program).arg(step).arg(&model).arg(count));
 
     // Alternate between the two, so that a busy period on the machine affects them equally.
     let (mut own, mut peer) = (f64::MAX, f64::MAX);
@@ -38,5 +40,20 @@ pub fn all() -> Result<()> {
     );
     let sizes = ours("memory", "100000")?;
     row("Private memory after 100,000 requests, a tenth of them bad", "MB", sizes[1], ("before them", sizes[0]), 1.01);
+
+    let megabytes = |path: &Path| -> Result<f64> { Ok(path.metadata()?.len() as f64 / 1e6) };
+    let sizes = ours("reload", "30")?;
+    row(
+        "Memory that stays after 30 loads and frees",
+        "MB",
+        (sizes[1] - sizes[0]).max(0.),
+        ("one package", megabytes(&model)?),
+        0.1,
+    );
+    let gpt2 = python::architecture("gpt2")?.join("gpt2.pt2");
+    let sizes = numbers(Command::new(&program).arg("conversation").arg(&gpt2))?;
+    let beyond_buffers = (sizes[0] - sizes[1]).max(0.);
+    let measure = format!("Memory of a second conversation with distilgpt2, beyond its {:.1} MB of buffers", sizes[1]);
+    row(&measure, "MB", beyond_buffers, ("the package", megabytes(&gpt2)?), 0.1);
     Ok(())
 }

@@ -99,8 +99,7 @@ pub fn build() -> Result<()> {
         cost(&dependency, "fn main() { tensorlink_sys::torch::report().unwrap(); }")
     };
     let peer = cost("torch-sys = \"=0.27.0\"", "use torch_sys as _;\nfn main() {}")?;
-    let builds =
-        [("default features", "", 0.2, 0.3), ("`ops`, `jit` and `aoti`", r#""ops", "jit", "aoti""#, 0.55, 0.5)];
+    let builds = [("default features", "", 0.2, 0.3), ("`ops`, `jit` and `aoti`", r#""ops", "jit", "aoti""#, 0.5, 0.5)];
     for (name, features, time_limit, memory_limit) in builds {
         let ours = ours(features)?;
         row(

@@ -1,4 +1,4 @@
-//! What a `.pt2` package does to a whole process.
+//! What an AOTInductor package does to a whole process.
 
 use crate::*;
 use link_tests::{python, tools};
@@ -66,13 +66,19 @@ fn a_package_for_a_newer_processor_is_refused() {
     };
     assert_says(emulated(&package()), 1, &[&format!("it needs the instructions {lacking}"), "this processor has"]);
 
-    // The control's metadata does not name the instructions.
+    // Neither the control's metadata nor its source names the instructions.
     let (from, to) = (package().with_file_name("unzipped/embedder"), dir.path());
     let [from, to] = [&from, to].map(|root| root.join("data/aotinductor/model"));
     link_entries(&from, &to).unwrap();
-    for path in tensorlink_locate::files::entries(&to).iter().filter(|path| text(path).ends_with(".json")) {
-        fs::remove_file(path).unwrap();
-        fs::write(path, r#"{"AOTI_DEVICE_KEY": "cpu"}"#).unwrap();
-    }
+    let replace = |ending: &str, change: &dyn Fn(String) -> String| {
+        for path in tensorlink_locate::files::entries(&to).iter().filter(|path| text(path).ends_with(ending)) {
+            let changed = change(fs::read_to_string(path).unwrap());
+            fs::remove_file(path).unwrap();
+            fs::write(path, changed).unwrap();
+        }
+    };
+    replace(".json", &|_| r#"{"AOTI_DEVICE_KEY": "cpu"}"#.into());
+    assert_says(emulated(dir.path()), 1, &[&format!("it needs the instructions {lacking}")]);
+    replace(".cpp", &|source| source.replace("// Compile cmd", "//"));
     assert_eq!(process::capture(&mut emulated(dir.path())).unwrap().status.signal(), Some(SIGILL));
 }

@@ -1,6 +1,6 @@
 //! Loads and saves TorchScript. libtorch reads and writes the format, once the file is known to be a module.
 
-use super::boundary::{check, Result, get, null_argument, path_argument, place, slice_argument};
+use super::boundary::{Result, check, get, null_argument, path_argument, place, slice_argument};
 use super::replacement::{replace, with_sink};
 use crate::torch::*;
 use std::ffi::{c_char, c_void};

@@ -1,6 +1,6 @@
 //! Owners of the shim's tensors, strings and values, which free them unless they are handed to the caller.
 
-use super::boundary::{check, Result, get};
+use super::boundary::{Result, check, get};
 use crate::torch::*;
 
 /// One reference to a tensor.
@@ -113,7 +113,8 @@ pub unsafe fn string_from(call: &dyn Fn(*mut *mut tl_string) -> *mut tl_error) -
     // SAFETY: the string is read while it is alive, and then freed once.
     unsafe {
         let string = get(call)?;
-        let bytes = tl_span { data: tl_string_data(string).cast(), length: tl_string_length(string) }.as_slice().to_vec();
+        let bytes =
+            tl_span { data: tl_string_data(string).cast(), length: tl_string_length(string) }.as_slice().to_vec();
         tl_string_free(string);
         Ok(bytes)
     }

@@ -39,7 +39,8 @@ pub fn with_sink(destination: &mut dyn Write, call: &dyn Fn(tl_private_sink) -> 
     type State<'a> = (&'a mut dyn Write, io::Result<()>);
     unsafe extern "C" fn write(context: *mut c_void, data: *const c_void, length: usize) {
         // SAFETY: the context is the state below, and the shim passes `length` bytes.
-        let ((destination, outcome), bytes) = unsafe { (&mut *context.cast::<State>(), tl_span { data, length }.as_slice()) };
+        let ((destination, outcome), bytes) =
+            unsafe { (&mut *context.cast::<State>(), tl_span { data, length }.as_slice()) };
         if outcome.is_ok() {
             *outcome = destination.write_all(bytes);
         }

@@ -8,5 +8,4 @@ mod shim;
 mod weak;
 
 pub use compiler::CxxSettings;
-pub use shim::Shim;
-pub(crate) use weak::WeakImports;
+pub use shim::{OptLevel, Shim};

@@ -5,7 +5,7 @@ use super::jobs::in_parallel;
 use super::weak::WeakImports;
 use super::{flags, probe};
 use crate::cache::{Cache, digest};
-use crate::{Directives, Env, Error, Result, Target, files};
+use crate::{Directives, Env, Error, Format, LinkPlan, Result, Target, files};
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -16,12 +16,13 @@ use tensorlink_inspect::archive::Archive;
 #[derive(Debug, Clone)]
 pub struct Shim {
     name: String,
-    source_dir: PathBuf,
+    /// A shim of generated code alone has none.
+    source_dir: Option<PathBuf>,
     settings: CxxSettings,
     subject: String,
     stamp: String,
     units: Vec<Unit>,
-    generated: Vec<(String, Effort)>,
+    generated: Vec<(String, Options)>,
     is_self_contained: bool,
     weak_imports: Option<WeakImports>,
 }
@@ -50,28 +51,36 @@ impl Compiler {
 #[derive(Debug, Clone)]
 struct Unit {
     files: Vec<PathBuf>,
-    effort: Effort,
+    options: Options,
 }
 
 /// How much a unit is optimised.
-#[derive(Debug, Clone, Copy)]
-enum Effort {
-    Full,
-    Cold,
-    Idle,
-    /// Like `Idle`, for code that includes no header of the install.
-    Plain,
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum OptLevel {
+    /// For code whose own speed matters.
+    O2,
+    /// For code that only passes calls on. It compiles in a third less time.
+    O1,
+    /// For code whose speed does not matter at all. It is `O1` for compilers other than g++.
+    Og,
 }
 
-impl Effort {
+#[derive(Debug, Clone, Copy)]
+struct Options {
+    level: OptLevel,
+    includes_install: bool,
+}
+
+impl Options {
     fn flags(self, tool: &cc::Tool) -> Vec<OsString> {
-        let level = match self {
-            Self::Full => None,
-            Self::Idle | Self::Plain if tool.is_like_gnu() => Some("-Og"),
-            Self::Cold | Self::Idle | Self::Plain => Some("-O1"),
+        let level = match self.level {
+            OptLevel::O2 => None,
+            OptLevel::Og if tool.is_like_gnu() => Some("-Og"),
+            OptLevel::O1 | OptLevel::Og => Some("-O1"),
         };
         // The standard headers of C++20 take twice as long to read.
-        let standard = (matches!(self, Self::Plain) && !tool.is_like_msvc()).then_some("-std=c++17");
+        let standard = (!self.includes_install && !tool.is_like_msvc()).then_some("-std=c++17");
         // Only messages about macros need this record, which takes a twentieth of the memory.
         let untracked = tool.is_like_gnu().then_some("-ftrack-macro-expansion=0");
         [level, standard, untracked].into_iter().flatten().map(OsString::from).collect()
@@ -81,52 +90,47 @@ impl Effort {
 impl Shim {
     /// Makes a shim with no files yet. `subject` names the install in messages, and `stamp` must change when the install
     /// does, since it is part of the key of each cached object.
-    pub(crate) fn new(name: &str, source_dir: &Path, settings: CxxSettings, subject: String, stamp: String) -> Self {
-        let (name, source_dir) = (name.to_owned(), source_dir.to_owned());
-        let (units, generated, is_self_contained) = Default::default();
-        Self { name, source_dir, settings, subject, stamp, units, generated, is_self_contained, weak_imports: None }
+    pub(crate) fn new(
+        name: &str,
+        source_dir: Option<&Path>,
+        settings: CxxSettings,
+        subject: String,
+        stamp: String,
+    ) -> Self {
+        Self {
+            name: name.to_owned(),
+            source_dir: source_dir.map(Path::to_owned),
+            settings,
+            subject,
+            stamp,
+            units: Vec::new(),
+            generated: Vec::new(),
+            is_self_contained: false,
+            weak_imports: None,
+        }
     }
 
-    /// Adds a file of the source folder as a translation unit, whose object is cached.
+    /// Adds a file of the source folder as a fully optimised translation unit, whose object is cached.
     pub fn unit(self, file: impl AsRef<Path>) -> Self {
-        self.joined_unit([file])
-    }
-
-    /// Adds a file whose own speed matters little. It is optimised less, and so compiles in a third less time.
-    pub fn cold_unit(self, path: impl AsRef<Path>) -> Self {
-        self.joined_cold_unit([path])
+        self.unit_of([file], OptLevel::O2)
     }
 
     /// Adds files as one translation unit, so that headers are read once. A link then takes all of them or none.
-    pub fn joined_unit(self, files: impl IntoIterator<Item: AsRef<Path>>) -> Self {
-        self.add(files, Effort::Full)
-    }
-
-    /// Adds files whose own speed matters little as one translation unit, which is optimised less.
-    pub fn joined_cold_unit(self, files: impl IntoIterator<Item: AsRef<Path>>) -> Self {
-        self.add(files, Effort::Cold)
-    }
-
-    /// Adds a file whose speed does not matter at all. g++ compiles it a little faster than a cold one, in less memory.
-    #[doc(hidden)]
-    pub fn idle_unit(self, path: impl AsRef<Path>) -> Self {
-        self.add([path], Effort::Idle)
-    }
-
-    fn add(mut self, files: impl IntoIterator<Item: AsRef<Path>>, effort: Effort) -> Self {
-        self.units.push(Unit { files: files.into_iter().map(|file| file.as_ref().to_owned()).collect(), effort });
+    pub fn unit_of(mut self, files: impl IntoIterator<Item: AsRef<Path>>, level: OptLevel) -> Self {
+        let files = files.into_iter().map(|file| file.as_ref().to_owned()).collect();
+        self.units.push(Unit { files, options: Options { level, includes_install: true } });
         self
     }
 
     /// Adds source text that the build script made. Its object is cached.
     pub fn generated(mut self, source: String) -> Self {
-        self.generated.push((source, Effort::Full));
+        self.generated.push((source, Options { level: OptLevel::O2, includes_install: true }));
         self
     }
 
     /// Adds generated C++17 that includes no header of the install, and whose speed does not matter. It compiles faster.
     pub fn generated_plain(mut self, source: String) -> Self {
-        self.generated.push((source, Effort::Plain));
+        self.generated.push((source, Options { level: OptLevel::Og, includes_install: false }));
         self
     }
 
@@ -136,8 +140,15 @@ impl Shim {
         Self { is_self_contained: true, ..self }
     }
 
-    pub(crate) fn with_weak_imports(self, weak: WeakImports) -> Self {
-        Self { weak_imports: Some(weak).filter(|weak| !weak.libraries.is_empty()), ..self }
+    /// On Linux, makes those imports weak that pass `test`, and that one of the plan's `libraries` defines. Those are
+    /// named as for `-l`. A program then starts even if a library lacks such a symbol, so the shim must check them itself.
+    pub fn weak_imports(self, plan: &LinkPlan, libraries: &[&str], test: fn(&[u8]) -> bool) -> Self {
+        let named = plan.loaded().iter().filter(|object| libraries.contains(&files::link_name(object.path())));
+        let libraries: Vec<_> = named.filter(|object| object.format() == Format::Elf).cloned().collect();
+        // A weak reference would not keep a library in the link.
+        let except = plan.pins().iter().filter_map(|pin| Some(pin.anchor()?.to_owned())).collect();
+        let weak_imports = (!libraries.is_empty()).then_some(WeakImports { libraries, test, except });
+        Self { weak_imports, ..self }
     }
 
     /// Makes the archive in `OUT_DIR` and puts its folder on the search path. Fails if the compiler or archiver does.
@@ -210,17 +221,18 @@ impl Shim {
         let (cache, key) = (Cache::from_env(env)?, self.key(env, &compiler)?);
         let cache = if self.is_self_contained { cache.or_in(dir.with_extension("cache"))? } else { cache };
         let mut jobs = Vec::new();
-        for (index, (text, effort)) in self.generated.iter().enumerate() {
+        for (index, (text, options)) in self.generated.iter().enumerate() {
             let source = dir.join(format!("generated{index}.cpp"));
             files::write(&source, text)?;
             jobs.push((
-                format!("{key}{effort:?}{text}"),
-                [effort.flags(tool), compiler::sources(tool, &[source])].concat(),
+                format!("{key}{options:?}{text}"),
+                [options.flags(tool), compiler::sources(tool, &[source])].concat(),
             ));
         }
+        let source_dir = self.source_dir.clone().unwrap_or_default();
         for unit in self.units.iter().filter(|unit| !unit.files.is_empty()) {
-            let files: Vec<_> = unit.files.iter().map(|file| self.source_dir.join(file)).collect();
-            jobs.push((format!("{key}{unit:?}"), [unit.effort.flags(tool), compiler::sources(tool, &files)].concat()));
+            let files: Vec<_> = unit.files.iter().map(|file| source_dir.join(file)).collect();
+            jobs.push((format!("{key}{unit:?}"), [unit.options.flags(tool), compiler::sources(tool, &files)].concat()));
         }
         let object = |index| dir.join(format!("unit{index}.o"));
         in_parallel(env, jobs.len(), |index| {
@@ -295,15 +307,15 @@ impl Shim {
     /// Returns the cache key: everything that an object depends on, apart from the name of its source file.
     fn key(&self, env: &Env, found: &Compiler) -> Result<String> {
         let mut key = format!("shim\n{}\n{}\n{}", found.version, command_line(&found.command()), self.stamp);
-        // A shim of generated code alone has no source folder.
-        let mut pending = Vec::from_iter((self.source_dir != Path::new("")).then(|| self.source_dir.clone()));
-        pending.iter().for_each(|dir| env.watch_file(dir));
+        let Some(source_dir) = &self.source_dir else { return Ok(key) };
+        env.watch_file(source_dir);
+        let mut pending = vec![source_dir.clone()];
         while let Some(path) = pending.pop() {
             if path.is_dir() {
                 pending.extend(files::entries(&path));
             } else {
                 let content = fs::read(&path).map_err(Error::io("read", &path))?;
-                key += &format!("{:?} {}\n", path.strip_prefix(&self.source_dir), digest(&content));
+                key += &format!("{:?} {}\n", path.strip_prefix(source_dir), digest(&content));
             }
         }
         Ok(key)
@@ -311,8 +323,8 @@ impl Shim {
 
     fn compile_one(&self, found: &Compiler, arguments: &[OsString], object: &Path, dir: &Path) -> Result<()> {
         let mut command = found.command();
-        if self.source_dir != Path::new("") {
-            command.arg("-I").arg(&self.source_dir);
+        if let Some(source_dir) = &self.source_dir {
+            command.arg("-I").arg(source_dir);
         }
         command.args(compiler::object(&found.tool, object)).args(arguments);
         let output = run(&mut command)?;

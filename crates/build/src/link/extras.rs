@@ -126,8 +126,8 @@ impl Extras {
                 let defined = other.defined_among(&open)?;
                 open.retain(|name| defined.binary_search(name).is_err());
             }
-            // A GPU driver that this machine lacks may define any C name.
-            if let Some(name) = open.iter().find(|name| !plan.shared.lacks_driver || name.starts_with(b"_Z")) {
+            // A library that this machine lacks may define any C name.
+            if let Some(name) = open.iter().find(|name| !plan.shared.has_unseen_libraries || name.starts_with(b"_Z")) {
                 return Err(Error::new(format_args!(
                     "{} does not fit this {}",
                     library.path().display(),

@@ -66,8 +66,8 @@ impl Link {
     }
 
     /// Adds a DLL that a kept DLL opens by name later.
-    pub(crate) fn opened_later(mut self, path: PathBuf) -> Self {
-        self.shared.opened_later.push(path);
+    pub(crate) fn dlopened(mut self, path: PathBuf) -> Self {
+        self.shared.dlopened.push(path);
         self
     }
 

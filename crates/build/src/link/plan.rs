@@ -8,7 +8,7 @@ use crate::cargo::path_text;
 use crate::{Directives, Env, Format, Result, Shim, Target, files};
 use std::path::{Path, PathBuf};
 use tensorlink_inspect::SharedObject;
-use tensorlink_locate::{Backend, vars};
+use tensorlink_locate::dlopened::MissingFiles;
 
 /// The plan for a [`Link`](crate::Link). Making it writes nothing, and [`emit`](Self::emit) carries it out.
 #[derive(Debug, Clone)]
@@ -67,19 +67,9 @@ impl LinkPlan {
         &self.shared.early
     }
 
-    /// Returns one line for each of `backends` that will lack a file which is opened after the start.
-    pub(crate) fn shortages(&self, backends: &[Backend]) -> impl Iterator<Item = String> {
-        let own = self.shared.shortages.iter().filter(|(backend, _)| backends.contains(backend));
-        own.map(|(_, error)| error.with_advice())
-    }
-
-    /// Fails if one of the `required` backends will lack a library that is opened after the start.
-    pub(crate) fn require_later(&self, env: &Env, required: &[Backend]) -> Result<()> {
-        let is_unmet = |backend| required.contains(backend) && self.shared.without_library.contains(backend);
-        match self.shared.shortages.iter().find(|(backend, _)| is_unmet(backend)) {
-            Some((_, error)) => Err(error.clone().via(env.quote(vars::REQUIRE))),
-            None => Ok(()),
-        }
+    /// Returns what the libraries will not find when they open it after the start.
+    pub(crate) fn missing_files(&self) -> &MissingFiles {
+        &self.shared.missing_files
     }
 
     /// Returns the warnings that [`emit`](Self::emit) passes to cargo.

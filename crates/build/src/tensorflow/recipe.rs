@@ -60,8 +60,8 @@ impl Recipe {
         let plan = extras.add_to(link, &settings::TENSORFLOW, &install.lib_dir).plan(env)?;
         extras.check_symbols(&plan, &settings::TENSORFLOW, &install)?;
         // The usual wheel has GPU kernels and no CUDA libraries, which harms only those who want a GPU.
-        plan.require_later(env, &required)?;
-        warnings.extend(plan.shortages(&required));
+        plan.missing_files().require(&required).map_err(|error| error.via(env.quote(vars::REQUIRE)))?;
+        warnings.extend(plan.missing_files().warnings(&required));
         Ok(Self { install, plan, warnings, functions })
     }
 

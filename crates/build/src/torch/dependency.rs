@@ -71,7 +71,7 @@ impl Dependency {
     /// Returns a shim named `name`, with its sources in `source_dir`. Unlike `cc::Build`, it uses `TENSORLINK_CACHE_DIR`.
     pub fn shim(&self, name: &str, source_dir: &Path) -> Shim {
         let subject = format!("{} ({}+{})", self.lib_dir.display(), self.version, self.variant);
-        super::install::shim(name, source_dir, self.cxx.clone(), &self.lib_dir, subject)
+        super::install::shim(name, Some(source_dir), self.cxx.clone(), &self.lib_dir, subject)
     }
 
     pub(super) fn publish(recipe: &Recipe, directives: &mut Directives) -> Result<()> {

@@ -10,6 +10,17 @@ const BASE: &str = "inference";
 /// Parts of the names of operators and functions that serve one kind of tensor, each with that kind's group.
 pub(super) const WORDS: [(&str, &str); 3] = [("sparse", "sparse"), ("quantiz", "quantized"), ("nested", "nested")];
 
+/// Returns each word that shows, in a message of libtorch, that a call needs a group, with that group.
+pub fn group_words() -> Vec<(String, &'static str)> {
+    let mut words = Vec::new();
+    for (word, group) in WORDS {
+        words.push((word.to_owned(), group));
+        words.push((word[..1].to_uppercase() + &word[1..], group));
+    }
+    words.extend([("'Meta'".to_owned(), "meta"), ("'Lazy'".to_owned(), "lazy")]);
+    words
+}
+
 struct Group {
     name: &'static str,
     /// The other groups that this group needs, besides the base.
@@ -22,7 +33,7 @@ struct Group {
     namespaces: &'static [&'static str],
 }
 
-/// Where two groups fit a member equally, the earlier one gets it.
+/// Where two groups match a member equally, the earlier one gets it.
 const GROUPS: [Group; 10] = [
     Group { name: "tracing", needs: &["autograd", "jit"], names: &["TraceType"], paths: &[], namespaces: &[] },
     Group {
@@ -74,7 +85,7 @@ const GROUPS: [Group; 10] = [
 
 /// Returns a registrar's group, chosen by its name, or else by its source's folder, or else by the namespace of its code.
 pub(super) fn group_of(registrar: &Registrar) -> &'static str {
-    let first = |fits: &dyn Fn(&Group) -> bool| GROUPS.iter().find(|group| fits(group)).map(|group| group.name);
+    let first = |test: &dyn Fn(&Group) -> bool| GROUPS.iter().find(|group| test(group)).map(|group| group.name);
     let by_name = first(&|group| group.names.iter().any(|start| registrar.name.starts_with(start)));
     let by_origin = || match &registrar.source {
         Some(source) => first(&|group| group.paths.iter().any(|part| source.contains(part))),

@@ -68,6 +68,15 @@ impl Install {
 
     /// Returns a shim named `name`, with its sources in `source_dir`, set up for this install.
     pub fn shim(&self, name: &str, source_dir: &Path) -> Shim {
+        self.new_shim(name, Some(source_dir))
+    }
+
+    /// Returns a shim that has only generated code.
+    pub(super) fn generated_shim(&self, name: &str) -> Shim {
+        self.new_shim(name, None)
+    }
+
+    fn new_shim(&self, name: &str, source_dir: Option<&Path>) -> Shim {
         let untested = if self.version.series() > NEWEST { ", newer than any tested release" } else { "" };
         shim(name, source_dir, self.cxx_settings(), &self.lib_dir, format!("{self}{untested}"))
     }
@@ -104,7 +113,7 @@ fn cxx_settings(include_dir: &Path, version: Version, format: Format, cxx11_abi:
 }
 
 /// Returns a shim whose cached objects stay valid until the install's main library or version header changes.
-pub(super) fn shim(name: &str, source_dir: &Path, cxx: CxxSettings, lib_dir: &Path, subject: String) -> Shim {
+pub(super) fn shim(name: &str, source_dir: Option<&Path>, cxx: CxxSettings, lib_dir: &Path, subject: String) -> Shim {
     let headers = cxx.include_dirs.iter().map(|dir| dir.join("torch/version.h"));
     let shared =
         [Format::Elf, Format::Pe, Format::MachO].map(|format| library_file(lib_dir, "torch_cpu", format, false));
@@ -118,5 +127,5 @@ pub fn shim_for_headers(headers: &Headers, name: &str, source_dir: &Path) -> Shi
     let Headers { include_dir, version, cxx11_abi, .. } = headers;
     let settings = cxx_settings(include_dir, *version, Format::Elf, *cxx11_abi);
     let subject = format!("the headers in {} ({version})", include_dir.display());
-    shim(name, source_dir, settings, &include_dir.with_file_name("lib"), subject)
+    shim(name, Some(source_dir), settings, &include_dir.with_file_name("lib"), subject)
 }

@@ -12,16 +12,18 @@ mod selection;
 #[cfg(feature = "source")]
 mod source;
 mod torch_sys;
+mod wishes;
 
 pub use dependency::Dependency;
+pub use groups::group_words;
 pub use install::{Install, locate, shim_for_headers};
 pub use python::python_extension;
 pub use recipe::Recipe;
-#[doc(hidden)]
 pub use selection::OperatorList;
 #[cfg(feature = "source")]
 pub use source::build_source;
 pub use tensorlink_locate::Backend;
-pub use tensorlink_locate::torch::Headers;
-#[doc(hidden)]
+pub use tensorlink_locate::torch::{
+    Gpus, Headers, Operator, Record, checked_import_prefixes, is_checked_import, operators,
+};
 pub use torch_sys::{ADAPTER_ADVICE, other_choice as torch_sys_choice};

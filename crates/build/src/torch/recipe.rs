@@ -2,19 +2,16 @@
 
 use super::cmake_files::{self, Listed};
 use super::install::NEWEST;
-use super::selection::{self, OperatorList};
+use super::selection;
+use super::wishes::Wishes;
 use super::{Backend, Dependency, Install, groups, torch_sys};
-use crate::cxx::WeakImports;
 use crate::{Directives, Env, Error, Format, Link, LinkPlan, Result, RuntimePath, Shim, Target, files, settings};
-use std::path::{Path, PathBuf};
-use tensorlink_inspect::SharedObject;
-use tensorlink_locate::search::{self, Origin};
+use std::path::PathBuf;
 use tensorlink_locate::torch::{self, library_names};
 use tensorlink_locate::{Package, vars};
 
-const PACKAGE: &Package = &Package::TORCH;
 /// The name of the link, which starts the names of its files.
-const NAME: &str = PACKAGE.name;
+const NAME: &str = Package::TORCH.name;
 /// Functions that every release has. With these as its anchors, a program whose libtorch was replaced gets far enough to
 /// say so.
 const LASTING_ANCHORS: [&str; 4] = [
@@ -46,59 +43,62 @@ impl Recipe {
     /// Locates libtorch and plans the link. It writes nothing, unless it must first build `LIBTORCH_SOURCE`. Fails if a
     /// setting is wrong, if no install is found, or if the install lacks a required backend or a library that it needs.
     pub fn from_env(env: &Env) -> Result<Self> {
-        Self::for_callers(env, &|_| None)
+        Self::with_callers(env, &|_| None)
     }
 
-    /// Works like [`from_env`](Self::from_env). A link with a list of operators also compiles the code that `callers`
-    /// returns, to learn which parts of libtorch it needs.
-    #[doc(hidden)]
-    pub fn for_callers(env: &Env, callers: &dyn Fn(&Install) -> Option<Shim>) -> Result<Self> {
+    /// Works like [`from_env`](Self::from_env), for a crate with C++ of its own, which `callers` returns. A link with a
+    /// list of operators compiles that code, and keeps the parts of libtorch that it needs.
+    pub fn with_callers(env: &Env, callers: &dyn Fn(&Install) -> Option<Shim>) -> Result<Self> {
         // Every setting is read before the search, so that a wrong one is an error even where no install is found.
-        let required = settings::backends(env, vars::REQUIRE, PACKAGE)?;
-        let (wanted, stated_abi) =
-            (settings::backends(env, vars::BACKENDS, PACKAGE)?, env.flag(vars::LIBTORCH_CXX11_ABI)?);
-        let (groups, extras) = (groups::wanted(env)?, settings::extras(env, PACKAGE)?);
-        crate::check_spelling(env)?;
-        let list = OperatorList::from_env(env)?;
-        let (built, choose) =
-            (from_source(env)?, || torch::choose(env).map(|choice| (choice.install, choice.warnings)));
-        let is_built_here = built.is_some();
-        let (install, mut warnings) = built.map_or_else(choose, |install| Ok((install, Vec::new())))?;
-        let install = Install::from(install);
+        let wishes = Wishes::read(env)?;
+        let built_here = from_source(env)?;
+        let is_built_here = built_here.is_some();
+        let (install, warnings) = choose(env, built_here)?;
         watch(env, &install);
-        check_abi(stated_abi, &install)?;
-        let is_wanted = |backend: &Backend| wanted.is_empty() || wanted.contains(backend) || *backend == Backend::Cpu;
-        for &backend in &required {
-            require(env, &install, backend, is_wanted(&backend))?;
+        wishes.check(env, &install)?;
+
+        let mut recipe = Self::plan(env, &wishes, install, callers)?;
+        recipe.warnings = warnings;
+        recipe.check_torch_sys(env)?;
+        wishes.extras.check_symbols(&recipe.plan, &settings::TORCH, &recipe.install)?;
+        let missing_files = recipe.plan.missing_files();
+        missing_files.require(&wishes.required).map_err(|error| error.via(env.quote(vars::REQUIRE)))?;
+        recipe.warnings.extend(missing_files.warnings(&recipe.backends));
+        if is_built_here {
+            env.unwatch_below(recipe.install.root());
         }
-        if install.version.series() > NEWEST {
-            let ((major, minor), version) = (NEWEST, install.version);
-            warnings
-                .push(format!("libtorch {version} is newer than {major}.{minor}, the last tested release; trying it"));
-        }
-        let backends: Vec<_> = install.backends.iter().copied().filter(is_wanted).collect();
-        let link = Link::new(NAME).prefer_anchors(&LASTING_ANCHORS).exports(extras.exports(env, &settings::TORCH)?);
+        Ok(recipe)
+    }
+
+    fn plan(env: &Env, wishes: &Wishes, install: Install, callers: &dyn Fn(&Install) -> Option<Shim>) -> Result<Self> {
+        let backends: Vec<_> = install.backends.iter().copied().filter(|backend| wishes.wants(*backend)).collect();
+        let exports = wishes.extras.exports(env, &settings::TORCH)?;
+        let link = Link::new(NAME).prefer_anchors(&LASTING_ANCHORS).exports(exports);
         let link = torch::search_dirs(env, &install.lib_dir).into_iter().fold(link, Link::search_dir);
-        let (link, mut static_groups) = match install.is_static {
-            true => (static_link(env, link, &install, is_wanted, &groups)?, groups),
-            false => (shared_link(env, link, &install, &backends)?, Vec::new()),
+        let link = match install.is_static {
+            true => static_link(env, link, &install, |backend| wishes.wants(*backend), &wishes.groups)?,
+            false => shared_link(env, link, &install, &backends)?,
         };
-        if let Some(extra) = extras.shared.first().filter(|_| install.is_static) {
-            return Err(second_libtorch(extra.path(), &install));
-        }
-        let (link, mut static_operators) = (extras.add_to(link, &settings::TORCH, &install.lib_dir), None);
-        let mut plan = match list.filter(|_| install.is_static) {
+        let link = wishes.extras.add_to(link, &settings::TORCH, &install.lib_dir);
+
+        let (plan, static_groups, static_operators) = match &wishes.list {
+            _ if !install.is_static => (link.plan(env)?, Vec::new(), None),
+            None => (link.plan(env)?, wishes.groups.clone(), None),
             Some(list) => {
-                static_groups = groups::with_list(env, &list)?;
-                let request = selection::Request { list, groups: &static_groups, install: &install, callers };
+                let groups = groups::with_list(env, list)?;
+                let request = selection::Request { list, groups: &groups, install: &install, callers };
                 let (plan, operators) = request.plan(env, &link)?;
-                static_operators = Some(operators);
-                plan
+                (plan, groups, Some(operators))
             }
-            None => link.plan(env)?,
         };
-        let lock = torch_sys::Lock::read(env);
-        if let Some(other) = lock.as_ref().and_then(|lock| lock.other_choice(env, &install)) {
+        Ok(Self { plan, install, backends, static_groups, static_operators, warnings: Vec::new() })
+    }
+
+    /// Fails, or makes the link fail, if the project's torch-sys would take another libtorch.
+    fn check_torch_sys(&mut self, env: &Env) -> Result<()> {
+        let Some(lock) = torch_sys::Lock::read(env) else { return Ok(()) };
+        let install = &self.install;
+        if let Some(other) = lock.other_choice(env, install) {
             let message = format!(
                 "tensorlink-sys takes the libtorch in {install}, but torch-sys takes {other}. Set LIBTORCH to the absolute path of the folder with lib and include, and unset its other forms. Or {}",
                 torch_sys::ADAPTER_ADVICE
@@ -108,24 +108,16 @@ impl Recipe {
             if install.format != Format::Elf {
                 return Err(Error::new(message));
             }
-            plan.refuse(NAME, &message);
-            warnings.push(message);
+            self.plan.refuse(NAME, &message);
+            self.warnings.push(message);
         }
-        warnings.extend(lock.and_then(|lock| lock.other_release(&install)));
-        extras.check_symbols(&plan, &settings::TORCH, &install)?;
-        plan.require_later(env, &required)?;
-        warnings.extend(plan.shortages(&backends));
-        if is_built_here {
-            env.unwatch_below(install.root());
-        }
-        Ok(Self { plan, install, backends, static_groups, static_operators, warnings })
+        self.warnings.extend(lock.other_release(env, install));
+        Ok(())
     }
 
-    /// Returns the text that a program keeps about its build, for its own messages and for `cargo tensorlink verify`.
-    #[doc(hidden)]
-    pub fn record(&self) -> String {
+    /// Returns what a program should know about its build, for its own messages and for `cargo tensorlink verify`.
+    pub fn record(&self) -> torch::Record {
         let Install { version, variant, lib_dir, backends, format, arch, is_static, .. } = &self.install;
-        let has_cuda = self.backends.contains(&Backend::Cuda) && !is_static;
         // The system follows `..` from the real folder, so the way starts there if the library lies outside the link to it.
         let real_dir = lib_dir.canonicalize().unwrap_or_else(|_| lib_dir.clone());
         let way = |path: &PathBuf| {
@@ -133,31 +125,18 @@ impl Recipe {
                 .filter(|way| lib_dir.join(way).exists())
                 .unwrap_or_else(|| files::relative(path, &real_dir))
         };
-        let opens = self.plan.early().iter().map(way);
-        let record = torch::Record {
+        let has_cuda = self.backends.contains(&Backend::Cuda) && !is_static;
+        let kernels = has_cuda.then(|| torch::cuda_kernels(lib_dir, *format)).flatten();
+        torch::Record {
             version: *version,
             variant: variant.clone(),
             installed: backends.clone(),
             linked: self.backends.clone(),
-            opens: opens.collect(),
-        };
-        let kernels = has_cuda.then(|| torch::cuda_kernels(lib_dir, *format)).flatten();
-        let gpus = kernels.map(|kernels| torch::gpu_lines(&kernels, *arch));
-        let operators = self.static_operators.as_ref().map(|names| torch::Record::operators_line(names.len()));
-        let lacks = torch::lacks_lines(self.plan.shortages(&self.backends));
-        format!("{record}{lacks}{}{}", gpus.unwrap_or_default(), operators.unwrap_or_default())
-    }
-
-    /// Returns the shim of `tensorlink-sys` itself, which checks at the start that libtorch has all that it imports.
-    #[doc(hidden)]
-    pub fn checked_shim(&self, name: &str, source_dir: &Path) -> Shim {
-        let is_own = |object: &&SharedObject| matches!(files::link_name(object.path()), "torch_cpu" | "c10");
-        let libraries = self.plan.loaded().iter().filter(is_own).filter(|object| object.format() == Format::Elf);
-        // A weak reference would not keep a library in the link.
-        let anchors = self.plan.pins().iter().filter_map(|pin| Some(pin.anchor()?.to_owned())).collect();
-        let weak =
-            WeakImports { libraries: libraries.cloned().collect(), test: torch::is_checked_import, except: anchors };
-        self.install.shim(name, source_dir).with_weak_imports(weak)
+            opens: self.plan.early().iter().map(way).collect(),
+            lacks: self.plan.missing_files().warnings(&self.backends),
+            gpus: kernels.map(|kernels| torch::Gpus::of(&kernels, *arch)),
+            operator_count: self.static_operators.as_ref().map(Vec::len),
+        }
     }
 
     /// Emits the plan, the warnings, and the metadata that [`Dependency`] reads. Fails if a file cannot be written.
@@ -167,6 +146,20 @@ impl Recipe {
         directives.metadata("TORCH_RUNTIME_PATH", RuntimePath::of_link(env, NAME)?);
         Dependency::publish(self, directives)
     }
+}
+
+/// Returns the install to link, with the warnings about that choice.
+fn choose(env: &Env, built_here: Option<torch::Install>) -> Result<(Install, Vec<String>)> {
+    let (install, mut warnings) = match built_here {
+        Some(install) => (install, Vec::new()),
+        None => torch::choose(env).map(|choice| (choice.install, choice.warnings))?,
+    };
+    if install.version.series() > NEWEST {
+        let (major, minor) = NEWEST;
+        let version = install.version;
+        warnings.push(format!("libtorch {version} is newer than {major}.{minor}, the last tested release; trying it"));
+    }
+    Ok((install.into(), warnings))
 }
 
 #[cfg(feature = "source")]
@@ -209,7 +202,7 @@ fn shared_link(env: &Env, mut link: Link, install: &Install, backends: &[Backend
     // cuDNN's parts, NVRTC and others are opened by name. A conda prefix has its own on PATH while it is active.
     if install.format == Format::Pe && backends.len() > 1 {
         let dlls = files::entries(&install.lib_dir).into_iter().filter(|path| files::name(path).ends_with(".dll"));
-        link = dlls.fold(link, Link::opened_later);
+        link = dlls.fold(link, Link::dlopened);
     }
     // libtorch.so has no code, and lists only some of the other libraries, so -ltorch stands for all the kept ones.
     Ok(link.alias("torch"))
@@ -266,39 +259,4 @@ fn watch(env: &Env, install: &Install) {
     if root.is_symlink() && !root.join("version.py").is_file() && !root.join("conda-meta").is_dir() {
         env.watch_file(root);
     }
-}
-
-fn second_libtorch(extra: &Path, install: &Install) -> Error {
-    Error::new(format_args!("{} would bring a second libtorch", extra.display()))
-        .with("reason", "it is a shared library, and the program's libtorch is static")
-        .with("library", install)
-        .help(format_args!("name an archive of the operators in {}, or link a shared libtorch", vars::EXTRA_LIBS))
-}
-
-fn check_abi(stated: Option<bool>, install: &Install) -> Result<()> {
-    let Some(stated) = stated.filter(|stated| *stated != install.cxx11_abi && install.format == Format::Elf) else {
-        return Ok(());
-    };
-    let (stated, dir) = (u8::from(stated), install.lib_dir.display());
-    let abi = if install.cxx11_abi { "C++11" } else { "pre-C++11" };
-    Err(Error::new(format_args!(
-        "LIBTORCH_CXX11_ABI={stated} contradicts {dir}, which has the {abi} string ABI: unset it"
-    )))
-}
-
-fn require(env: &Env, install: &Install, backend: Backend, wanted: bool) -> Result<()> {
-    if !wanted {
-        return Err(Error::new(format_args!("{backend} is both required and left out"))
-            .with("required", format_args!("by {}", env.quote(vars::REQUIRE)))
-            .with("left out", format_args!("by {}", env.quote(vars::BACKENDS)))
-            .help(format_args!("add {} to {}, or unset one of the two", backend.name(), vars::BACKENDS)));
-    }
-    if install.backends.contains(&backend) {
-        return Ok(());
-    }
-    let usual = search::all::<torch::Install>(env, &[])?.into_iter().filter(|found| found.origin == Origin::Usual);
-    let other =
-        usual.filter_map(|found| found.install.ok()).map(Install::from).find(|other| other.backends.contains(&backend));
-    let other = other.as_ref().map(|other| (other as _, other.root()));
-    Err(settings::lacking(env, PACKAGE, backend, (install, &install.backends), other))
 }

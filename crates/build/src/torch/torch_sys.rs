@@ -33,16 +33,13 @@ impl Lock {
     }
 
     /// Returns a warning if torch-sys is made for another release, against which its C++ will not compile.
-    pub fn other_release(&self, install: &Install) -> Option<String> {
+    pub fn other_release(&self, env: &Env, install: &Install) -> Option<String> {
         let version = Version::parse(self.entry.as_ref()?.split_once("version = \"")?.1)?;
-        let minor = match version.series() {
-            (0, series @ 13..=26) => series - 13,
-            (0, 27) => 15,
-            _ => return None,
-        };
-        (install.version.series() != (2, minor)).then(|| {
+        let vendored = self.file.with_file_name("vendor/torch-sys");
+        let (major, minor) = torch::release_of_torch_sys(env, version, vec![vendored])?.series();
+        (install.version.series() != (major, minor)).then(|| {
             format!(
-                "torch-sys {version} is made for libtorch 2.{minor}, but the install is {}: {ADAPTER_ADVICE}",
+                "torch-sys {version} is made for libtorch {major}.{minor}, but the install is {}: {ADAPTER_ADVICE}",
                 install.version
             )
         })

@@ -5,10 +5,10 @@
 
 mod archives;
 mod cuda;
+mod dlopened;
 mod extras;
 mod foreign;
 mod install;
-mod later;
 mod locate;
 mod operator_lists;
 mod platforms;

@@ -2,7 +2,7 @@
 
 use crate::finding::Finding;
 use crate::verify::program::{Program, is_driver};
-use crate::verify::{Linked, later};
+use crate::verify::{Linked, dlopened};
 use crate::{Error, Result};
 use std::path::{Path, PathBuf};
 use tensorlink_inspect::SharedObject;
@@ -27,16 +27,16 @@ pub fn add_extra(program: &mut Program, extra: &[PathBuf]) -> Result<()> {
 
 /// Adds the libraries that are opened later to the program's graph, and a warning for each that cannot be had.
 /// Returns the other files and folders that are read later, each with its path from the bundle's libraries.
-pub fn add_later(
+pub fn add_dlopened(
     program: &mut Program,
     linked: &[Linked],
     findings: &mut Vec<Finding>,
 ) -> Vec<(&'static str, PathBuf)> {
-    findings.retain(|finding| !later::CODES.contains(&finding.code));
+    findings.retain(|finding| !dlopened::CODES.contains(&finding.code));
     loop {
-        let (whole, later) = later::follow(program, linked);
+        let (whole, dlopened) = dlopened::follow(program, linked);
         // In the bundle's one folder, the install's own copy is found even if the program misses it here.
-        let (before, own) = (program.graph.loaded.len(), later.gaps.iter().filter_map(|gap| gap.own.as_ref()));
+        let (before, own) = (program.graph.loaded.len(), dlopened.gaps.iter().filter_map(|gap| gap.own.as_ref()));
         for copy in own {
             if program.graph.position(name(copy.path())).is_none() {
                 let _ = open(program, copy.path());
@@ -46,12 +46,12 @@ pub fn add_later(
             continue;
         }
         program.graph = whole;
-        findings.extend(later::findings(&later, &[]));
-        for gap in later.gaps.iter().filter(|gap| !gap.is_needed && gap.instead.is_none()) {
+        findings.extend(dlopened::findings(&dlopened, &[]));
+        for gap in dlopened.gaps.iter().filter(|gap| !gap.is_needed && gap.instead.is_none()) {
             let cause = format!("{} is left out: it needs {}, which is missing here", name(&gap.opener), gap.name);
             findings.push(Finding::warning("left-out", Error::new(cause).with("found", gap.opener.display())));
         }
-        return later.data;
+        return dlopened.data;
     }
 }
 

@@ -51,7 +51,7 @@ pub fn run(args: &Args) -> Result<Output> {
         return Ok(Output::new(text, json!({"findings": finding::json(&findings)}), false));
     }
     companions::add_extra(&mut program, &args.with)?;
-    let data = companions::add_later(&mut program, &linked, &mut findings);
+    let data = companions::add_dlopened(&mut program, &linked, &mut findings);
     let contents = Contents::of(&program, &linked, &data, &mut findings)?;
 
     let existed = args.out.exists();
@@ -151,8 +151,8 @@ fn check_closed(file: &Path) -> Result<()> {
     let mut program =
         Program::resolve(file, &verify::Options { library_path: Some(OsString::new()), ..Default::default() })?;
     // A file that the bundle lacks has its warning already. One that it has must also be found when it is opened later.
-    let later = verify::later::follow(&mut program, &[]).1;
-    let unseen = later.gaps.iter().filter_map(|gap| Some(gap.own.as_ref()?.path()));
+    let dlopened = verify::dlopened::follow(&mut program, &[]).1;
+    let unseen = dlopened.gaps.iter().filter_map(|gap| Some(gap.own.as_ref()?.path()));
     let dir = file.parent().and_then(|dir| dir.canonicalize().ok()).unwrap_or_default();
     let is_outside = |path: &&Path| !path.canonicalize().is_ok_and(|real| real.starts_with(&dir));
     let outside = contents::shipped(&program).into_iter().map(|index| program.object(index).path()).filter(is_outside);

@@ -30,7 +30,7 @@ pub fn check(project: &Project, installs: &[&Install], findings: &mut Vec<Findin
     names.dedup();
     let mut text = format!("NVIDIA, for CUDA up to {major}.{minor}{}", names.concat());
     for install in with_cuda {
-        let unfit = unfit_gpus(project, install, &gpus);
+        let unsupported = unsupported_gpus(project, install, &gpus);
         text += &match cuda::release_of(&install.variant).or_else(|| tensorflow::cuda_release(&install.lib_dir)) {
             // A driver also supports later minor releases of the same major CUDA release.
             Some(needed) if needed.0 > major => {
@@ -40,21 +40,21 @@ pub fn check(project: &Project, installs: &[&Install], findings: &mut Vec<Findin
                 findings.push(Finding::error("old-driver", with_library(error, install).help(help)));
                 format!("; too old for {}", install.label())
             }
-            _ if !unfit.is_empty() => format!("; {} lacks kernels", install.label()),
+            _ if !unsupported.is_empty() => format!("; {} lacks kernels", install.label()),
             Some(_) => format!("; it fits {}", install.label()),
             None => format!("; {} does not state its release of CUDA", install.label()),
         };
         // A machine may have an old GPU for its display beside the one that it computes on.
-        let is_error = unfit.len() == gpus.len();
+        let is_error = unsupported.len() == gpus.len();
         let finding =
             |error: Error| Finding { is_error, ..Finding::error("no-kernels", error.via(install.lib_dir.display())) };
-        findings.extend(unfit.into_iter().next().map(finding));
+        findings.extend(unsupported.into_iter().next().map(finding));
     }
     text
 }
 
 /// Returns an error for each GPU that the install has no kernels for.
-fn unfit_gpus(project: &Project, install: &Install, gpus: &[Gpu]) -> Vec<Error> {
+fn unsupported_gpus(project: &Project, install: &Install, gpus: &[Gpu]) -> Vec<Error> {
     let (library, kernels) = match &install.details {
         Details::Torch(own) => (Framework::Torch, torch::cuda_kernels(&own.lib_dir, own.format)),
         Details::Tensorflow(own) => (Framework::Tensorflow, own.cuda_kernels()),

@@ -5,7 +5,7 @@ use crate::finding::Finding;
 use crate::{Error, process};
 use std::path::{Path, PathBuf};
 use tensorlink_build::torch::{self, Install};
-use tensorlink_locate::{Version, files::entries, text, vars};
+use tensorlink_locate::{Version, torch::release_of_torch_sys, vars};
 
 /// The project's torch-sys.
 struct TorchSys {
@@ -39,12 +39,7 @@ impl TorchSys {
         let own = branch.first()?;
         let version = own[3].trim_start_matches('v');
         let local = own.get(4).map(|dir| PathBuf::from(dir.trim_start_matches('(').trim_end_matches(')')));
-        let home =
-            std::env::var_os("CARGO_HOME").map(PathBuf::from).or_else(|| Some(std::env::home_dir()?.join(".cargo")));
-        let registries = home.map(|home| entries(&home.join("registry/src"))).unwrap_or_default();
-        let dirs = local.into_iter().chain(registries.iter().map(|dir| dir.join(format!("torch-sys-{version}"))));
-        let script =
-            dirs.chain([project.dir.join("vendor/torch-sys")]).find_map(|dir| text::read(&dir.join("build.rs")).ok());
+        let source_dirs = local.into_iter().chain([project.dir.join("vendor/torch-sys")]).collect();
         Some(Self {
             chain: branch
                 .iter()
@@ -52,7 +47,8 @@ impl TorchSys {
                 .skip(1)
                 .map(|words| format!("{} {}", words[2], words[3].trim_start_matches('v')))
                 .collect(),
-            libtorch: script.and_then(|script| Version::parse(script.split_once("const TORCH_VERSION: &str = \"")?.1)),
+            libtorch: Version::parse(version)
+                .and_then(|version| release_of_torch_sys(&project.env(), version, source_dirs)),
             features: own[1].split(',').map(str::to_owned).collect(),
         })
     }
@@ -71,9 +67,9 @@ pub fn check(project: &Project, install: Option<&Install>) -> Vec<Finding> {
     let own = &found.chain[found.chain.len() - 1];
     let mut findings = Vec::new();
 
-    let misfit = found.libtorch.zip(install).filter(|(wanted, install)| wanted.series() != install.version.series());
+    let mismatch = found.libtorch.zip(install).filter(|(wanted, install)| wanted.series() != install.version.series());
     let fetch = found.libtorch.map(|wanted| format!("run `cargo tensorlink fetch torch --version {wanted}`, and set LIBTORCH to the folder torch in that install"));
-    if let Some((wanted, install)) = misfit {
+    if let Some((wanted, install)) = mismatch {
         let error = Error::new(format_args!(
             "{own} compiles only against libtorch {wanted}, but the install is {}",
             install.version
@@ -92,7 +88,7 @@ pub fn check(project: &Project, install: Option<&Install>) -> Vec<Finding> {
     let is_told = env.is_set(vars::LIBTORCH)
         || env.is_set(vars::LIBTORCH_USE_PYTORCH)
         || Path::new("/usr/lib/libtorch.so").exists();
-    let advice = match install.filter(|_| misfit.is_none()) {
+    let advice = match install.filter(|_| mismatch.is_none()) {
         Some(install) => format!("set LIBTORCH to {}, under [env] in .cargo/config.toml", install.root().display()),
         None => fetch.unwrap_or_else(|| "set LIBTORCH to the folder of an install".to_owned()),
     };

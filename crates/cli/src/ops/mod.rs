@@ -51,14 +51,7 @@ fn distinct<'a>(names: impl Iterator<Item = &'a String>) -> Vec<&'a str> {
 }
 
 fn read(path: &Path) -> Result<OperatorList> {
-    let is_model = path
-        .extension()
-        .is_some_and(|end| ["pt", "pth", "pt2", "ptl"].iter().any(|known| end.eq_ignore_ascii_case(known)));
-    match torchscript::open(path)? {
-        Ok(archive) => torchscript::operators(archive, path),
-        Err(error) if is_model => Err(torchscript::refused(path, error)),
-        Err(_) => OperatorList::read(path),
-    }
+    torchscript::read(path)?.map_or_else(|| OperatorList::read(path), Ok)
 }
 
 /// Runs a program, whose own output goes to standard error, and returns what it called.

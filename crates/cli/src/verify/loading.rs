@@ -104,14 +104,14 @@ fn with_version(import: &Import) -> String {
 
 /// Reports a library that asks for an executable stack and is opened after the start: one of `later`, or any that a
 /// plug-in brings. It is an error where the C library refuses it.
-pub fn executable_stack<'a>(program: &'a Program, later: impl Iterator<Item = &'a SharedObject>) -> Option<Finding> {
+pub fn executable_stack<'a>(program: &'a Program, dlopened: impl Iterator<Item = &'a SharedObject>) -> Option<Finding> {
     let is_program = program.file().is_program();
     let asks = |object: &&SharedObject| object.needs_executable_stack();
     // A program whose own libraries ask for it gets such a stack at its start.
     if is_program && program.objects().any(|object| asks(&object)) {
         return None;
     }
-    let library = program.objects().chain(later).find(asks)?;
+    let library = program.objects().chain(dlopened).find(asks)?;
     let c_library = program.graph.position("libc.so.6").map(|index| program.object(index));
     let is_error = c_library.is_some_and(stack::is_refused_by);
     Some(Finding { is_error, code: "executable-stack", message: stack::refusal(library) })

@@ -1,8 +1,8 @@
 //! The `verify` command, which reports what a linked file will load and which backends it will register.
 
 mod captures;
+pub mod dlopened;
 mod facts;
-pub mod later;
 #[cfg(target_os = "linux")]
 mod live;
 mod loading;
@@ -85,13 +85,13 @@ pub fn file(path: &Path, options: &Options) -> Result<Report> {
     // If the program does not start, what it would open later cannot be told.
     let mut opened = Vec::new();
     if program.graph.missing.iter().all(|missing| program::is_driver(&missing.name)) {
-        let (whole, mut later) = later::follow(&mut program, &linked);
-        later::forgive_plain_tensorflow(&mut later, &options.require.concat());
-        findings.extend(later::findings(&later, &options.require.concat()));
+        let (whole, mut dlopened) = dlopened::follow(&mut program, &linked);
+        dlopened::forgive_plain_tensorflow(&mut dlopened, &options.require.concat());
+        findings.extend(dlopened::findings(&dlopened, &options.require.concat()));
         let libraries = whole.loaded[program.graph.loaded.len()..].iter().map(|library| &library.object);
         findings.extend(loading::executable_stack(&program, libraries.clone().map(|object| &**object)));
         opened.extend(libraries.filter(|object| !program::is_of_glibc(object)).map(|object| object.path().to_owned()));
-        opened.extend(later.data.into_iter().map(|(_, path)| path));
+        opened.extend(dlopened.data.into_iter().map(|(_, path)| path));
     }
     Ok(Report { program, linked, opened, findings })
 }

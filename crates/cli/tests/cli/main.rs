@@ -9,12 +9,12 @@ mod bundle;
 #[allow(dead_code)]
 #[path = "../../../build/tests/stand_in/cuda.rs"]
 mod cuda;
+mod dlopened;
 mod doctor;
 mod fetch;
 #[allow(dead_code)]
 #[path = "../../../build/tests/stand_in/foreign.rs"]
 mod foreign;
-mod later;
 mod loader;
 mod matrix;
 mod neighbours;

@@ -52,7 +52,8 @@ pub fn storage_class((module, name): (&str, &str)) -> Result<StorageClass> {
         return Ok(UNTYPED);
     }
     let known = CLASSES.iter().chain(&TORCHSCRIPT_CLASSES).find(|class| module == "torch" && class.name == name);
-    let unknown = || Error::new(ErrorKind::Unsupported, format!("it holds a {module}.{name}, which is no known storage"));
+    let unknown =
+        || Error::new(ErrorKind::Unsupported, format!("it holds a {module}.{name}, which is no known storage"));
     known.copied().ok_or_else(unknown)
 }
 

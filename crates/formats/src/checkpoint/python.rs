@@ -243,5 +243,6 @@ fn path(graph: &Graph, parts: Id, is_for_windows: bool) -> Result<Value<'_>> {
     if path.is_empty() {
         path.push(b'.');
     }
-    Ok(String::from_utf8(path).map_or_else(|error| Value::Bytes(error.into_bytes().into()), |text| Value::Text(text.into())))
+    Ok(String::from_utf8(path)
+        .map_or_else(|error| Value::Bytes(error.into_bytes().into()), |text| Value::Text(text.into())))
 }

@@ -44,7 +44,8 @@ impl Library {
     /// Reads a library of `size` bytes. Returns `None` unless it is little-endian 64-bit ELF with a table of symbols. Fails if it is
     /// truncated: glibc maps a library without checking its length, and the first missing page then kills the process.
     pub fn read(file: &mut dyn Stream, size: u64) -> Result<Option<Self>> {
-        let damaged = |reason| Error::file(format!("its library is truncated or damaged: {reason}")).help("copy it again");
+        let damaged =
+            |reason| Error::file(format!("its library is truncated or damaged: {reason}")).help("copy it again");
         let mut file = match ElfStream::<AnyEndian, _>::open_stream(file) {
             Err(ParseError::BadMagic(_)) => return Ok(None),
             opened => opened.map_err(|reason| damaged(reason.to_string()))?,

@@ -129,7 +129,9 @@ impl Package {
             can_bind_constants: constants.is_some()
                 && has_api("AOTInductorModelContainerExtractConstantsMap")
                 && has_api("AOTInductorModelContainerUpdateUserManagedConstantBuffer"),
-            checks_indices: files.wrapper.is_empty() || has(&source, "index out of bounds") || has(&source, "device_assert"),
+            checks_indices: files.wrapper.is_empty()
+                || has(&source, "index out of bounds")
+                || has(&source, "device_assert"),
             kernels: Kernels::read(&source, library.is_none_or(|library| library.has_division_flag)),
             target: Target::read(&metadata, &source, library.and_then(|library| library.machine)),
             cubins: files.cubins.iter().map(|cubin| cubin.or(stated)).collect(),
@@ -164,7 +166,11 @@ fn read_inputs(exported: Option<Conditions>, code: &Code, constants: &[Constant]
 }
 
 /// Marks each constant that a call may change. Returns whether there is one, if that is known.
-fn mark_state(constants: Option<&mut [Constant]>, exported: Option<&Conditions>, library: Option<&Library>) -> Option<bool> {
+fn mark_state(
+    constants: Option<&mut [Constant]>,
+    exported: Option<&Conditions>,
+    library: Option<&Library>,
+) -> Option<bool> {
     let stated = match exported {
         Some(conditions) => Some(!conditions.state.is_empty()),
         None => library.and_then(|library| library.has_writable_constants),

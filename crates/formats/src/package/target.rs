@@ -80,17 +80,20 @@ impl Target {
         (is_other_platform || is_other_machine).then(|| {
             let platform = if self.platform.is_empty() { host.platform } else { &self.platform };
             let machine = host.machines.first().unwrap_or(&"this processor");
-            let cause = format!("it was built for {platform} on {}, and this is {} on {machine}", self.machine, host.platform);
+            let cause =
+                format!("it was built for {platform} on {}, and this is {} on {machine}", self.machine, host.platform);
             Error::new(ErrorKind::Unsupported, cause).help("compile it on a machine like this one")
         })
     }
 
     /// Returns the error for a host that lacks some of the instructions.
     pub fn missing_instructions(&self, host: &Host) -> Option<Error> {
-        let missing: Vec<_> = self.instructions.iter().copied().filter(|name| !host.instructions.contains(name)).collect();
+        let missing: Vec<_> =
+            self.instructions.iter().copied().filter(|name| !host.instructions.contains(name)).collect();
         let cause = match self.sve_bits.zip(host.sve_bits) {
             _ if !missing.is_empty() => {
-                let present = if host.instructions.is_empty() { "none of them".into() } else { host.instructions.join(" ") };
+                let present =
+                    if host.instructions.is_empty() { "none of them".into() } else { host.instructions.join(" ") };
                 format!("it needs the instructions {}, and this processor has {present}", missing.join(" "))
             }
             Some((needed, present)) if needed != present => {

@@ -42,7 +42,10 @@ pub enum Node {
     List(usize),
     /// A dict, by its index among the containers that can grow. Keys and values alternate.
     Dict(usize),
-    Global { module: Id, name: Id },
+    Global {
+        module: Id,
+        name: Id,
+    },
     Call(Call),
     /// A reference to something outside the pickle, such as a tensor's storage.
     Persistent(Id),

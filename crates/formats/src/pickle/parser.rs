@@ -147,7 +147,9 @@ impl<'a> Parser<'a> {
             }
             BINPERSID => Node::Persistent(self.pop()?),
             _ => {
-                return Err(Error::file(format!("its pickle has the opcode {opcode}, which torch.save does not write")));
+                return Err(Error::file(format!(
+                    "its pickle has the opcode {opcode}, which torch.save does not write"
+                )));
             }
         })
     }

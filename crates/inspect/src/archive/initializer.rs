@@ -2,8 +2,8 @@
 
 use super::object_file::{Field, ObjectFile, sift};
 use crate::Result;
-use object::read::elf::{Rel, Rela, SectionHeader, Sym};
-use object::{SectionIndex, SymbolIndex, elf};
+use object::read::elf::{Rela, SectionHeader, Sym};
+use object::{SectionIndex, elf};
 
 /// The symbols that `#include <iostream>`, static destructors and compiler support use. They register nothing.
 const HARMLESS: [&[u8]; 7] = [
@@ -44,10 +44,17 @@ impl<'a> ObjectFile<'a> {
     }
 
     fn reached_names(&self) -> object::Result<Vec<&'a [u8]>> {
-        let (mut sections, mut next, mut names) = (self.initializers.clone(), 0, Vec::new());
+        let mut sections = self.initializers.clone();
+        let mut next = 0;
+        let mut names = Vec::new();
         let mut seen = vec![false; self.sections.len()];
         while next < sections.len() && names.len() < MAX_EVIDENCE {
-            for index in self.referred_symbols(sections[next])? {
+            let table = self.table_of(sections[next]);
+            next += 1;
+            let Some(table) = table else { continue };
+            // Relocations that cannot be read may reach anything.
+            let Some(entries) = self.relocations(table)? else { return Ok(vec![b"relocations without addends"]) };
+            for index in entries.iter().filter_map(|entry| entry.symbol(self.endian, false)) {
                 let symbol = self.symbols.symbol(index)?;
                 let section = self.symbols.symbol_section(self.endian, symbol, index)?;
                 let name = self.name(symbol);
@@ -62,36 +69,24 @@ impl<'a> ObjectFile<'a> {
                     _ => {}
                 }
             }
-            next += 1;
         }
         Ok(names)
     }
 
-    fn referred_symbols(&self, target: SectionIndex) -> object::Result<Vec<SymbolIndex>> {
-        let (endian, data) = (self.endian, self.member.data);
-        if self.sections.section(target)?.sh_type(endian) == elf::SHT_NOBITS {
-            return Ok(Vec::new());
-        }
-        let is_about_target = |section: &&elf::SectionHeader64<_>| {
-            matches!(section.sh_type(endian), elf::SHT_RELA | elf::SHT_REL)
-                && section.sh_info(endian) as usize == target.0
+    /// Finds the table with a section's relocations. Compilers put it right after the section, so that is tried first.
+    fn table_of(&self, target: SectionIndex) -> Option<SectionIndex> {
+        let is_about_target = |section: &elf::SectionHeader64<_>| {
+            matches!(section.sh_type(self.endian), elf::SHT_RELA | elf::SHT_REL)
+                && section.sh_info(self.endian) as usize == target.0
         };
-        // Compilers put a section's relocations right after it, so that place is tried first.
-        let next = self.sections.section(SectionIndex(target.0 + 1)).ok().filter(is_about_target);
-        let anywhere = || {
-            sift(&self.sections, endian, Field::Info, target.0 as u8)
-                .into_iter()
-                .map(|(_, section)| section)
-                .find(is_about_target)
-        };
-        if let Some(section) = next.or_else(anywhere) {
-            if let Some((entries, _)) = section.rela(endian, data)? {
-                return Ok(entries.iter().filter_map(|entry| entry.symbol(endian, false)).collect());
-            }
-            if let Some((entries, _)) = section.rel(endian, data)? {
-                return Ok(entries.iter().filter_map(|entry| entry.symbol(endian)).collect());
-            }
+        if self.sections.section(target).ok()?.sh_type(self.endian) == elf::SHT_NOBITS {
+            return None;
         }
-        Ok(Vec::new())
+        let next = SectionIndex(target.0 + 1);
+        if self.sections.section(next).is_ok_and(is_about_target) {
+            return Some(next);
+        }
+        let candidates = sift(&self.sections, self.endian, Field::Info, target.0 as u8);
+        candidates.into_iter().find(|(_, section)| is_about_target(section)).map(|(index, _)| index)
     }
 }

@@ -14,7 +14,7 @@ pub enum Reference<'a> {
     Symbol(&'a [u8]),
 }
 
-/// The sections of one object file, by index. Only relocations with addends are read, as all 64-bit targets have them.
+/// The sections of one object file, by index.
 #[derive(Debug)]
 pub struct Sections<'a> {
     pub(super) object: &'a ObjectFile<'a>,
@@ -34,6 +34,11 @@ impl<'a> ObjectFile<'a> {
             }
         }
         Sections { object: self, relocations }
+    }
+
+    /// Reads a table of relocations. Returns `None` for one without addends, which no 64-bit target has.
+    pub(super) fn relocations(&self, table: SectionIndex) -> object::Result<Option<&'a [elf::Rela64<Endianness>]>> {
+        Ok(self.sections.section(table)?.rela(self.endian, self.member.data)?.map(|(entries, _)| entries))
     }
 
     /// Returns the contents of the read-only sections, which have the file's string constants.
@@ -89,10 +94,8 @@ impl<'a> Sections<'a> {
     }
 
     pub(super) fn entries(&self, section: usize) -> object::Result<&'a [elf::Rela64<Endianness>]> {
-        let ObjectFile { member, endian, sections, .. } = self.object;
         let Some(&table @ 1..) = self.relocations.get(section) else { return Ok(&[]) };
-        let entries = sections.section(SectionIndex(table as usize))?.rela(*endian, member.data)?;
-        Ok(entries.map_or(&[], |(entries, _)| entries))
+        Ok(self.object.relocations(SectionIndex(table as usize))?.unwrap_or_default())
     }
 
     pub(super) fn target(&self, entry: &elf::Rela64<Endianness>) -> object::Result<Option<Reference<'a>>> {

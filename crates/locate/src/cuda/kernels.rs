@@ -51,14 +51,14 @@ impl Kernels {
         gpu.capability.filter(|capability| !self.run_on(*capability)).map_or(Ok(()), |capability| {
             Err(Error::new(format_args!("this {} has no kernels for {gpu}", package.title))
                 .with("it has", self)
-                .help(capability.fitting_build(package, arch)))
+                .help(capability.build_advice(package, arch)))
         })
     }
 }
 
 impl Capability {
     /// Returns advice on where to get a build of a library that has kernels for this GPU.
-    pub(crate) fn fitting_build(self, package: &Package, arch: Arch) -> String {
+    pub(crate) fn build_advice(self, package: &Package, arch: Arch) -> String {
         if *package == Package::TENSORFLOW {
             return "use a release of TensorFlow that has kernels for that GPU, or build one from source".to_owned();
         }

@@ -2,17 +2,15 @@
 
 use super::modules::{AS_SAVED, Module, atm_save};
 use crate::arguments::{handles, to_device};
-use crate::convert::{Give, consume, slice};
+use crate::convert::{consume, slice};
 use crate::error::{Result, done, get};
+use crate::named::{Receiver, named, send_each};
 use crate::stream::{Reader, Writer};
 use crate::tensor::Tensor;
-use crate::value::{Owned, payload};
-use std::ffi::{CStr, CString, c_char, c_int, c_void};
+use crate::value::Owned;
+use std::ffi::{CStr, c_char, c_int, c_void};
 use tensorlink_sys::torch::*;
 use torch_sys::C_tensor;
-
-/// Receives a name that it borrows, and a tensor that it owns.
-pub(super) type Receiver = extern "C" fn(*mut c_void, *const c_char, *mut C_tensor);
 
 const LONE: &CStr = c"0";
 
@@ -36,38 +34,12 @@ unsafe fn read(path: &CStr, device: tl_device) -> Result<Owned> {
     }
 }
 
-unsafe fn named(dict: &Owned) -> Result<Vec<(CString, Tensor)>> {
-    let entry = |entry: &tl_entry| {
-        let name = CString::new(payload(&entry.key, TL_VALUE_STRING, "named by a string")?.span.as_slice::<u8>())?;
-        let tensor = payload(&entry.value, TL_VALUE_TENSOR, "a tensor");
-        let tensor = tensor.map_err(|_| format!("the entry {name:?} is not a dense tensor: save a flat dict of tensors that are neither sparse nor quantized"))?;
-        Ok((name, Tensor::retain(tensor.tensor)?))
-    };
-    payload(&dict.0, TL_VALUE_DICT, "a dict of tensors")?.span.as_slice().iter().map(entry).collect()
-}
-
 unsafe fn lone(content: &Owned) -> Result<Tensor> {
     if content.0.tag == TL_VALUE_TENSOR {
         return Tensor::retain(content.0.payload.tensor);
     }
     let found = named(content)?.into_iter().find(|(name, _)| **name == *LONE);
     Ok(found.ok_or("the file holds named tensors, not a single one: read it with `Tensor::load_multi`")?.1)
-}
-
-/// Hands each tensor of a dict to tch, on the device if there is one.
-pub(super) unsafe fn send_each(
-    dict: &Owned,
-    device: Option<tl_device>,
-    context: *mut c_void,
-    receive: Receiver,
-) -> Result {
-    let mut tensors = named(dict)?;
-    if let Some(device) = device {
-        for (_, tensor) in &mut tensors {
-            *tensor = Tensor::from_call(|out| tl_tensor_to_device(tensor.0, device, out))?;
-        }
-    }
-    tensors.into_iter().try_for_each(|(name, tensor)| tensor.give().map(|raw| receive(context, name.as_ptr(), raw)))
 }
 
 pub unsafe fn at_save(tensor: &Tensor, path: &CStr) -> Result {

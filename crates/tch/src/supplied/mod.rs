@@ -26,7 +26,7 @@ pub use self::{
 
 #[inline]
 pub fn get_and_reset_last_err() -> crate::error::Result<*mut std::ffi::c_char> {
-    Ok(crate::error::take_last())
+    Ok(crate::boundary::take_last())
 }
 
 /// Older releases of tch refer to this to keep CUDA in the link, which `tensorlink-sys` sees to.

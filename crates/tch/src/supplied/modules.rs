@@ -1,10 +1,10 @@
 //! TorchScript modules, tracing, and the switches of the executor.
 
-use super::files::{Receiver, send_each};
 use super::values::raw_values;
 use crate::arguments::{handles, tensor, to_device};
-use crate::convert::slice;
+use crate::convert::{boxed, slice};
 use crate::error::{Result, done, get};
+use crate::named::{Receiver, send_each};
 use crate::tensor::Tensor;
 use crate::value::{Owned, Value};
 use std::ffi::{CStr, c_char, c_int, c_void};
@@ -16,6 +16,8 @@ pub(super) const AS_SAVED: tl_device = tl_device { kind: TL_DEVICE_AS_SAVED, ind
 
 /// An owned module, which is what torch-sys's `CModule_` points to.
 pub struct Module(pub(super) *mut tl_module);
+
+boxed!(torch_sys::CModule_: Module);
 
 impl Module {
     pub(super) unsafe fn new(name: &CStr) -> Result<Self> {

@@ -1,6 +1,7 @@
 //! tch's four optimizers: their settings, and their groups of parameters.
 
-use super::at_grad_set_enabled;
+use super::autograd::at_grad_set_enabled;
+use crate::convert::boxed;
 use crate::error::Result;
 use crate::tensor::Tensor;
 use crate::update::{Parameter, Rule, Settings};
@@ -11,6 +12,8 @@ pub struct Optimizer {
     defaults: Settings,
     groups: Vec<(Settings, Vec<Parameter>)>,
 }
+
+boxed!(torch_sys::C_optimizer: Optimizer);
 
 impl Optimizer {
     fn new(defaults: Settings) -> Result<Self> {

@@ -48,11 +48,11 @@ impl Drop for Object {
 }
 
 pub unsafe fn thp_variable_check(object: *mut C_pyobject) -> Result<bool> {
-    let answer = PyObject_IsInstance(object, Object::of_module(c"torch", c"Tensor")?.0);
-    if answer < 0 {
+    let verdict = PyObject_IsInstance(object, Object::of_module(c"torch", c"Tensor")?.0);
+    if verdict < 0 {
         PyErr_Clear();
     }
-    Ok(answer == 1)
+    Ok(verdict == 1)
 }
 
 pub unsafe fn thp_variable_unpack(object: *mut C_pyobject) -> Result<Tensor> {

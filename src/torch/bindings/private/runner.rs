@@ -80,6 +80,12 @@ functions! {
         library: *mut tl_private_library,
         out: *mut bool,
     ) -> *mut tl_error;
+    /** Keeps the library's thread-local variables from holding it in memory, and returns whether it could. No other
+ library may ever have its path. Only one thread may call this at a time.*/
+    pub fn tl_private_library_allow_unloading(
+        library: *mut tl_private_library,
+        out: *mut bool,
+    ) -> *mut tl_error;
     /// Creates a runner that the caller owns.
     pub fn tl_private_runner_new(
         model: *const tl_private_model,

@@ -25,9 +25,14 @@ fn read(model: &Model) -> Result<tl_value> {
     let mut result = owned::Value(tl_value::NONE);
     Reader { checkpoint: &checkpoint, storages: HashMap::new() }.convert(checkpoint.root(), &mut result.0)?;
 
-    if let (TL_VALUE_OBJECT, Value::Object(class) | Value::Global(class)) = (result.0.tag, checkpoint.value(checkpoint.root())?) {
+    if let (TL_VALUE_OBJECT, Value::Object(class) | Value::Global(class)) =
+        (result.0.tag, checkpoint.value(checkpoint.root())?)
+    {
         let help = "help:    save its tensors, as in torch.save(model.state_dict(), path)";
-        return Err(Failure::new(TL_ERROR_UNSUPPORTED, &format!("it holds a {class}, which only Python can make\n  {help}")));
+        return Err(Failure::new(
+            TL_ERROR_UNSUPPORTED,
+            &format!("it holds a {class}, which only Python can make\n  {help}"),
+        ));
     }
     Ok(result.into_raw())
 }
@@ -137,5 +142,8 @@ fn placeholder(class: &str) -> Result<tl_value> {
 fn too_new(dtype: &str) -> Failure {
     // SAFETY: the shim owns the text for the life of the process.
     let version = unsafe { crate::text::copy_text(tl_built_version()) };
-    Failure::new(TL_ERROR_UNSUPPORTED, &format!("it holds a torch.{dtype}, which cannot be read with libtorch {version}"))
+    Failure::new(
+        TL_ERROR_UNSUPPORTED,
+        &format!("it holds a torch.{dtype}, which cannot be read with libtorch {version}"),
+    )
 }

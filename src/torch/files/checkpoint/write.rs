@@ -1,7 +1,7 @@
 //! Turns a value of the C ABI into the pickle and the storages of a checkpoint.
 
 use super::at_key;
-use crate::torch::files::boundary::{Failure, check, Result, c_string, get, to_text};
+use crate::torch::files::boundary::{Failure, Result, c_string, check, get, to_text};
 use crate::torch::files::dtypes;
 use crate::torch::files::owned::{Tensor, string_from};
 use crate::torch::files::replacement::{Written, with_sink};
@@ -29,7 +29,8 @@ impl Pickled {
     ///
     /// Everything that the value points to must be live.
     pub unsafe fn new(value: &tl_value) -> Result<Self> {
-        let mut pickler = Pickler { writer: Writer::default(), storages: Vec::new(), keys: HashMap::new(), room: MAX_ELEMENTS };
+        let mut pickler =
+            Pickler { writer: Writer::default(), storages: Vec::new(), keys: HashMap::new(), room: MAX_ELEMENTS };
         // SAFETY: the caller vouches for the value.
         unsafe { pickler.put(value, 0) }?;
         Ok(Self { pickle: pickler.writer.finish()?, storages: pickler.storages })
@@ -37,14 +38,17 @@ impl Pickled {
 
     pub fn write(&self, destination: &mut dyn Write) -> Written {
         let pickle = &self.pickle;
-        let mut records = vec![tl_private_record { name: c"data.pkl".as_ptr(), data: pickle.as_ptr().cast(), length: pickle.len() }];
+        let mut records =
+            vec![tl_private_record { name: c"data.pkl".as_ptr(), data: pickle.as_ptr().cast(), length: pickle.len() }];
         let mut names = Vec::new();
         for (key, &Storage { data, length, .. }) in self.storages.iter().enumerate() {
             names.push(c_string(format!("data/{key}").as_bytes())?);
             records.push(tl_private_record { name: names[key].as_ptr(), data, length });
         }
         // SAFETY: `self` and `names` keep all that the records point to alive.
-        with_sink(destination, &|sink| unsafe { check(tl_private_archive_write(records.as_ptr(), records.len(), sink)) })
+        with_sink(destination, &|sink| unsafe {
+            check(tl_private_archive_write(records.as_ptr(), records.len(), sink))
+        })
     }
 }
 
@@ -65,7 +69,8 @@ impl Pickler {
         if depth >= MAX_DEPTH {
             return Err(Failure::new(TL_ERROR_VALUE, "values nest more than 64 deep"));
         }
-        let unsaved = |what| Err(Failure::new(TL_ERROR_TYPE, &format!("only tensors and plain data can be saved, not {what}")));
+        let unsaved =
+            |what| Err(Failure::new(TL_ERROR_TYPE, &format!("only tensors and plain data can be saved, not {what}")));
         // SAFETY: the tag selects the field of the payload and the type of its elements. The caller vouches for those.
         unsafe {
             match value.tag {
@@ -94,7 +99,9 @@ impl Pickler {
                 TL_VALUE_GENERATOR => return unsaved("a generator"),
                 TL_VALUE_STREAM => return unsaved("a stream"),
                 TL_VALUE_OBJECT => return unsaved("an object"),
-                tag => return Err(Failure::new(TL_ERROR_VALUE, &format!("{tag} is not a tag: use a TL_VALUE_ constant"))),
+                tag => {
+                    return Err(Failure::new(TL_ERROR_VALUE, &format!("{tag} is not a tag: use a TL_VALUE_ constant")));
+                }
             }
         }
         Ok(())

@@ -7,7 +7,10 @@ use tensorlink_formats::package::{Host, Package};
 
 /// Returns the name under which libtorch has the runner for the package's type of device.
 pub fn device_key(package: &Package) -> Result<&str> {
-    package.metadata.get("AOTI_DEVICE_KEY").ok_or_else(|| Failure::with_help(TL_ERROR_FILE, "its metadata names no device", "compile it again"))
+    package
+        .metadata
+        .get("AOTI_DEVICE_KEY")
+        .ok_or_else(|| Failure::with_help(TL_ERROR_FILE, "its metadata names no device", "compile it again"))
 }
 
 /// Returns the device on which the package runs, and adds a warning if its kernels could not be compared with that.
@@ -17,7 +20,9 @@ pub fn choose_device(package: &Package, index: i32, warnings: &mut Vec<String>) 
     let name = c_string(key.as_bytes())?;
     // SAFETY: the name lives until the call returns.
     let parsed = unsafe { get(|out| tl_private_device_parse(name.as_ptr(), out)) };
-    let kind = parsed.map_err(|_| Failure::new(TL_ERROR_FILE, &format!("its metadata names the unknown device \"{key}\"")))?.kind;
+    let kind = parsed
+        .map_err(|_| Failure::new(TL_ERROR_FILE, &format!("its metadata names the unknown device \"{key}\"")))?
+        .kind;
     if kind == TL_DEVICE_CPU {
         let cause = format!("it was built for the CPU, so it cannot run on the device with index {index}");
         return if index > 0 { Err(Failure::new(TL_ERROR_VALUE, &cause)) } else { Ok(CPU) };
@@ -69,7 +74,12 @@ fn this_host() -> Host {
     };
     let sve_bits = sve_bits();
     let sets = x86_instructions().into_iter().chain([("SVE", sve_bits.is_some())]);
-    Host { platform, machines, instructions: sets.filter(|(_, is_here)| *is_here).map(|(name, _)| name).collect(), sve_bits }
+    Host {
+        platform,
+        machines,
+        instructions: sets.filter(|(_, is_here)| *is_here).map(|(name, _)| name).collect(),
+        sve_bits,
+    }
 }
 
 #[cfg(target_arch = "x86_64")]

@@ -11,7 +11,9 @@ mod pool;
 mod runner;
 mod tensors;
 
-use super::boundary::{Failure, check, Result, bytes_argument, null_argument, path_argument, place, slice_argument, to_text};
+use super::boundary::{
+    Failure, Result, bytes_argument, check, null_argument, path_argument, place, slice_argument, to_text,
+};
 use super::owned::{Value, new_bytes, new_dict, new_sequence};
 use crate::torch::*;
 use instance::Instance;
@@ -110,7 +112,8 @@ pub unsafe fn tl_package_set_weights(package: *mut tl_package, weights: *const t
     unsafe {
         let instance = instance(package)?;
         let mut named = Vec::new();
-        for (name, value) in options::entries(weights.as_ref().ok_or_else(|| null_argument("weights"))?, "the weights")? {
+        for (name, value) in options::entries(weights.as_ref().ok_or_else(|| null_argument("weights"))?, "the weights")?
+        {
             if value.tag != TL_VALUE_TENSOR {
                 return Err(Failure::new(TL_ERROR_TYPE, &format!("the weight \"{name}\" is not a tensor")));
             }
@@ -120,7 +123,11 @@ pub unsafe fn tl_package_set_weights(package: *mut tl_package, weights: *const t
     }
 }
 
-pub unsafe fn tl_package_tensor(package: *const tl_package, name: *const c_char, out: *mut *mut tl_tensor) -> Result<()> {
+pub unsafe fn tl_package_tensor(
+    package: *const tl_package,
+    name: *const c_char,
+    out: *mut *mut tl_tensor,
+) -> Result<()> {
     // SAFETY: the caller vouches for every pointer.
     let (instance, name, out) = unsafe { (instance(package)?, bytes_argument(name, "name")?, place(out)?) };
     let tensor = instance.tensor(to_text(name, "the argument `name`")?)?;
@@ -130,7 +137,8 @@ pub unsafe fn tl_package_tensor(package: *const tl_package, name: *const c_char,
 
 pub unsafe fn tl_package_share(package: *mut tl_package, name: *const c_char, tensor: *const tl_tensor) -> Result<()> {
     // SAFETY: the caller vouches for every pointer.
-    let (instance, name, tensor) = unsafe { (instance(package)?, bytes_argument(name, "name")?, tensors::retain(tensor)?) };
+    let (instance, name, tensor) =
+        unsafe { (instance(package)?, bytes_argument(name, "name")?, tensors::retain(tensor)?) };
     instance.share(to_text(name, "the argument `name`")?, tensor)
 }
 

@@ -4,7 +4,7 @@ use super::options::Options;
 use super::pool::Pool;
 use super::runner::Runner;
 use super::tensors::CPU;
-use crate::torch::files::boundary::{Failure, check, Result};
+use crate::torch::files::boundary::{Failure, Result, check};
 use crate::torch::files::owned::Tensor;
 use crate::torch::*;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -74,7 +74,11 @@ impl Model {
     /// Makes a new runner use the weights of the first. With `frees_own`, those are all that it needs.
     fn lend_weights(&self, runner: &Runner, frees_own: bool) -> Result<()> {
         let weights = self.weights();
-        let present = self.constants.iter().zip(&*weights).filter_map(|(constant, weight)| Some((constant, weight.tensor.as_ref()?)));
+        let present = self
+            .constants
+            .iter()
+            .zip(&*weights)
+            .filter_map(|(constant, weight)| Some((constant, weight.tensor.as_ref()?)));
         // SAFETY: no other thread has the runner yet, and the tensors come from a runner of the same library.
         unsafe { runner.bind(&present.collect::<Vec<_>>(), frees_own && self.package.has_weights) }
     }
@@ -99,8 +103,13 @@ impl Model {
         self.require_binding()?;
         let found = self.constants.binary_search_by(|constant| constant.name.as_str().cmp(name)).ok();
         found.filter(|index| !self.constants[*index].is_opaque).ok_or_else(|| {
-            let advice = "tl_package_weight_names lists them; Inductor drops unused weights, and compiles the smallest in";
-            Failure::with_help(TL_ERROR_NOT_FOUND, &format!("the model has no weight \"{name}\" that can be replaced"), advice)
+            let advice =
+                "tl_package_weight_names lists them; Inductor drops unused weights, and compiles the smallest in";
+            Failure::with_help(
+                TL_ERROR_NOT_FOUND,
+                &format!("the model has no weight \"{name}\" that can be replaced"),
+                advice,
+            )
         })
     }
 

@@ -16,7 +16,8 @@ pub struct Options<'a> {
 }
 
 impl<'a> Options<'a> {
-    const DEFAULT: Self = Self { model: "model", unpack_folder: None, runners: 1, parallel_instances: 1, device_index: -1 };
+    const DEFAULT: Self =
+        Self { model: "model", unpack_folder: None, runners: 1, parallel_instances: 1, device_index: -1 };
 
     /// # Safety
     ///
@@ -48,7 +49,8 @@ impl<'a> Options<'a> {
         unsafe {
             for (key, value) in entries(dict, "the options")? {
                 let wrong_type = |wanted| Failure::new(TL_ERROR_TYPE, &format!("the option {key} must be {wanted}"));
-                let integer = || if value.tag == TL_VALUE_INT { Ok(value.payload.integer) } else { Err(wrong_type("an int")) };
+                let integer =
+                    || if value.tag == TL_VALUE_INT { Ok(value.payload.integer) } else { Err(wrong_type("an int")) };
                 let text = || bytes_of(value).ok_or_else(|| wrong_type("a string"));
                 match key {
                     "model" => options.model = to_text(text()?, "the model's name")?,
@@ -56,7 +58,13 @@ impl<'a> Options<'a> {
                     "runners" => options.runners = count(integer()?, "runners")?,
                     "parallel_instances" => options.parallel_instances = count(integer()?, "parallel instances")?,
                     "device_index" => options.device_index = device_index(integer()?)?,
-                    _ => return Err(Failure::with_help(TL_ERROR_VALUE, &format!("there is no option \"{key}\""), &format!("use {KEYS}"))),
+                    _ => {
+                        return Err(Failure::with_help(
+                            TL_ERROR_VALUE,
+                            &format!("there is no option \"{key}\""),
+                            &format!("use {KEYS}"),
+                        ));
+                    }
                 }
             }
         }

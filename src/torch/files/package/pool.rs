@@ -91,7 +91,8 @@ impl Pool {
 
 impl State {
     fn choose(&self, binding: Binding, capacity: usize) -> Option<usize> {
-        let find = |test: &dyn Fn(Binding, usize) -> bool| self.runners.iter().position(|(bound, calls)| test(*bound, *calls));
+        let find =
+            |test: &dyn Fn(Binding, usize) -> bool| self.runners.iter().position(|(bound, calls)| test(*bound, *calls));
         let bound_to_it = find(&|bound, calls| bound == binding && calls < capacity);
         if binding != Binding::Common && find(&|bound, _| bound == binding).is_some() {
             return bound_to_it;

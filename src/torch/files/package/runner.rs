@@ -1,6 +1,6 @@
 //! Owners of the loaded library of a package, and of libtorch's runners for it.
 
-use crate::torch::files::boundary::{check, Result, c_string, get};
+use crate::torch::files::boundary::{Result, c_string, check, get};
 use crate::torch::files::owned::{Tensor, Value, string_from};
 use crate::torch::*;
 use std::any::Any;
@@ -54,6 +54,17 @@ impl Library {
         // SAFETY: the library is loaded, and the caller vouches for the rest.
         unsafe { get(|out| tl_private_library_turn_on_checks(self.0, out)) }.map(drop)
     }
+
+    /// Keeps the library's thread-local variables from holding it in memory, where that is possible.
+    ///
+    /// # Safety
+    ///
+    /// No other library may ever have its path, and no other thread may be redirecting a library.
+    #[cfg(unix)]
+    pub unsafe fn allow_unloading(&self) -> Result<()> {
+        // SAFETY: the library is loaded, and the caller vouches for the rest.
+        unsafe { get(|out| tl_private_library_allow_unloading(self.0, out)) }.map(drop)
+    }
 }
 
 impl Drop for Library {
@@ -90,7 +101,8 @@ impl Runner {
         let max_count = kernels.max_threads.unwrap_or(u32::MAX);
         let threads = tl_private_threads { max_count, may_use_fewer: kernels.may_use_fewer_threads };
         // SAFETY: the caller vouches for the tensors, and the call returns a value of our own.
-        unsafe { get(|out| tl_private_runner_run(self.handle, device, threads, inputs.as_ptr(), inputs.len(), out)) }.map(Value)
+        unsafe { get(|out| tl_private_runner_run(self.handle, device, threads, inputs.as_ptr(), inputs.len(), out)) }
+            .map(Value)
     }
 
     pub fn call_spec(&self) -> Result<Vec<u8>> {
@@ -125,7 +137,9 @@ impl Runner {
         let (_names, pointers) = c_strings(&mut tensors.iter().map(|(constant, _)| constant.internal_name.as_str()))?;
         let handles: Vec<_> = tensors.iter().map(|(_, tensor)| tensor.as_ptr()).collect();
         // SAFETY: both arrays have an element for each tensor, and the caller vouches for the rest.
-        unsafe { check(tl_private_runner_bind(self.handle, pointers.as_ptr(), handles.as_ptr(), handles.len(), frees_own)) }
+        unsafe {
+            check(tl_private_runner_bind(self.handle, pointers.as_ptr(), handles.as_ptr(), handles.len(), frees_own))
+        }
     }
 }
 

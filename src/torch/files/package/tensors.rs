@@ -1,6 +1,6 @@
 //! The few operations on tensors that a package needs.
 
-use crate::torch::files::boundary::{Failure, check, Result, get};
+use crate::torch::files::boundary::{Failure, Result, check, get};
 use crate::torch::files::owned::{Tensor, string_from};
 use crate::torch::*;
 use std::any::Any;
@@ -49,7 +49,10 @@ impl Tensor {
             return Err(Failure::new(TL_ERROR_VALUE, "a tensor has changed its rank"));
         }
         // SAFETY: there is a stride for each dimension, and the call returns a reference of our own.
-        unsafe { get(|out| tl_private_tensor_restride(self.as_ptr(), strides.as_ptr(), device, out)).map(|copy| Self::adopt(copy)) }
+        unsafe {
+            get(|out| tl_private_tensor_restride(self.as_ptr(), strides.as_ptr(), device, out))
+                .map(|copy| Self::adopt(copy))
+        }
     }
 
     pub fn assign(&self, source: &Self) -> Result<()> {
@@ -67,6 +70,9 @@ impl Tensor {
 
         let context = Box::into_raw(Box::<Owners>::new((self.retained()?, owner)));
         // SAFETY: the context keeps the memory alive, and the call returns a reference of our own.
-        unsafe { get(|out| tl_private_tensor_alias(self.as_ptr(), Some(release), context.cast(), out)).map(|alias| Self::adopt(alias)) }
+        unsafe {
+            get(|out| tl_private_tensor_alias(self.as_ptr(), Some(release), context.cast(), out))
+                .map(|alias| Self::adopt(alias))
+        }
     }
 }

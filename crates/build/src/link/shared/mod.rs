@@ -19,7 +19,8 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use tensorlink_inspect::loader::Rule;
 use tensorlink_inspect::{Format, SharedObject};
-use tensorlink_locate::{Backend, needs, vars};
+use tensorlink_locate::dlopened::MissingFiles;
+use tensorlink_locate::{needs, vars};
 
 /// One shared library of a link.
 #[derive(Debug, Clone)]
@@ -66,7 +67,7 @@ pub(crate) struct Request {
     pub kept: Vec<PathBuf>,
     pub offered: Vec<PathBuf>,
     /// DLLs that the kept DLLs open by name later.
-    pub opened_later: Vec<PathBuf>,
+    pub dlopened: Vec<PathBuf>,
     /// The folders in which to look for what the kept libraries need.
     pub dirs: Vec<PathBuf>,
     /// The preferred anchors, if the program calls only C functions.
@@ -84,14 +85,12 @@ pub(crate) struct SharedPlan {
     pub pins: Vec<Pin>,
     /// Every library that the program loads.
     pub loaded: Vec<SharedObject>,
-    /// Whether the program also needs a GPU driver that this machine lacks.
-    pub lacks_driver: bool,
+    /// Whether the program also needs a library that only the machine which runs it has.
+    pub has_unseen_libraries: bool,
     /// The libraries to open early, each after those that it needs. They have no pin, so a program starts without them.
     pub early: Vec<PathBuf>,
-    /// A message for each backend that will lack a file which is opened later.
-    pub shortages: Vec<(Backend, Error)>,
-    /// The backends for which one of those files is a library. Any other file may also be found through a setting.
-    pub without_library: Vec<Backend>,
+    /// What the libraries will not find when they open it after the start.
+    pub missing_files: MissingFiles,
     /// The DLLs that must be on `PATH`. Of two with one name, the first counts.
     dlls: Vec<PathBuf>,
     exports: Option<Exports>,
@@ -120,7 +119,7 @@ pub(crate) fn plan(env: &Env, link: &str, request: &Request, warnings: &mut Vec<
         objects.iter().try_for_each(|dll| dlls::import_library(dll.path()).map(|library| env.watch_file(library)))?;
         let own = chain.graph.loaded.iter().filter(|library| library.rule != Rule::DefaultDir);
         let own = own.map(|library| &library.object).chain(&chain.opened).map(|dll| dll.path().to_owned());
-        dlls.extend(own.chain(request.opened_later.iter().cloned()));
+        dlls.extend(own.chain(request.dlopened.iter().cloned()));
     } else if mode != RuntimePath::System {
         objects.extend(chain.extra);
     }
@@ -149,17 +148,13 @@ pub(crate) fn plan(env: &Env, link: &str, request: &Request, warnings: &mut Vec<
     };
     let pins = objects.into_iter().map(pin).collect::<Result<_>>()?;
     let loaded = chain.graph.loaded.into_iter().map(|library| Rc::unwrap_or_clone(library.object)).collect();
-    let (lacks_driver, shortages) = (!chain.graph.missing.is_empty(), chain.later.shortages());
-    let without_library =
-        chain.later.gaps.iter().filter(|gap| gap.is_missing_library()).map(|gap| gap.backend).collect();
     Ok(SharedPlan {
         format: target.format,
         pins,
         loaded,
-        lacks_driver,
+        has_unseen_libraries: !chain.graph.missing.is_empty(),
         early,
-        shortages,
-        without_library,
+        missing_files: chain.dlopened.missing_files(),
         dlls,
         exports: request.exports.clone(),
     })

@@ -1,11 +1,11 @@
 //! Follows the calls that kernels make through the dispatcher.
 
-use super::catalog::Operator;
 use super::kernels::{self, Kernel, Table, mangled};
 use crate::Result;
 use crate::link::Code;
 use crate::torch::groups;
 use std::collections::BTreeMap;
+use tensorlink_locate::torch::Operator;
 
 /// The operators that each group's own code calls in any program.
 const IMPLIED: [(&str, &str); 3] = [

@@ -2,11 +2,11 @@
 //!
 //! Besides its initializer, such a member defines a public function for each kernel, such as `at::cpu::mm`.
 
-use super::catalog::Operator;
 use crate::link::Code;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 use tensorlink_inspect::archive::Definition;
+use tensorlink_locate::torch::Operator;
 
 /// What the mangled name of every call through the dispatcher starts with.
 const DISPATCHER: &str = "_ZN2at4_ops";
@@ -54,7 +54,7 @@ impl<'a> Table<'a> {
     /// Returns the kernel of an operator, given the `parameters` that [`parameters`] found for it.
     pub fn kernel(&self, operator: &Operator, parameters: &str) -> Option<Kernel<'a>> {
         // Only these forms of a function have the arguments in the order of the schema.
-        let endings = if operator.is_out { ["_symint_outf", "_outf"] } else { ["_symint", ""] };
+        let endings = if operator.is_out() { ["_symint_outf", "_outf"] } else { ["_symint", ""] };
         endings.into_iter().find_map(|ending| {
             let name = format!("{}{}E{parameters}", self.scope, mangled(&format!("{}{ending}", operator.base())));
             let at = self.functions.binary_search_by_key(&name.as_bytes(), |function| function.name).ok()?;

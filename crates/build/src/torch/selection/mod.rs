@@ -4,7 +4,6 @@
 //! chosen kernels instead. The linker then drops the other kernels, because nothing refers to them.
 
 mod calls;
-mod catalog;
 mod kernels;
 mod list;
 mod names;
@@ -15,7 +14,6 @@ use super::{Install, groups};
 use crate::link::{Code, Fate};
 use crate::{Env, Error, Link, LinkPlan, Registrar, Result, Shim, files};
 use kernels::Table;
-use std::path::Path;
 use tensorlink_locate::vars;
 
 /// Registrars that a program with a list does without, unless it lists one of their operators or keeps all groups. Each
@@ -41,7 +39,7 @@ const OPTIONAL: [&str; 14] = [
 
 /// What a link with a list depends on.
 pub(super) struct Request<'a> {
-    pub list: OperatorList,
+    pub list: &'a OperatorList,
     pub groups: &'a [&'static str],
     pub install: &'a Install,
     /// Returns the crate's own code that calls libtorch, if it is known.
@@ -60,8 +58,7 @@ impl Request<'_> {
     pub fn plan(&self, env: &Env, link: &Link) -> Result<(LinkPlan, Vec<String>)> {
         let mut chosen = Chosen::default();
         let mut plan = link.plan_with(env, Some(&mut |code| self.choose(env, code, &mut chosen)))?;
-        plan.replacement =
-            Some(self.install.shim("torch_kernels", Path::new("")).self_contained().generated(chosen.source));
+        plan.replacement = Some(self.install.generated_shim("torch_kernels").self_contained().generated(chosen.source));
         Ok((plan, chosen.operators))
     }
 
@@ -70,7 +67,7 @@ impl Request<'_> {
         check_sections(&tables, &registrars, self.install)?;
         let is_table = |registrar| tables.iter().any(|table| table.registrar == registrar);
         let by_hand: Vec<_> = (0..registrars.len()).filter(|registrar| !is_table(*registrar)).collect();
-        let catalog = catalog::read(&self.install.include_dir)?;
+        let catalog = tensorlink_locate::torch::operators(&self.install.include_dir)?;
         let listed = names::resolve(&self.list.operators, &catalog, code, &by_hand)
             .map_err(|error| error.via(env.describe(vars::STATIC_OPS)))?;
 
@@ -104,10 +101,10 @@ impl Request<'_> {
     /// Decides on a registrar that PyTorch did not generate. `is_named` says whether it has a listed operator.
     fn fate(&self, registrar: &Registrar, is_named: bool) -> Fate {
         let Registrar { name, group, source, .. } = registrar;
-        let fits = |part: &&str| {
+        let matches = |part: &&str| {
             name.starts_with(part) || (part.contains('/') && source.as_ref().is_some_and(|path| path.contains(part)))
         };
-        let is_optional = *group != "all" && !is_named && !groups::is_all(self.groups) && OPTIONAL.iter().any(fits);
+        let is_optional = *group != "all" && !is_named && !groups::is_all(self.groups) && OPTIONAL.iter().any(matches);
         // A TorchScript file marks its parameters as needing gradients, which this member makes possible.
         let is_for_jit = name.starts_with("variable.") && self.groups.contains(&"jit");
         // TorchScript's own operators are of no use without the rest of it.

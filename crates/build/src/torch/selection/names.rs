@@ -1,9 +1,9 @@
 //! Finds what each name of a list stands for.
 
-use super::catalog::Operator;
 use crate::link::Code;
 use crate::{Error, Result};
 use std::collections::{BTreeMap, BTreeSet};
+use tensorlink_locate::torch::Operator;
 
 /// A name in any other namespace is taken to be the program's own, unless it is one of these namespaces' with one slip.
 const SPACES: [&str; 3] = ["aten", "prim", "quantized"];

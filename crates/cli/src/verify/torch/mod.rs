@@ -83,7 +83,7 @@ pub fn read(program: &mut Program, findings: &mut Vec<Finding>) -> Result<Option
         is_static: main.is_none() && !survey.static_hosts.is_empty(),
         built_against: headers.zip(built).map(|((dir, _), version)| (dir, version.to_string())),
         record: survey.record.clone(),
-        operator_count: survey.static_hosts.iter().find_map(|host| Record::operator_count(host)),
+        operator_count: survey.static_hosts.iter().find_map(|host| Record::of(host)?.operator_count),
         backends: backends(program.format())
             .iter()
             .map(|(backend, parts)| survey.backend(*backend, parts))

@@ -23,9 +23,17 @@ enum Step {
 pub enum Variable {
     /// A named size such as `s31`, by its index among the symbols.
     Symbol(usize),
-    Size { input: usize, dimension: usize },
-    Stride { input: usize, dimension: usize },
-    Offset { input: usize },
+    Size {
+        input: usize,
+        dimension: usize,
+    },
+    Stride {
+        input: usize,
+        dimension: usize,
+    },
+    Offset {
+        input: usize,
+    },
 }
 
 /// The values of the variables in one call.

@@ -121,7 +121,8 @@ impl Inputs {
                 let found = || format!("size {size} in dimension {index}");
                 if !dimension.range.contains(size) {
                     let error = self.mismatch(position, found(), dimension.range.to_string());
-                    let is_narrowed = is_compiled && size > 0 && (self.exported.is_some() || !dimension.range.is_exact());
+                    let is_narrowed =
+                        is_compiled && size > 0 && (self.exported.is_some() || !dimension.range.is_exact());
                     return Err(if is_narrowed { self.with_compiled_range(error) } else { error });
                 }
                 match dimension.size.as_ref().map(|formula| formula.evaluate(scope)) {
@@ -137,7 +138,11 @@ impl Inputs {
     }
 
     /// `layouts` has each signature with the values of its symbols. The last that knows a stride decides it.
-    fn check_strides(&self, layouts: &[(&Signature, Vec<Option<i64>>)], arguments: &[Argument]) -> Result<Vec<Restride>> {
+    fn check_strides(
+        &self,
+        layouts: &[(&Signature, Vec<Option<i64>>)],
+        arguments: &[Argument],
+    ) -> Result<Vec<Restride>> {
         let mut restrides = Vec::new();
         for (input, given) in arguments.iter().enumerate() {
             let known = |dimension: usize| {
@@ -173,7 +178,9 @@ impl Inputs {
             let note = "the exported program allows this size, but Inductor compiled the code only for that range";
             return error.note(note).help("export the model again, with an example input of about this size");
         }
-        error.note("that is the compiled range, which may be narrower than the one that was exported").help(super::EXPORT)
+        error
+            .note("that is the compiled range, which may be narrower than the one that was exported")
+            .help(super::EXPORT)
     }
 
     fn broken_guard(&self, guard: &Expression, text: &str, arguments: &[Argument]) -> Error {

@@ -19,7 +19,8 @@ pub fn read(wrapper: &Wrapper) -> (Option<Signature>, Option<Gap>) {
     reader.read_symbols(definitions);
     let uses = reader.read_assertions(calls);
     let lacks_formula = |input: &Input| input.dimensions.iter().any(|it| it.size.is_none() && !it.range.is_exact());
-    let unrelated = reader.signature.inputs.iter().zip(uses).position(|(input, is_used)| is_used && lacks_formula(input));
+    let unrelated =
+        reader.signature.inputs.iter().zip(uses).position(|(input, is_used)| is_used && lacks_formula(input));
     (Some(reader.signature), unrelated.map(Gap::Sizes))
 }
 
@@ -138,7 +139,8 @@ impl<'a> Reader<'a> {
     }
 
     fn formula(&self, text: &str) -> Option<Expression> {
-        let resolve = |name: &str| self.variable(name).map(Expression::variable).or_else(|| self.signature.symbol(name));
+        let resolve =
+            |name: &str| self.variable(name).map(Expression::variable).or_else(|| self.signature.symbol(name));
         Expression::parse(text, Language::Cpp, &resolve)
     }
 

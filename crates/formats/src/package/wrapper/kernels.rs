@@ -29,7 +29,7 @@ impl Kernels {
             max_threads,
             may_use_fewer_threads: !is_unread && !has(source, "micro_gemm"),
             may_be_parallel: is_unread || any_has(&["omp "]),
-            may_throw: is_unread || any_has(&["CHECK", "throw", "assert"]),
+            may_throw: is_unread || any_has(&["CHECK", "throw ", "assert"]),
             may_divide_integers: (has_division_flag && source.is_empty())
                 || (has(source, "integer_div_error") && any_has(&["_integral(", " mod("])),
         }

@@ -61,7 +61,8 @@ impl Instance {
             }
             let refusal = |cause| Failure::new(TL_ERROR_VALUE, &format!("{}{cause}", expected.title(index)));
             // SAFETY: the caller vouches for the input.
-            let Layout { sizes, strides, raw } = unsafe { Layout::of(*input) }.map_err(|error| refusal(format!(": {error}")))?;
+            let Layout { sizes, strides, raw } =
+                unsafe { Layout::of(*input) }.map_err(|error| refusal(format!(": {error}")))?;
             // A model for a GPU may take some inputs on the CPU, and an old package does not say which.
             let may_be_on_cpu = expected.is_on_cpu(index).is_none() && expected.is_unknown() && is_on(raw.device, CPU);
             if !is_on(raw.device, device_of(index)) && !may_be_on_cpu {
@@ -103,7 +104,8 @@ impl Instance {
 
     fn require_weights(&self, buffers: &Buffers) -> Result<()> {
         let weights = self.model.weights();
-        let is_unset = |(index, constant): &(usize, &Constant)| buffers.current(*index, constant, &weights[*index]).is_none();
+        let is_unset =
+            |(index, constant): &(usize, &Constant)| buffers.current(*index, constant, &weights[*index]).is_none();
         self.model.constants.iter().enumerate().find(is_unset).map_or(Ok(()), |(_, constant)| Err(not_set(constant)))
     }
 
@@ -123,7 +125,8 @@ impl Instance {
 /// Gives the errors that an input causes in the compiled code their kind. The others stay as they are.
 fn explain(error: Failure) -> Failure {
     let message = error.message();
-    let refused = |kind, reason: &str| Failure::new(kind, &format!("the model refused a value in its inputs: {reason}"));
+    let refused =
+        |kind, reason: &str| Failure::new(kind, &format!("the model refused a value in its inputs: {reason}"));
     if error.kind() == TL_ERROR_INDEX {
         refused(if message.contains("index") { TL_ERROR_INDEX } else { TL_ERROR_VALUE }, &message)
     } else if message.contains("ZeroDivisionError") {

@@ -202,5 +202,9 @@ fn check_layout(constant: &Constant, tensor: &Tensor, device: tl_device) -> Resu
     } else {
         return Ok(());
     };
-    Err(Failure::with_help(TL_ERROR_VALUE, &format!("the weight \"{}\" {difference}", constant.name), "copy it with tl_package_set_weights"))
+    Err(Failure::with_help(
+        TL_ERROR_VALUE,
+        &format!("the weight \"{}\" {difference}", constant.name),
+        "copy it with tl_package_set_weights",
+    ))
 }

@@ -4,8 +4,8 @@ use super::{Load, Loaded};
 use crate::text::copy_text;
 use crate::torch::files::boundary::{Failure, Result, c_string, get};
 use crate::torch::files::package::folder::{self, Unpacked};
-use crate::torch::files::package::runner::{Library, Runner, c_path};
 use crate::torch::files::package::host;
+use crate::torch::files::package::runner::{Library, Runner, c_path};
 use crate::torch::*;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -49,6 +49,10 @@ pub fn load(load: &mut Load, archive: Option<&Archive>) -> Result<Option<Loaded>
     // Every import is bound now, so that a missing function is not found in the middle of a request.
     let library = Library::open(&path, false).map_err(|error| unloadable(&error.message(), unpacked.is_some()))?;
     load.make_safe(library.as_ref(), &files, &package, device)?;
+    if let Some(library) = library.as_ref().filter(|_| unpacked.is_some()) {
+        // SAFETY: each unpacked copy has a random path, and loads take turns.
+        unsafe { library.allow_unloading() }?;
+    }
     // The package's dependencies must outlive it: an OpenMP runtime that is unloaded takes the code of its threads along.
     for name in files.library.iter().flat_map(|contents| &contents.needed) {
         std::mem::forget(Library::open(name.as_ref(), true));
@@ -101,7 +105,11 @@ fn check_unzipped(library: &Path, files: &Files, package: &Package) -> Result<()
         // Before PyTorch 2.8, a model for the CPU keeps its buffers in the library's own memory.
         if package.has_state == Some(true) && !package.can_bind_constants {
             let cause = "this process has loaded that folder before, and both loads would change the same buffers";
-            return Err(Failure::with_help(TL_ERROR_UNSUPPORTED, cause, "load the .pt2 file, or compile it with PyTorch 2.8 or later"));
+            return Err(Failure::with_help(
+                TL_ERROR_UNSUPPORTED,
+                cause,
+                "load the .pt2 file, or compile it with PyTorch 2.8 or later",
+            ));
         }
     }
     match earlier {
@@ -122,10 +130,18 @@ fn unloadable(reason: &str, is_unpacked: bool) -> Failure {
     }
     if reason.contains("failed to map segment") {
         let advice = if is_unpacked { folder::ADVICE } else { "move the package to another folder" };
-        return Failure::with_help(TL_ERROR_FILE, &format!("{reason}\n  note:    no code can run from a folder that is mounted noexec"), advice);
+        return Failure::with_help(
+            TL_ERROR_FILE,
+            &format!("{reason}\n  note:    no code can run from a folder that is mounted noexec"),
+            advice,
+        );
     }
     if reason.contains("executable stack") {
-        return Failure::with_help(TL_ERROR_FILE, reason, "load the .pt2 file, whose unpacked copy does not ask for that");
+        return Failure::with_help(
+            TL_ERROR_FILE,
+            reason,
+            "load the .pt2 file, whose unpacked copy does not ask for that",
+        );
     }
     Failure::with_help(TL_ERROR_FILE, reason, "install what it lacks, or compile it on a system like this one")
 }

@@ -7,7 +7,7 @@ mod through_libtorch;
 use super::model::Model;
 use super::options::Options;
 use super::runner::{Library, Runner};
-use crate::torch::files::boundary::{Failure, check, Result, c_string};
+use crate::torch::files::boundary::{Failure, Result, c_string, check};
 use crate::torch::*;
 use std::ffi::CString;
 use std::path::Path;
@@ -85,13 +85,21 @@ impl Load<'_> {
                 return Err(Failure::with_help(TL_ERROR_VALUE, cause, advice));
             }
             Some(false) => {}
-            None => self.warnings.push(format!("may change its buffers, which its runners share\n  help:    if so, {advice}")),
+            None => self
+                .warnings
+                .push(format!("may change its buffers, which its runners share\n  help:    if so, {advice}")),
         }
         Ok(())
     }
 
     /// Redirects the imports of the package's library, and notes which bad inputs can still do harm.
-    fn make_safe(&mut self, library: Option<&Library>, files: &Files, package: &Package, device: tl_device) -> Result<()> {
+    fn make_safe(
+        &mut self,
+        library: Option<&Library>,
+        files: &Files,
+        package: &Package,
+        device: tl_device,
+    ) -> Result<()> {
         let mut catches_checks = false;
         if let Some((library, contents)) = library.zip(files.library.as_ref()) {
             // SAFETY: loads take turns, and only the OpenMP of g++ is guarded.
@@ -100,12 +108,14 @@ impl Load<'_> {
                     library.turn_on_checks()?;
                 }
                 let is_guarded = contents.has_only_known_openmp() && library.guard()?;
-                catches_checks = is_guarded && contents.imports("aoti_torch_check") && contents.imports("aoti_torch_get_data_ptr");
+                catches_checks =
+                    is_guarded && contents.imports("aoti_torch_check") && contents.imports("aoti_torch_get_data_ptr");
             }
         }
 
         self.warnings.extend(package.gap.as_ref().map(Gap::to_string));
-        let may_be_parallel = files.library.as_ref().map_or(package.kernels.may_be_parallel, |contents| contents.uses_openmp());
+        let may_be_parallel =
+            files.library.as_ref().map_or(package.kernels.may_be_parallel, |contents| contents.uses_openmp());
         let (harm, advice) = match device.kind {
             TL_DEVICE_CPU if may_be_parallel && package.kernels.may_throw && !catches_checks => (
                 "may check indices in parallel loops, where a bad one ends the process",

@@ -4,8 +4,8 @@
 use super::{Load, Loaded};
 use crate::torch::files::boundary::{Failure, Result, c_string, get, to_path};
 use crate::torch::files::owned::string_from;
-use crate::torch::files::package::runner::{Library, Runner, c_path, split_at_nuls};
 use crate::torch::files::package::host;
+use crate::torch::files::package::runner::{Library, Runner, c_path, split_at_nuls};
 use crate::torch::*;
 use std::sync::Arc;
 use tensorlink_formats::package::{Files, Package};
@@ -32,7 +32,9 @@ pub fn load(load: &mut Load, is_zipped: bool) -> Result<Loaded> {
     let now = loaded_libraries()?;
     let earlier = split_at_nuls(&earlier);
     let is_its_own = |path: &&[u8]| !earlier.contains(path) && String::from_utf8_lossy(path).contains("aotinductor");
-    let not_found = || Failure::with_help(TL_ERROR_FILE, "the library that libtorch loaded for it cannot be found", "compile it again");
+    let not_found = || {
+        Failure::with_help(TL_ERROR_FILE, "the library that libtorch loaded for it cannot be found", "compile it again")
+    };
     let path = to_path(split_at_nuls(&now).into_iter().find(is_its_own).ok_or_else(not_found)?)?;
 
     let files = Files::read(path)?;

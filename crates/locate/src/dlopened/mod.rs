@@ -3,10 +3,13 @@
 //! The build, the run-time loader, `verify` and `bundle` all get them from [`follow`].
 
 mod finder;
+mod missing;
 mod table;
 
+pub use missing::MissingFiles;
+
 use crate::files::{self, stem, stem_of};
-use crate::{Backend, Error, cuda};
+use crate::{Backend, cuda};
 use finder::Finder;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -18,7 +21,7 @@ use tensorlink_inspect::loader::{Graph, Loader, Rule};
 /// What a program opens after its start.
 #[derive(Debug, Default)]
 #[non_exhaustive]
-pub struct Later {
+pub struct Dlopened {
     /// The files that the program would not get, or would get from the wrong place.
     pub gaps: Vec<Gap>,
     /// The files and folders other than libraries that are read, each with its path from the folder of the libraries.
@@ -64,43 +67,15 @@ impl Gap {
     }
 }
 
-impl Later {
-    /// Returns one message for each backend that lacks a needed file, with that backend.
-    pub fn shortages(&self) -> Vec<(Backend, Error)> {
-        let of = |backend: &Backend| {
-            let is_lacking = |gap: &&Gap| gap.backend == *backend && gap.is_needed && gap.instead.is_none();
-            let gaps: Vec<_> = self.gaps.iter().filter(is_lacking).collect();
-            let names: Vec<_> = gaps.iter().map(|gap| gap.name.as_str()).collect();
-            let mut openers: Vec<_> = gaps.iter().map(|gap| format!("by {}", gap.opener.display())).collect();
-            openers.dedup();
-            let own = gaps.iter().find_map(|gap| gap.own.as_ref());
-            let help = match (own, cuda::pip_packages(&names, None)) {
-                (Some(_), _) => "bundle the program, or put the folder of that copy on LD_LIBRARY_PATH".to_owned(),
-                (None, _) if stem(files::name(&gaps.first()?.opener)).starts_with("tensorflow") => {
-                    "to use a GPU, run `python3 -m pip install 'tensorflow[and-cuda]'`".to_owned()
-                }
-                (None, Some(packages)) => {
-                    format!("install what is missing, as `python3 -m pip install {packages}` does")
-                }
-                (None, None) => "install the package that holds what is missing".to_owned(),
-            };
-            let cause = format!("{backend} will fail when it first opens {}", names.join(", "));
-            let error = Error::new(cause).with_each("opened", openers.into_iter().take(3));
-            Some((*backend, error.with_each("unseen", own.map(|own| own.path().display())).help(help)))
-        };
-        Backend::ALL.iter().filter_map(of).collect()
-    }
-}
-
 /// Adds to `graph` the libraries that are opened later, as the loader would find them.
 /// `dirs` are the install's folders, in which its own copy of each library is sought.
-pub fn follow(loader: &mut Loader, graph: &mut Graph, dirs: &[PathBuf]) -> Later {
+pub fn follow(loader: &mut Loader, graph: &mut Graph, dirs: &[PathBuf]) -> Dlopened {
     let start = graph.clone();
-    let (visited, later) = Default::default();
-    let mut walk = Walk { finder: Finder::new(loader, dirs), whole: graph, visited, later };
+    let finder = Finder::new(loader, dirs);
+    let mut walk = Walk { finder, whole: graph, visited: HashSet::new(), dlopened: Dlopened::default() };
     walk.find_shadowed(&start, 0, &Gap::of(Backend::Cuda, Path::new("")));
     walk.visit_from(&start, 0);
-    walk.later
+    walk.dlopened
 }
 
 /// A walk through all that may be opened. A program opens libraries in no fixed order, so each is tried in a graph that
@@ -109,7 +84,7 @@ struct Walk<'a> {
     finder: Finder<'a>,
     whole: &'a mut Graph,
     visited: HashSet<PathBuf>,
-    later: Later,
+    dlopened: Dlopened,
 }
 
 impl Walk<'_> {
@@ -154,7 +129,7 @@ impl Walk<'_> {
             let places = [data.path].into_iter().chain(data.fallbacks.iter().copied());
             let place = |path: &str| if path.starts_with('/') { root.join(path) } else { home.join(path) };
             match places.map(place).find(|path| path.exists()) {
-                Some(path) => self.later.data.push((data.path, path)),
+                Some(path) => self.dlopened.data.push((data.path, path)),
                 None if data.witness.is_some_and(is_named) => {
                     self.note(Gap {
                         name: data.path.trim_start_matches("../").to_owned(),
@@ -212,10 +187,10 @@ impl Walk<'_> {
     }
 
     fn note(&mut self, gap: Gap) {
-        match self.later.gaps.iter_mut().find(|known| known.name == gap.name) {
+        match self.dlopened.gaps.iter_mut().find(|known| known.name == gap.name) {
             Some(known) if gap.is_needed && !known.is_needed => *known = gap,
             Some(_) => {}
-            None => self.later.gaps.push(gap),
+            None => self.dlopened.gaps.push(gap),
         }
     }
 }

@@ -8,7 +8,7 @@ use crate::finding::Finding;
 use crate::framework::Framework;
 use std::path::PathBuf;
 use tensorlink_inspect::loader::Graph;
-use tensorlink_locate::later::{self, Gap, Later};
+use tensorlink_locate::dlopened::{self, Dlopened, Gap};
 use tensorlink_locate::{files::name, tensorflow, torch};
 
 /// The codes of this module's findings.
@@ -27,7 +27,7 @@ pub fn install_dirs(linked: &[Linked]) -> Vec<PathBuf> {
 }
 
 /// Returns all that the program loads by the end of its run, and what it then lacks.
-pub fn follow(program: &mut Program, linked: &[Linked]) -> (Graph, Later) {
+pub fn follow(program: &mut Program, linked: &[Linked]) -> (Graph, Dlopened) {
     let mut graph = program.graph.clone();
     // The shim opens these at the start, as `csrc/torch/start.cpp` does.
     for (record, lib_dir) in linked.iter().filter_map(|one| Some((one.record.as_ref()?, folder(one.path.as_ref()?)))) {
@@ -42,18 +42,20 @@ pub fn follow(program: &mut Program, linked: &[Linked]) -> (Graph, Later) {
             }
         }
     }
-    let later = later::follow(&mut program.loader, &mut graph, &install_dirs(linked));
-    (graph, later)
+    let dlopened = dlopened::follow(&mut program.loader, &mut graph, &install_dirs(linked));
+    (graph, dlopened)
 }
 
 /// Returns a finding for each backend that will lack a file, and for each library that another copy shadows.
 /// The lack of a library is an error if the backend is required.
-pub fn findings(later: &Later, required: &[Requirement]) -> Vec<Finding> {
-    let lacks = later.shortages().into_iter().map(|(backend, error)| Finding {
-        is_error: required.iter().any(|wish| later.gaps.iter().any(|gap| gap.backend == backend && fails(wish, gap))),
+pub fn findings(dlopened: &Dlopened, required: &[Requirement]) -> Vec<Finding> {
+    let lacks = dlopened.missing_files().errors.into_iter().map(|(backend, error)| Finding {
+        is_error: required
+            .iter()
+            .any(|wish| dlopened.gaps.iter().any(|gap| gap.backend == backend && fails(wish, gap))),
         ..Finding::error(CODES[0], error)
     });
-    let shadowed = later.gaps.iter().filter_map(|gap| {
+    let shadowed = dlopened.gaps.iter().filter_map(|gap| {
         let error = Error::new(format_args!("another {} takes the place of the install's own", gap.name))
             .with("loads", gap.instead.as_ref()?.display())
             .with("shadowed", gap.own.as_ref()?.path().display())
@@ -74,10 +76,10 @@ fn fails(wish: &Requirement, gap: &Gap) -> bool {
 
 /// Drops the gaps of a TensorFlow that has no CUDA library at all, unless CUDA is required of it. The usual wheel is such
 /// a one, and serves well on the CPU.
-pub fn forgive_plain_tensorflow(later: &mut Later, required: &[Requirement]) {
+pub fn forgive_plain_tensorflow(dlopened: &mut Dlopened, required: &[Requirement]) {
     let is_own = |gap: &Gap| name(&gap.opener).starts_with("libtensorflow");
-    let runtime = later.gaps.iter().find(|gap| is_own(gap) && gap.name == "libcudart.so");
+    let runtime = dlopened.gaps.iter().find(|gap| is_own(gap) && gap.name == "libcudart.so");
     if runtime.is_some_and(|gap| !required.iter().any(|wish| fails(wish, gap))) {
-        later.gaps.retain(|gap| !is_own(gap));
+        dlopened.gaps.retain(|gap| !is_own(gap));
     }
 }

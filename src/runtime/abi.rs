@@ -10,7 +10,7 @@ use tensorlink_locate::torch::{Libraries, cuda_kernels, library_dirs, library_na
 use tensorlink_locate::{Backend, Env, Error, Result, Version};
 
 /// What a shim needs of a libtorch.
-pub struct Fit<'a> {
+pub struct ShimAbi<'a> {
     /// The release whose headers the shim was compiled with.
     pub version: Version,
     pub cxx11_abi: bool,
@@ -45,7 +45,7 @@ impl Loadable for Libraries {
     }
 }
 
-impl Fit<'_> {
+impl ShimAbi<'_> {
     /// Checks the release and the string ABI. With `graph`, which is all that would be loaded, it checks every symbol.
     pub fn check(&self, libraries: &Libraries, graph: Option<&Graph>) -> Result<()> {
         let ((major, minor), built) = (self.version.series(), self.version);

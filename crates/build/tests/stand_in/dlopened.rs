@@ -18,7 +18,7 @@ fn program(tree: &Tree, vars: &[(&str, &str)], linker: &str) -> PathBuf {
     assert_eq!(recipe.warnings, [""; 0]);
     tree.write("out/demo-anchors.rs", "include!(\"torch-anchors.rs\");");
     // This stands in for the shim, which opens these at the start.
-    let record = recipe.record();
+    let record = recipe.record().to_string();
     let opens: Vec<_> = record
         .lines()
         .filter_map(|line| Some(tree.text("site/torch/lib") + "/" + line.strip_prefix("opens ")? + "\0"))
@@ -73,7 +73,14 @@ fn a_build_warns_of_what_is_missing_and_still_starts() {
     let warnings = recipe(&tree, &[]).0.unwrap().warnings.concat();
     assert!(warnings.contains("CUDA will fail when it first opens libcusolver.so.11"), "{warnings}");
     assert_eq!(recipe(&tree, &[("TENSORLINK_BACKENDS", "cpu")]).0.unwrap().warnings, [""; 0]);
-    assert!(recipe(&tree, &[]).0.unwrap().record().contains("\nlacks CUDA will fail when it first opens libcusolver"));
+    assert!(
+        recipe(&tree, &[])
+            .0
+            .unwrap()
+            .record()
+            .to_string()
+            .contains("\nlacks CUDA will fail when it first opens libcusolver")
+    );
     assert_error(recipe(&tree, &[("TENSORLINK_REQUIRE", "cuda")]).0, &["libcusolver.so.11", "TENSORLINK_REQUIRE=cuda"]);
     recipe(&tree, &[("TENSORLINK_REQUIRE", "cpu")]).0.unwrap();
 }
@@ -104,7 +111,7 @@ fn the_other_modes_pin_no_more_than_before_and_record_what_to_open() {
     tree.cuda_wheel("site", |_| "site".into());
     let recipe = recipe(&tree, &[("TENSORLINK_RUNTIME_PATH", "origin:torch/lib")]).0.unwrap();
     assert!(recipe.plan.pins().iter().all(|pin| pin.path().starts_with(tree.path("site/torch"))));
-    let record = recipe.record();
+    let record = recipe.record().to_string();
     let lines = [
         "tensorlink-record 1\nversion 2.15.0\nvariant cu128\ninstalled cpu,cuda\nlinked cpu,cuda\n",
         "opens ../../nvidia/cuda_nvrtc/lib/libnvrtc-builtins.so.12.8\n",

@@ -29,7 +29,7 @@ fn plain(packages: &Path) -> String {
 }
 
 /// Returns the names of the libraries that `verify` says a program opens later, other than those that need the driver.
-fn opened_later(program: &Path) -> Vec<String> {
+fn dlopened(program: &Path) -> Vec<String> {
     let said = process::stdout(&mut tensorlink(&["verify", text(program), "--require=cuda", "--json"])).unwrap();
     let report: serde_json::Value = serde_json::from_str(&said).unwrap();
     let paths =
@@ -47,7 +47,7 @@ fn bundle_opens_everything(install: &Path, feature: &str, setting: &str, work: &
     reset_dir(&dir).unwrap();
     process::stdout(Command::new("cp").arg("-al").arg(install).arg(dir.join("install"))).unwrap();
     let program = opens(&Project::new(&dir.join("install")).set(setting, dir.join("install")), feature, &dir);
-    let names = opened_later(&program);
+    let names = dlopened(&program);
     assert!(names.len() > 12, "{names:?}");
     assert_says(steps(&program, work), 0, &[]);
     assert_says(tensorlink(&["bundle", text(&program), "--out", text(&dir.join("dist"))]), 0, &[]);
