@@ -119,8 +119,25 @@ isolate() {
 
 # Deletes the installs that only ci/full uses, but for the static build, which takes long to make.
 drop_extra_installs() {
-  rm -rf "$oldest_rust" "$cache/target/oldest" "$cache"/fetched/v1/{torch-2.{0.1,5.1,10.0,11.0}+*,tensorflow-*-conda} \
-    "$cache"/fetched/tensorflow-and-cuda "$cache"/platforms/{torch-*-manylinux*,torch-*-macosx*,tensorflow-*,ziglang-*,ld64,sccache,glibc-*,windows-rust-*}
+  local of_the_gate install
+  rm -rf "$oldest_rust" "$cache"/{target/oldest,fuzz,models,fetched/tensorflow-and-cuda} \
+    "$cache"/platforms/{torch-*-manylinux*,torch-*-macosx*,tensorflow-*,ziglang-*,ld64,sccache,glibc-*,windows-rust-*}
+  of_the_gate=$(link_tests provide pinned && link_tests provide conda && link_tests provide tensorflow) || return 0
+  for install in "$cache"/fetched/v1/*/; do
+    [[ $of_the_gate == *"${install%/}"* ]] || rm -rf "$install"
+  done
+}
+
+# Deletes the builds of this project's own crates. A fresh clone makes them again in any case, and their shims stay cached.
+clean_own_crates() {
+  local packages dir profile
+  mapfile -t packages < <(cargo metadata --no-deps --format-version 1 | jq -r '"--package=" + .packages[].name')
+  ((${#packages[@]})) || return 0
+  for dir in "$cache"/{target,tch,work/slot0/target}; do
+    for profile in dev release cells; do
+      cargo clean --quiet --target-dir "$dir" --config 'profile.cells.inherits="release"' --profile "$profile" "${packages[@]}" || true
+    done
+  done
 }
 
 is_cache_small() {
@@ -132,8 +149,7 @@ prune() {
   if is_cache_small; then return; fi
   drop_extra_installs
   rm -f "$cache"/shims/v1/*.a
-  # A fresh clone builds this project's own crates again in any case, and their shims stay cached.
-  rm -rf "$cache"/{target/debug,tch/*,work/slot0/target/{debug,release}}/{build,deps,.fingerprint}/*tensorlink*
+  clean_own_crates
   rm -rf "$cache"/work/slot[1-9]*
   local dir
   for dir in tch/{release,cells,suites} work/slot0/target/debug work/slot0 tch/debug work target shims tch slice; do

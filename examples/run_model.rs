@@ -1,4 +1,4 @@
-//! `run_model MODEL OUT.npy IN.npy...` runs a TorchScript file or a `.pt2` package on the CPU, and writes its
+//! `run_model MODEL OUT.npy IN.npy...` runs a TorchScript file or an AOTInductor package on the CPU, and writes its
 //! first output. Loading either runs code from the file.
 
 #[path = "common/npy.rs"]

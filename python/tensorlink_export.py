@@ -3,6 +3,8 @@
 Copy this file beside your export script, and call `compile_package`. It needs PyTorch 2.6 or later.
 """
 
+from __future__ import annotations
+
 import json
 import os
 from typing import Any
@@ -95,9 +97,10 @@ def _guards(
         # Before PyTorch 2.9 only the tracer has them. The ranges already hold each bound on a single symbol.
         traced = tensors[0].fake_mode.shape_env.guards if symbols else []
         formulas = [guard.expr for guard in traced if guard.expr.free_symbols <= symbols.keys()]
-        is_bound = [len(it.free_symbols) == 1 and isinstance(it, (sympy.Le, sympy.Lt, sympy.Ge, sympy.Gt)) for it in formulas]
+        inequalities = (sympy.Le, sympy.Lt, sympy.Ge, sympy.Gt)
+        relations = [it for it in formulas if len(it.free_symbols) > 1 or not isinstance(it, inequalities)]
         places = {symbol: sympy.Symbol(f"({place})", integer=True) for symbol, place in symbols.items()}
-        return [PythonPrinter().doprint(it.xreplace(places)) for it, skip in zip(formulas, is_bound) if not skip]
+        return [PythonPrinter().doprint(it.xreplace(places)) for it in relations]
 
     names = exported.module_call_graph[0].signature.forward_arg_names or []
     paths = [path for path, _ in pytree.tree_leaves_with_path(exported.example_inputs)]

@@ -9,7 +9,7 @@ import transformers
 
 # In a project of your own, copy that file beside this one instead.
 sys.path.append(str(Path(__file__).resolve().parents[2] / "python"))
-from tensorlink_export import compile_package  # noqa: E402
+from tensorlink_export import compile_package
 
 NAME = "sentence-transformers/all-MiniLM-L6-v2"
 MAX_TEXTS, MAX_TOKENS = 64, 256

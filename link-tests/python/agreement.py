@@ -41,9 +41,9 @@ def copy(tensor: torch.Tensor) -> torch.Tensor:
     return torch.empty_strided(tensor.size(), tensor.stride(), dtype=tensor.dtype).copy_(tensor)
 
 
-@torch.no_grad()
 def write(folder: Path, name: str, model: Model, is_plain: bool = False) -> None:
     """A plain package cannot refuse all that the exported program does, so it gets only the accepted calls."""
+    torch.set_grad_enabled(False)
     exported = export(model)
     path = folder / f"{name}.pt2"
     # A fixed number of threads makes the loops parallel on any machine.

@@ -81,7 +81,9 @@ class Paired(nn.Module):
 def derived() -> Model:
     """No input has the size from which both are derived."""
     count = Dim("count", min=2, max=256)
-    calls = [(randn(pairs), randn(longer)) for pairs, longer in [(4, 3), (60, 31), (512, 257), (7, 4), (8, 4), (514, 258)]]
+    calls = [
+        (randn(pairs), randn(longer)) for pairs, longer in [(4, 3), (60, 31), (512, 257), (7, 4), (8, 4), (514, 258)]
+    ]
     return Model(Paired(), (randn(16), randn(9)), ({0: 2 * count}, {0: count + 1}), calls[:3], calls[3:])
 
 
@@ -132,7 +134,9 @@ PLAIN = [convolution, convolution_1d, one_signal, long_sum, sliced_rows]
 def write(folder: Path, carrying: slice, plain: slice) -> None:
     torch.manual_seed(0)
     for make in CARRYING[carrying]:
-        agreement.write(folder, make.__name__, make())
+        # The code that Inductor 2.6 generates for this model uses a size that it never defines.
+        if make is not derived or torch.__version__ >= "2.7":
+            agreement.write(folder, make.__name__, make())
     for make in PLAIN[plain]:
         agreement.write(folder, f"{make.__name__}-plain", make(), is_plain=True)
 
