@@ -27,6 +27,8 @@ def compile_package(
     if conditions["state"]:
         # Older releases compile a small buffer, such as a position, in as a constant, and lose each change to it.
         configs["always_keep_tensor_constants"] = True
+        # Folding takes every buffer for a constant, and would change it only once.
+        configs["aot_inductor.use_runtime_constant_folding"] = False
     torch._inductor.aoti_compile_and_package(exported, package_path=os.fspath(path), inductor_configs=configs)
 
 
@@ -94,13 +96,7 @@ def _guards(
 ) -> list[str]:
     """Returns the relations that the model's code assumes, such as that one input is no longer than another."""
     if not hasattr(exported, "_guards_code"):
-        # Before PyTorch 2.9 only the tracer has them. The ranges already hold each bound on a single symbol.
-        traced = tensors[0].fake_mode.shape_env.guards if symbols else []
-        formulas = [guard.expr for guard in traced if guard.expr.free_symbols <= symbols.keys()]
-        inequalities = (sympy.Le, sympy.Lt, sympy.Ge, sympy.Gt)
-        relations = [it for it in formulas if len(it.free_symbols) > 1 or not isinstance(it, inequalities)]
-        places = {symbol: sympy.Symbol(f"({place})", integer=True) for symbol, place in symbols.items()}
-        return [PythonPrinter().doprint(it.xreplace(places)) for it in relations]
+        return _traced_guards(tensors[0].fake_mode.shape_env, symbols) if symbols else []
 
     names = exported.module_call_graph[0].signature.forward_arg_names or []
     paths = [path for path, _ in pytree.tree_leaves_with_path(exported.example_inputs)]
@@ -119,3 +115,19 @@ def _guards(
     if unknown := [guard for guard in guards if "L[" in guard]:
         raise ValueError(f"cannot tell which input this guard is about: {unknown[0]}")
     return guards
+
+
+def _traced_guards(shape_env: Any, symbols: dict[Any, str]) -> list[str]:
+    """Before PyTorch 2.9 only the tracer has the guards, each with the symbols that were in use when it was made."""
+    formulas = [shape_env.replace(guard.expr) for guard in shape_env.guards]
+    relations = [it for it in formulas if it.free_symbols and it.free_symbols <= symbols.keys() and not _is_bound(it)]
+    places = {symbol: sympy.Symbol(f"({place})", integer=True) for symbol, place in symbols.items()}
+    return [PythonPrinter().doprint(it.xreplace(places)) for it in relations]
+
+
+def _is_bound(formula: Any) -> bool:
+    """Returns whether a guard only bounds one symbol, which the range of that symbol already does."""
+    if len(formula.free_symbols) > 1 or not isinstance(formula, (sympy.Le, sympy.Lt, sympy.Ge, sympy.Gt)):
+        return False
+    _, term = (formula.lhs - formula.rhs).as_coeff_Add()
+    return bool(term.as_coeff_Mul()[1].is_Symbol)

@@ -1,7 +1,7 @@
 """Writes a package together with calls, and what Python does for each. tests/files/agreement.rs makes the same calls."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +23,7 @@ class Model:
     refused: Sequence[Inputs]
     # What gives the right outputs, if that is not the exported program.
     reference: Callable[..., Any] | None = None
+    inductor_configs: dict[str, Any] = field(default_factory=dict)
 
 
 def export(model: Model) -> torch.export.ExportedProgram:
@@ -47,7 +48,7 @@ def write(folder: Path, name: str, model: Model, is_plain: bool = False) -> None
     exported = export(model)
     path = folder / f"{name}.pt2"
     # A fixed number of threads makes the loops parallel on any machine.
-    options = {"cpp.threads": 2}
+    options = {"cpp.threads": 2, **model.inductor_configs}
     if is_plain:
         torch._inductor.aoti_compile_and_package(exported, package_path=str(path), inductor_configs=options)
     else:

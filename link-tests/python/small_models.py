@@ -55,6 +55,23 @@ def related() -> Model:
     return Model(Related(), call(4, 8, 24), ({0: Dim.AUTO},) * 3, accepted, refused)
 
 
+class Prefix(nn.Module):
+    def forward(self, q: torch.Tensor, k: torch.Tensor, v: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        return v[: q.shape[0]] + q, k + v
+
+
+def prefix() -> Model:
+    """The tracer replaces the symbol of one size after it has made a guard on it."""
+    calls = [(randn(q), randn(k), randn(v)) for q, k, v in [(2, 5, 5), (30, 90, 90), (6, 2, 2), (2, 5, 6)]]
+    return Model(Prefix(), (randn(4), randn(8), randn(8)), ({0: Dim.AUTO},) * 3, calls[:2], calls[2:])
+
+
+def transposed() -> Model:
+    """Older releases do not state the stride of the second dimension, which depends on the batch."""
+    calls = [(randn(5, batch, 8).transpose(0, 1),) for batch in (1, 3, 40)]
+    return Model(nn.Softmax(1), calls[1], ({0: Dim("batch", min=1, max=40)},), calls, [])
+
+
 class Sliced(nn.Module):
     def forward(self, x: torch.Tensor, counts: torch.Tensor) -> torch.Tensor:
         return x * 2 + counts.add_(1).unsqueeze(1)
@@ -124,11 +141,13 @@ class Decoder(nn.Module):
 
 
 def decoder() -> Model:
-    return Model(Decoder(), (randn(1),), None, [(randn(1),) for _ in range(3)], [(randn(2),)])
+    """It asks for folding, which would freeze its position unless the exporter turned that off."""
+    folding = {"aot_inductor.use_runtime_constant_folding": True}
+    return Model(Decoder(), (randn(1),), None, [(randn(1),) for _ in range(3)], [(randn(2),)], None, folding)
 
 
-CARRYING = [related, sliced, decoder, convolution, convolution_1d, derived, encoder]
-PLAIN = [convolution, convolution_1d, one_signal, long_sum, sliced_rows]
+CARRYING = [related, sliced, decoder, convolution, convolution_1d, derived, encoder, prefix]
+PLAIN = [convolution, convolution_1d, one_signal, long_sum, sliced_rows, transposed]
 
 
 def write(folder: Path, carrying: slice, plain: slice) -> None:

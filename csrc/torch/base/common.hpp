@@ -5,7 +5,7 @@
 // With this switch of PyTorch's own build, its headers include only the operators that they use, and not thousands.
 #define AT_PER_OPERATOR_HEADERS
 
-// c10 includes x86intrin.h only for `__rdtsc`, and g++ spends a tenth of a unit's time on the vector instructions in it.
+// c10 includes x86intrin.h only for `__rdtsc`, and g++ spends a tenth of a unit's time on the rest of it.
 #if defined(__x86_64__) && defined(__GNUC__) && !defined(__clang__) && __has_include(<x86gprintrin.h>)
 #include <x86gprintrin.h>
 #define _X86INTRIN_H_INCLUDED

@@ -19,6 +19,7 @@ impl Tensor {
         Self(handle)
     }
 
+    #[cfg(feature = "aoti")]
     pub fn as_ptr(&self) -> *mut tl_tensor {
         self.0
     }

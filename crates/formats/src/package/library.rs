@@ -57,12 +57,12 @@ impl Library {
     }
 
     fn from_tables(file: &mut ElfStream<AnyEndian, &mut dyn Stream>) -> Result<Option<Self>, ParseError> {
-        let mut library = Self::default();
-        library.machine = match file.ehdr.e_machine {
+        let machine = match file.ehdr.e_machine {
             abi::EM_X86_64 => Some("x86_64"),
             abi::EM_AARCH64 => Some("aarch64"),
             _ => None,
         };
+        let mut library = Self { machine, ..Self::default() };
         for (section, is_writable) in [(".lrodata", false), (".ldata", true)] {
             if file.section_header_by_name(section)?.is_some() {
                 library.has_writable_constants = Some(is_writable);

@@ -8,6 +8,7 @@ mod json;
 pub mod layout;
 mod library;
 mod signature;
+mod state;
 mod target;
 mod text;
 mod wrapper;
@@ -64,6 +65,8 @@ pub enum Gap {
     Inputs,
     /// How the sizes of this input follow from the other sizes is not known.
     Sizes(usize),
+    /// The order in memory of this input's dimensions is not known. It is taken to be row-major or channels-last.
+    Strides(usize),
     /// This formula of the exported conditions is not understood.
     Formula(String),
 }
@@ -73,6 +76,9 @@ impl Display for Gap {
         match self {
             Self::Inputs => write!(f, "does not say which inputs it takes"),
             Self::Sizes(input) => write!(f, "does not say how the sizes of input {input} relate to the other sizes"),
+            Self::Strides(input) => {
+                write!(f, "does not say in which order the dimensions of input {input} lie in memory")
+            }
             Self::Formula(text) => write!(f, "has the condition `{text:.200}`, which cannot be checked"),
         }?;
         let advice = if let Self::Formula(_) = self { "check that condition before each call" } else { EXPORT };
@@ -108,7 +114,8 @@ pub struct Package {
 }
 
 impl Package {
-    /// Describes a model. Fails only if its metadata is damaged or too new: what cannot be read of its code is reported.
+    /// Describes a model. What cannot be read of its code is reported. Fails if its metadata is damaged or too new, or
+    /// if its code is known to be wrong.
     pub fn describe(files: &Files) -> Result<Self> {
         let metadata = Metadata::parse(&files.metadata)?;
         let exported = metadata.get(conditions::KEY).map(Conditions::parse).transpose()?;
@@ -117,7 +124,10 @@ impl Package {
         let library = files.library.as_ref();
 
         let mut constants = wrapper::constants::read(&wrapper);
-        let has_state = mark_state(constants.as_deref_mut(), exported.as_ref(), library);
+        let has_state = state::mark(constants.as_deref_mut(), exported.as_ref(), library);
+        state::check_folding(constants.as_deref().unwrap_or_default())?;
+        // Instances could not be kept apart if a call changes something, and no constant is a candidate for it.
+        let is_state_found = |all: &Vec<Constant>| has_state != Some(true) || all.iter().any(|it| it.is_state);
         let code = Code { wrapper: &wrapper, kernels: &source };
         let (inputs, gap) = read_inputs(exported, &code, constants.as_deref().unwrap_or_default())?;
 
@@ -126,13 +136,13 @@ impl Package {
         let has_api = |name| has(&files.wrapper, name);
         Ok(Self {
             has_weights: wrapper.has_weights() || files.weights.is_some(),
-            can_bind_constants: constants.is_some()
+            can_bind_constants: constants.as_ref().is_some_and(is_state_found)
                 && has_api("AOTInductorModelContainerExtractConstantsMap")
                 && has_api("AOTInductorModelContainerUpdateUserManagedConstantBuffer"),
             checks_indices: files.wrapper.is_empty()
                 || has(&source, "index out of bounds")
                 || has(&source, "device_assert"),
-            kernels: Kernels::read(&source, library.is_none_or(|library| library.has_division_flag)),
+            kernels: Kernels::read(&source, library.map(|library| library.has_division_flag)),
             target: Target::read(&metadata, &source, library.and_then(|library| library.machine)),
             cubins: files.cubins.iter().map(|cubin| cubin.or(stated)).collect(),
             metadata,
@@ -163,29 +173,4 @@ fn read_inputs(exported: Option<Conditions>, code: &Code, constants: &[Constant]
         fast_paths::remove(compiled, exported.as_ref().map(|conditions| &conditions.signature), code, constants);
     }
     Ok((Inputs { count, names, exported, compiled }, gap))
-}
-
-/// Marks each constant that a call may change. Returns whether there is one, if that is known.
-fn mark_state(
-    constants: Option<&mut [Constant]>,
-    exported: Option<&Conditions>,
-    library: Option<&Library>,
-) -> Option<bool> {
-    let stated = match exported {
-        Some(conditions) => Some(!conditions.state.is_empty()),
-        None => library.and_then(|library| library.has_writable_constants),
-    };
-    let Some(constants) = constants else { return stated };
-    let is_seen = constants.iter().any(|constant| constant.is_state);
-
-    // Unless each changed constant is known by its name, any buffer may be one.
-    let is_constant = |name: &String| constants.iter().any(|constant| constant.name == *name);
-    let named = exported.map(|conditions| &conditions.state).filter(|state| state.iter().all(is_constant));
-    for constant in constants.iter_mut() {
-        constant.is_state |= match named {
-            Some(state) => state.contains(&constant.name),
-            None => constant.is_buffer && (is_seen || stated != Some(false)),
-        };
-    }
-    if is_seen { Some(true) } else { stated.or(constants.iter().all(|constant| !constant.is_state).then_some(false)) }
 }

@@ -79,6 +79,8 @@ fn what_cannot_be_read_is_a_gap_or_an_error() {
         assert_eq!(plain(whole.replace(old, new)).gap, Some(Gap::Inputs), "{old}");
     }
     assert_eq!(plain(whole.replace("s0 = arg0_size[0]", "s0 = size_of(arg0)")).gap, Some(Gap::Sizes(0)));
+    let without_strides = whole.replace("if (1 != arg0_stride[1])", "").replace("assert_size_stride", "use");
+    assert_eq!(plain(without_strides).gap, Some(Gap::Strides(0)));
     assert_eq!(plain(whole.replace("].shape", "].sizes")).constants, None);
 
     let with = |metadata: &str| describe(metadata, whole.clone(), String::new());
@@ -105,6 +107,30 @@ fn a_buffer_is_state_unless_it_is_known_not_to_be() {
         state(describe(&conditions(1, 9, "True"), wrapper(2, 9, ""), String::new()).unwrap()),
         (Some(false), false)
     );
+}
+
+#[test]
+fn a_buffer_that_cannot_be_written_to_is_no_state() {
+    for (old, new) in [("stride = {3, 1}", "stride = {0, 1}"), ("name = \"table", "name = \"_frozen_param0")] {
+        assert_eq!(plain(wrapper(2, 9, "").replace(old, new)).has_state, Some(false), "{new}");
+    }
+}
+
+#[test]
+fn state_that_was_folded_as_a_constant_is_refused() {
+    let folded = |calls| {
+        let folding =
+            "void AOTInductorModel::_const_run_impl(\n    auto& table = constants_->at(0);\n}\nvoid AOTInductorModel::";
+        describe("", wrapper(2, 9, calls).replace("void AOTInductorModel::", folding), String::new())
+    };
+    assert!(folded("").is_ok());
+    assert!(folded("cpp_add((float*)(table.data_ptr()));").unwrap_err().message.contains("\"inner.table\""));
+}
+
+#[test]
+fn a_kernel_for_windows_is_read() {
+    let kernel = sum_kernel(1).replace("\"C\" ", "\"C\" __declspec(dllexport)");
+    assert!(!describe("", wrapper(2, 9, SUM), kernel).unwrap().kernels.may_throw);
 }
 
 #[test]

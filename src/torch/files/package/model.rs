@@ -45,8 +45,13 @@ impl Model {
         new_runner: &mut dyn FnMut() -> Result<Runner>,
     ) -> Result<Self> {
         let first = new_runner()?;
-        let all = package.constants.take().unwrap_or_default();
-        let (constants, ambiguous) = by_unique_name(all);
+        let is_listed = package.constants.is_some();
+        let (constants, ambiguous) = by_unique_name(package.constants.take().unwrap_or_default());
+        let can_name_all = is_listed && ambiguous.is_empty();
+        if !package.has_weights && !can_name_all {
+            let cause = "it was exported without its weights, and not all of them have a name by which to set them";
+            return Err(Failure::with_help(TL_ERROR_UNSUPPORTED, cause, "export it with its weights"));
+        }
         let has_ambiguous_state = ambiguous.iter().any(|constant| constant.is_state);
         let tensors = match package.can_bind_constants && !has_ambiguous_state {
             // SAFETY: no other thread has the runner yet, and the model keeps it alive.
@@ -65,7 +70,7 @@ impl Model {
         while model.runners.len() < options.parallel_instances {
             model.require_separable()?;
             let runner = new_runner()?;
-            model.lend_weights(&runner, ambiguous.is_empty())?;
+            model.lend_weights(&runner, can_name_all)?;
             model.runners.push(Arc::new(runner));
         }
         Ok(model)

@@ -1,6 +1,6 @@
 //! Checks the tensors of one call before the compiled code, which checks nothing, gets them.
 
-mod strides;
+pub(super) mod strides;
 
 use super::conditions::Conditions;
 use super::expression::{Expression, Scope, Variable};

@@ -16,26 +16,24 @@ pub fn mismatch(given: &Argument, known: &dyn Fn(usize) -> Option<i64>) -> Optio
     Some((wanted, dimension))
 }
 
-/// Older releases state only the strides that are constant. The others are taken to be those of a row-major tensor,
-/// or of a channels-last one if only that fits the stated ones.
+/// Older releases state only the strides that are constant. Each other one gets the next free place in a dense tensor,
+/// from the last dimension to the first, as in a row-major or a channels-last tensor.
 fn completed(sizes: &[i64], known: &dyn Fn(usize) -> Option<i64>) -> Vec<i64> {
-    let rank = sizes.len();
-    let mut order: Vec<usize> = (0..rank).collect();
-    let mut strides = filled_in(sizes, &order, known);
-    if rank > 2 && !is_without_overlap(sizes, &strides) {
-        order[1..].rotate_left(1);
-        strides = filled_in(sizes, &order, known);
-    }
-    strides
-}
-
-/// Gives each unknown stride the value that follows from the next dimension in `order`.
-fn filled_in(sizes: &[i64], order: &[usize], known: &dyn Fn(usize) -> Option<i64>) -> Vec<i64> {
-    let mut strides = vec![0; sizes.len()];
+    let stated: Vec<_> = (0..sizes.len()).map(known).collect();
+    let mut strides: Vec<_> = stated.iter().map(|stride| stride.unwrap_or(0)).collect();
+    let mut is_placed = vec![false; sizes.len()];
     let mut next = 1i64;
-    for &index in order.iter().rev() {
-        strides[index] = known(index).unwrap_or(next);
-        next = strides[index].saturating_mul(sizes[index]);
+    for index in (0..sizes.len()).rev().filter(|index| stated[*index].is_none()) {
+        // A stated dimension lies inside this one if it comes later, or if this one has no room beneath it.
+        while let Some(inner) = (0..sizes.len()).find(|other| {
+            let is_inside = |stride| *other > index || stride < next.saturating_mul(sizes[index]);
+            !is_placed[*other] && sizes[*other] > 1 && stated[*other].is_some_and(is_inside)
+        }) {
+            is_placed[inner] = true;
+            next = next.max(strides[inner].saturating_mul(sizes[inner]));
+        }
+        strides[index] = next;
+        next = next.saturating_mul(sizes[index]);
     }
     strides
 }
@@ -69,6 +67,10 @@ mod tests {
         let channels_last = [None, Some(1), None, Some(3)];
         assert_eq!(wanted(&[2, 3, 4, 5], &[60, 1, 15, 3], &channels_last), None);
         assert_eq!(wanted(&[2, 3, 4, 5], &[60, 20, 5, 1], &channels_last), Some(vec![60, 1, 15, 3]));
+        assert_eq!(wanted(&[3, 5, 8], &[40, 8, 1], &[Some(8), None, Some(1)]), Some(vec![8, 24, 1]));
+        assert_eq!(wanted(&[3, 8], &[1, 3], &[Some(1), None]), None);
+        assert_eq!(wanted(&[2, 4, 10], &[80, 20, 1], &[None, Some(20), Some(1)]), None);
+        assert_eq!(wanted(&[2, 4, 5], &[40, 5, 1], &[Some(40), None, Some(1)]), None);
         assert_eq!(wanted(&[1, 5], &[99, 1], &[Some(20), Some(1)]), None);
     }
 

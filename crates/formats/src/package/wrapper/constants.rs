@@ -1,7 +1,7 @@
 //! Reads the table of a model's parameters and buffers, which Inductor calls constants.
 
 use super::Wrapper;
-use crate::package::text::{after, between, cut, first_word, split_list};
+use crate::package::text::{after, between, cut, first_word, has, split_list};
 
 /// A tensor that the compiled code keeps between calls.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -24,6 +24,10 @@ pub struct Constant {
     pub is_opaque: bool,
     /// Whether a call may change it.
     pub is_state: bool,
+    /// Whether it counts as state only because the package does not say which buffers a call changes.
+    pub is_guess: bool,
+    /// Whether other constants are computed from it, once.
+    pub is_folded_from: bool,
 }
 
 /// Returns the constants, apart from those that are computed from the others. Those that a kernel is seen to write
@@ -54,13 +58,17 @@ pub fn read(wrapper: &Wrapper) -> Option<Vec<Constant>> {
         return None;
     }
 
-    let written = written_names(wrapper.body);
+    let folding = between(wrapper.head, "::_const_run_impl(", "\n}").unwrap_or_default();
+    let written = [written_names(folding), written_names(wrapper.body)].concat();
     let mut constants = Vec::new();
     for (mut constant, is_folded) in all {
         if constant.name.is_empty() || constant.sizes.len() != constant.strides.len() {
             return None;
         }
         constant.is_state = written.contains(&constant.internal_name.as_str());
+        constant.is_folded_from = has(folding, &format!("& {} = ", constant.internal_name));
+        // Freezing gives the parameters no type.
+        constant.is_buffer &= !constant.is_opaque && !constant.internal_name.starts_with("_frozen_param");
         if !is_folded {
             constants.push(constant);
         }

@@ -19,9 +19,15 @@ pub fn read(wrapper: &Wrapper) -> (Option<Signature>, Option<Gap>) {
     reader.read_symbols(definitions);
     let uses = reader.read_assertions(calls);
     let lacks_formula = |input: &Input| input.dimensions.iter().any(|it| it.size.is_none() && !it.range.is_exact());
-    let unrelated =
-        reader.signature.inputs.iter().zip(uses).position(|(input, is_used)| is_used && lacks_formula(input));
-    (Some(reader.signature), unrelated.map(Gap::Sizes))
+    // The order of the dimensions in memory is open if more than one of them has no stride.
+    let lacks_order = |input: &Input| {
+        input.dimensions.iter().filter(|it| it.stride.is_none() && it.range != Range::exactly(1)).count() > 1
+    };
+    let first_that = |lacks: &dyn Fn(&Input) -> bool| {
+        reader.signature.inputs.iter().zip(&uses).position(|(input, is_used)| *is_used && lacks(input))
+    };
+    let gap = first_that(&lacks_formula).map(Gap::Sizes).or_else(|| first_that(&lacks_order).map(Gap::Strides));
+    (Some(reader.signature), gap)
 }
 
 /// Returns the names of the last inputs, which were passed by keyword. There are none if some input is nested.

@@ -19,19 +19,23 @@ pub struct Kernels {
 }
 
 impl Kernels {
-    /// Reads all the source of a model. `has_division_flag` says whether its library has the shared variable.
-    pub(crate) fn read(source: &str, has_division_flag: bool) -> Self {
+    /// Reads all the source of a model. `has_division_flag` says whether its library has the shared variable,
+    /// if that is known.
+    pub(crate) fn read(source: &str, has_division_flag: Option<bool>) -> Self {
         let kernels = split(source);
         let any_has = |parts: &[&str]| kernels.iter().any(|(_, code)| parts.iter().any(|part| has(code, part)));
         let is_unread = kernels.is_empty();
         let max_threads = after(source, "for (int tid = 0; tid < ").and_then(|rest| first_word(rest).parse().ok());
+        let names_flag = has(source, "integer_div_error");
         Self {
             max_threads,
             may_use_fewer_threads: !is_unread && !has(source, "micro_gemm"),
             may_be_parallel: is_unread || any_has(&["omp "]),
             may_throw: is_unread || any_has(&["CHECK", "throw ", "assert"]),
-            may_divide_integers: (has_division_flag && source.is_empty())
-                || (has(source, "integer_div_error") && any_has(&["_integral(", " mod("])),
+            may_divide_integers: match is_unread {
+                true => has_division_flag.unwrap_or(names_flag || source.is_empty()),
+                false => names_flag && any_has(&["_integral(", " mod("]),
+            },
         }
     }
 }
@@ -42,6 +46,7 @@ pub fn split(source: &str) -> Vec<(&str, &str)> {
     let mut rest = source;
     while let Some(declaration) = after(rest, "\nextern \"C\"") {
         rest = declaration;
+        let declaration = declaration.trim_ascii_start().trim_start_matches("__declspec(dllexport)");
         let Some(named) = declaration.trim_ascii_start().strip_prefix("void ") else { continue };
         let named = named.trim_ascii_start();
         let Some((_, after_parameters)) = cut(named, ")") else { break };

@@ -111,6 +111,11 @@ impl Instance {
         let mut buffers = self.write();
         if is_per_instance(constant) {
             model.synchronize()?;
+            // State needs an initial value, which a package without its weights does not have.
+            let initial = &mut model.weights()[index].tensor;
+            if constant.is_state && initial.is_none() {
+                *initial = Some(model.copy_as(constant, &tensor)?);
+            }
             buffers.set(index, Some(tensor));
             return Ok(());
         }
@@ -128,6 +133,9 @@ impl Instance {
         for (name, tensor) in named {
             let index = model.find(name)?;
             check_shape(&model.constants[index], tensor)?;
+            if model.constants[index].is_guess && Arc::strong_count(model) > 1 {
+                return Err(may_be_state(name));
+            }
             copies.push((index, model.copy_as(&model.constants[index], tensor)?));
         }
         let indices: Vec<_> = copies.iter().map(|(index, _)| *index).collect();
@@ -175,6 +183,12 @@ impl Instance {
 fn not_set(constant: &Constant) -> Failure {
     let cause = format!("the package was exported without its weights, and {} is not set", constant.name);
     Failure::with_help(TL_ERROR_VALUE, &cause, "set them with tl_package_set_weights or tl_package_share")
+}
+
+/// State changes only in one instance, and any other buffer must change in all of them.
+fn may_be_state(name: &str) -> Failure {
+    let cause = format!("the package does not say whether calls change \"{name}\", and it has other instances");
+    Failure::with_help(TL_ERROR_VALUE, &cause, "free those first, or export it with tensorlink_export.py")
 }
 
 fn check_shape(constant: &Constant, tensor: &Tensor) -> Result<()> {
