@@ -6,6 +6,7 @@
 #include "../values/file.hpp"
 #include "alias.hpp"
 
+#include <c10/core/GradMode.h>
 #include <c10/core/InferenceMode.h>
 #include <c10/core/impl/VirtualGuardImpl.h>
 
