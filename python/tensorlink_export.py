@@ -27,7 +27,8 @@ def compile_package(
     if conditions["state"]:
         # Older releases compile a small buffer, such as a position, in as a constant, and lose each change to it.
         configs["always_keep_tensor_constants"] = True
-        # Folding takes every buffer for a constant, and would change it only once.
+        # Both kinds of folding take a buffer for a constant, and would compute from its first value for ever.
+        configs["joint_graph_constant_folding"] = False
         configs["aot_inductor.use_runtime_constant_folding"] = False
     torch._inductor.aoti_compile_and_package(exported, package_path=os.fspath(path), inductor_configs=configs)
 

@@ -37,6 +37,9 @@ fn a_bound_goes_only_if_a_faster_path_explains_it() {
     ] {
         assert_eq!(range(&plain(wrapper(least, most, calls))), expected, "{least} {most} {calls}");
     }
+    let unasserted =
+        wrapper(6, 2560, CONVOLUTION).replace("assert_size_stride(arg0, ", "auto arg0 = std::move(inputs[0]); // ");
+    assert_eq!(range(&plain(unasserted)), "6 or more");
     // The model has a table of 1,024 rows, so that bound may be a true one.
     for (least, most, factor, expected) in
         [(4097, 9000, 1, "1 to 9000"), (2, 512, 8, "1 or more"), (2, 512, 1, "1 to 512"), (2, 1024, 4, "1 to 1024")]

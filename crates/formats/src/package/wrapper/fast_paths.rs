@@ -11,8 +11,8 @@
 
 use super::constants::Constant;
 use super::{Wrapper, kernels};
-use crate::package::expression::{Expression, Language};
-use crate::package::signature::{MAX_RANK, Range, Signature};
+use crate::package::expression::{Expression, Language, Variable};
+use crate::package::signature::{Dimension, MAX_RANK, Range, Signature};
 use crate::package::text::{after, between, cut, first_word, has, split_list};
 use std::collections::HashMap;
 
@@ -110,7 +110,8 @@ impl Code<'_> {
         };
         let resolve = |name: &str| signature.symbol(name);
 
-        for sizes in convolution_inputs(self.wrapper.body) {
+        let model_inputs = sizes_of_inputs(signature);
+        for sizes in convolution_inputs(self.wrapper.body, &model_inputs) {
             add(product(&sizes[..sizes.len().min(1)], &resolve), SMALL_BATCH, false);
             add(product(&sizes[..sizes.len().min(4)], &resolve), SMALL_CONVOLUTION, false);
         }
@@ -162,10 +163,26 @@ fn first_above(formula: &Expression, limit: i64) -> Option<i64> {
     Some(low)
 }
 
+/// Returns the name and the list of sizes of each of the model's inputs, as the wrapper would write them. Not every
+/// release does.
+fn sizes_of_inputs(signature: &Signature) -> Vec<(String, String)> {
+    let text = |dimension: &Dimension| match dimension.size.as_ref().and_then(Expression::as_variable) {
+        Some(Variable::Symbol(symbol)) => signature.symbols[symbol].name.clone(),
+        _ if dimension.range.is_exact() => dimension.range.least.to_string(),
+        _ => "unknown".into(),
+    };
+    let mut inputs = Vec::new();
+    for (position, input) in signature.inputs.iter().enumerate() {
+        let sizes: Vec<_> = input.dimensions.iter().map(text).collect();
+        inputs.push((format!("inputs[{position}]"), sizes.join(", ") + "}"));
+    }
+    inputs
+}
+
 /// Returns the sizes of the input of each convolution that the wrapper calls.
-fn convolution_inputs(body: &str) -> Vec<Vec<&str>> {
+fn convolution_inputs<'a>(body: &'a str, model_inputs: &'a [(String, String)]) -> Vec<Vec<&'a str>> {
     // Each array of sizes and each tensor, with the text that follows the opening brace of its sizes.
-    let mut sizes: HashMap<&str, &str> = HashMap::new();
+    let mut sizes: HashMap<&str, &str> = model_inputs.iter().map(|(name, list)| (&**name, &**list)).collect();
     let mut inputs = Vec::new();
     for line in body.lines() {
         let line = line.trim_ascii();
