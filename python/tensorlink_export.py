@@ -120,7 +120,8 @@ def _guards(
 
 def _traced_guards(shape_env: Any, symbols: dict[Any, str]) -> list[str]:
     """Before PyTorch 2.9 only the tracer has the guards, each with the symbols that were in use when it was made."""
-    formulas = [shape_env.replace(guard.expr) for guard in shape_env.guards]
+    assertions = [it for of_symbol in shape_env.deferred_runtime_asserts.values() for it in of_symbol]
+    formulas = [shape_env.replace(guard.expr) for guard in [*shape_env.guards, *assertions]]
     relations = [it for it in formulas if it.free_symbols and it.free_symbols <= symbols.keys() and not _is_bound(it)]
     places = {symbol: sympy.Symbol(f"({place})", integer=True) for symbol, place in symbols.items()}
     return [PythonPrinter().doprint(it.xreplace(places)) for it in relations]
