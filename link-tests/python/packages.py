@@ -38,6 +38,30 @@ def write_divider(path: Path) -> None:
     torch._inductor.aoti_compile_and_package(exported, package_path=str(path), inductor_configs={"cpp.threads": 2})
 
 
+class Tally(torch.nn.Module):
+    """Calls change one of its two buffers."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.total = torch.nn.Buffer(torch.zeros(4, 4))
+        self.scale = torch.nn.Buffer(torch.ones(4, 4))
+
+    def forward(self, x: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        before = self.total.sum()
+        self.total.add_(x * self.scale)
+        return before + x, self.total.sum()
+
+
+def write_tallies(folder: Path) -> None:
+    exported = torch.export.export(Tally(), (torch.ones(1),))
+    for name, option, value in [
+        ("tally-weightless.pt2", "aot_inductor.package_constants_in_so", False),
+        ("tally-folded.pt2", "aot_inductor.use_runtime_constant_folding", True),
+    ]:
+        path = str(folder / name)
+        torch._inductor.aoti_compile_and_package(exported, package_path=path, inductor_configs={option: value})
+
+
 def write(folder: Path) -> None:
     exported = torch.export.export(Affine(), (torch.ones(2),))
     torch.export.save(exported, folder / "exported.pt2")
@@ -47,6 +71,7 @@ def write(folder: Path) -> None:
     )
 
     write_divider(folder / "divider.pt2")
+    write_tallies(folder)
     torch.manual_seed(0)
     model, ids = Embedder().eval(), torch.arange(9).unsqueeze(0)
     torch.save({"output": model(ids, torch.ones_like(ids)), "bias": model.head.bias}, folder / "expected.pt")
@@ -61,6 +86,7 @@ def write(folder: Path) -> None:
             exported, package_path=str(folder / name), inductor_configs=options_here
         )
     zipfile.ZipFile(folder / "embedder.pt2").extractall(folder / "unzipped")
+    zipfile.ZipFile(folder / "weightless.pt2").extractall(folder / "unzipped-weightless")
 
     # A STAND-IN for a package of PyTorch 2.6 or 2.7, which has no top folder.
     with zipfile.ZipFile(folder / "embedder.pt2") as new, zipfile.ZipFile(folder / "topless.pt2", "w") as old:

@@ -9,6 +9,7 @@ mod conversations;
 mod kernels;
 mod libraries;
 mod packages;
+mod plain_state;
 mod serving;
 mod state;
 #[path = "../support/mod.rs"]

@@ -37,12 +37,12 @@ fn a_load_leaves_no_files_and_removes_only_those_of_dead_processes() {
     assert_fails(Package::load(dir.path()), TL_ERROR_FILE, "holds 0 unzipped packages");
 }
 
-/// Copies the unzipped package into `dir`, with `old` replaced in the files that have this ending.
-fn changed(dir: &Path, ending: &str, old: &str, new: &str) -> Result<Package, Error> {
+/// Copies an unzipped package into `dir`, with `old` replaced in the files that have this ending.
+fn changed(package: &str, dir: &Path, ending: &str, old: &str, new: &str) -> Result<Package, Error> {
     let model = dir.join("data/aotinductor/model");
     let _ = fs::remove_dir_all(&model);
     fs::create_dir_all(&model).unwrap();
-    for entry in fs::read_dir(file("unzipped/embedder/data/aotinductor/model")).unwrap().map(Result::unwrap) {
+    for entry in fs::read_dir(file(package).join("data/aotinductor/model")).unwrap().map(Result::unwrap) {
         let mut bytes = fs::read(entry.path()).unwrap();
         if entry.path().to_str().unwrap().ends_with(ending) {
             let places: Vec<_> = (0..bytes.len()).filter(|at| bytes[*at..].starts_with(old.as_bytes())).collect();
@@ -59,7 +59,7 @@ fn changed(dir: &Path, ending: &str, old: &str, new: &str) -> Result<Package, Er
 #[ignore = "needs TEST_FILES, and the pinned wheel"]
 fn a_package_for_another_system_device_or_libtorch_is_refused() {
     let dir = tempfile::tempdir().unwrap();
-    let load = |ending, old, new| changed(dir.path(), ending, old, new);
+    let load = |ending, old, new| changed("unzipped/embedder", dir.path(), ending, old, new);
     assert_fails(load(".json", "linux", "win32"), TL_ERROR_UNSUPPORTED, "built for win32 on");
     assert_fails(load(".json", std::env::consts::ARCH, "s390x"), TL_ERROR_UNSUPPORTED, "s390x, and this is linux");
     assert_fails(load(".json", "\"cpu\"", "\"xpu\""), TL_ERROR_BACKEND_NOT_INSTALLED, "built for xpu, but");
@@ -72,6 +72,22 @@ fn a_package_for_another_system_device_or_libtorch_is_refused() {
 
     assert_works(&load(".json", "{", "{ ").unwrap());
     assert_fails(load(".json", "{", "{  "), TL_ERROR_FILE, "has loaded another package from that folder");
+}
+
+/// This is a STAND-IN: a real package whose table of constants has been changed.
+#[test]
+#[ignore = "needs TEST_FILES, and the pinned wheel"]
+fn a_package_whose_missing_weights_cannot_be_named_is_refused() {
+    let load = |old, new| {
+        changed("unzipped-weightless/weightless", tempfile::tempdir().unwrap().path(), "wrapper.cpp", old, new)
+    };
+    let cause = "not all of them have a name";
+    assert_fails(
+        load("original_fqn = \"head.weight\"", "original_fqn = \"table.weight\""),
+        TL_ERROR_UNSUPPORTED,
+        cause,
+    );
+    assert_fails(load("original_fqn", "other_field"), TL_ERROR_UNSUPPORTED, cause);
 }
 
 /// These are STAND-INS too.
@@ -92,7 +108,7 @@ fn a_package_that_cannot_be_made_safe_warns_when_it_is_loaded() {
         ("wrapper.cpp", "_expected_dtype = aoti", "_wanted_dtype = aoti", "does not say which inputs it takes"),
         ("wrapper.cpp", "assert_size_stride(arg", "assert_shape(arg", "does not say how the sizes of input"),
     ] {
-        let package = changed(tempfile::tempdir().unwrap().path(), ending, old, new).unwrap();
+        let package = changed("unzipped/embedder", tempfile::tempdir().unwrap().path(), ending, old, new).unwrap();
         let seen = std::mem::take(&mut *SEEN.lock().unwrap());
         assert!(seen.contains(part), "{old}: {seen}");
         // If the inputs cannot be read from the source, the package's own checks take over.

@@ -120,3 +120,10 @@ pub unsafe fn string_from(call: &dyn Fn(*mut *mut tl_string) -> *mut tl_error) -
         Ok(bytes)
     }
 }
+
+/// Returns PyTorch's name for a device, such as `cuda:1`.
+pub fn device_to_string(device: tl_device) -> Result<String> {
+    // SAFETY: the call returns a string that its caller owns.
+    let name = unsafe { string_from(&|out| tl_device_to_string(device, out)) }?;
+    Ok(String::from_utf8_lossy(&name).into_owned())
+}

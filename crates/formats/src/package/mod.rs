@@ -17,7 +17,7 @@ pub use files::Files;
 pub use inputs::{Argument, Inputs, Restride};
 pub use library::{Library, Stream};
 pub use target::{Cubin, Host, Target};
-pub use wrapper::constants::Constant;
+pub use wrapper::constants::{Constant, Mutation};
 pub use wrapper::kernels::Kernels;
 
 use crate::{Error, Result};
@@ -121,14 +121,15 @@ impl Package {
         let exported = metadata.get(conditions::KEY).map(Conditions::parse).transpose()?;
         let wrapper = Wrapper::split(&files.wrapper);
         let source = [files.kernels.as_str(), &files.wrapper].concat();
+        let kernels = wrapper::kernels::split(&source);
         let library = files.library.as_ref();
 
         let mut constants = wrapper::constants::read(&wrapper);
         let has_state = state::mark(constants.as_deref_mut(), exported.as_ref(), library);
         state::check_folding(constants.as_deref().unwrap_or_default())?;
         // Instances could not be kept apart if a call changes something, and no constant is a candidate for it.
-        let is_state_found = |all: &Vec<Constant>| has_state != Some(true) || all.iter().any(|it| it.is_state);
-        let code = Code { wrapper: &wrapper, kernels: &source };
+        let is_state_found = |all: &Vec<Constant>| has_state != Some(true) || all.iter().any(Constant::is_state);
+        let code = Code { wrapper: &wrapper, kernels: &kernels };
         let (inputs, gap) = read_inputs(exported, &code, constants.as_deref().unwrap_or_default())?;
 
         let stated = metadata.get("AOTI_COMPUTE_CAPABILITY").and_then(|digits| digits.parse().ok());
@@ -142,7 +143,7 @@ impl Package {
             checks_indices: files.wrapper.is_empty()
                 || has(&source, "index out of bounds")
                 || has(&source, "device_assert"),
-            kernels: Kernels::read(&source, library.map(|library| library.has_division_flag)),
+            kernels: Kernels::read(&source, &kernels, library.map(|library| library.has_division_flag)),
             target: Target::read(&metadata, &source, library.and_then(|library| library.machine)),
             cubins: files.cubins.iter().map(|cubin| cubin.or(stated)).collect(),
             metadata,

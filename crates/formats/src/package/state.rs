@@ -2,7 +2,7 @@
 
 use super::conditions::Conditions;
 use super::inputs::strides::is_without_overlap;
-use super::{Constant, EXPORT, Library};
+use super::{Constant, EXPORT, Library, Mutation};
 use crate::{Error, Result};
 
 /// Marks each constant that a call may change. Returns whether there is one, if that is known.
@@ -16,24 +16,32 @@ pub fn mark(
         None => library.and_then(|library| library.has_writable_constants),
     };
     let Some(constants) = constants else { return stated };
-    let is_seen = constants.iter().any(|constant| constant.is_state);
+    let is_seen = constants.iter().any(Constant::is_state);
 
     let is_constant = |name: &String| constants.iter().any(|constant| constant.name == *name);
     let named = exported.map(|conditions| &conditions.state).filter(|state| state.iter().all(is_constant));
-    for constant in constants.iter_mut().filter(|constant| !constant.is_state) {
+    for constant in constants.iter_mut().filter(|constant| !constant.is_state()) {
         // Unless each changed constant is known by its name, any buffer that PyTorch can write to may be one.
         let is_writable = constant.is_buffer && is_without_overlap(&constant.sizes, &constant.strides);
-        constant.is_guess = named.is_none() && is_writable && (is_seen || stated != Some(false));
-        constant.is_state = constant.is_guess || named.is_some_and(|state| state.contains(&constant.name));
+        constant.mutation = match named {
+            Some(state) if state.contains(&constant.name) => Mutation::Known,
+            None if is_writable && (is_seen || stated != Some(false)) => Mutation::Possible,
+            _ => Mutation::Never,
+        };
     }
-    if is_seen { Some(true) } else { stated.or(constants.iter().all(|constant| !constant.is_state).then_some(false)) }
+    if is_seen {
+        return Some(true);
+    }
+    let has_candidate = constants.iter().any(Constant::is_state);
+    if has_candidate { stated } else { stated.or(Some(false)) }
 }
 
 /// Fails if Inductor took a buffer that calls change for a constant. It then computes from it only once.
 pub fn check_folding(constants: &[Constant]) -> Result<()> {
-    let Some(constant) = constants.iter().find(|it| it.is_folded_from && it.is_state && !it.is_guess) else {
+    let Some(constant) = constants.iter().find(|it| it.is_in_folding && it.mutation == Mutation::Known) else {
         return Ok(());
     };
-    let cause = format!("its calls change \"{}\", but it was compiled to read that buffer only once", constant.name);
+    let name = constant.name.trim_start_matches("_FOLDED_CONST_");
+    let cause = format!("its calls change \"{name}\", but it was compiled to read that buffer only once");
     Err(Error::file(cause).help(&format!("turn off aot_inductor.use_runtime_constant_folding, or {EXPORT}")))
 }

@@ -103,7 +103,7 @@ fn what_cannot_be_read_is_a_gap_or_an_error() {
 
 #[test]
 fn a_buffer_is_state_unless_it_is_known_not_to_be() {
-    let state = |package: Package| (package.has_state, package.constants.unwrap()[0].is_state);
+    let state = |package: Package| (package.has_state, package.constants.unwrap()[0].is_state());
     assert_eq!(state(plain(wrapper(2, 9, "cpp_add((float*)(table.data_ptr()));"))), (Some(true), true));
     assert_eq!(state(plain(wrapper(2, 9, "cpp_add((const float*)(table.data_ptr()));"))), (None, true));
     assert_eq!(
@@ -117,6 +117,20 @@ fn a_buffer_that_cannot_be_written_to_is_no_state() {
     for (old, new) in [("stride = {3, 1}", "stride = {0, 1}"), ("name = \"table", "name = \"_frozen_param0")] {
         assert_eq!(plain(wrapper(2, 9, "").replace(old, new)).has_state, Some(false), "{new}");
     }
+}
+
+#[test]
+fn instances_are_refused_if_no_constant_can_be_the_state_that_the_conditions_name() {
+    let binding =
+        "AOTInductorModelContainerExtractConstantsMap AOTInductorModelContainerUpdateUserManagedConstantBuffer";
+    let can_bind = |state: &str, kind| {
+        let metadata = conditions(1, 9, "True").replace(r#"state\": []"#, &format!(r#"state\": [\"{state}\"]"#));
+        let package = describe(&metadata, wrapper(2, 9, binding).replace("::Buffer", kind), String::new()).unwrap();
+        assert_eq!(package.has_state, Some(true));
+        package.can_bind_constants
+    };
+    assert!(can_bind("inner.table", "::Parameter") && can_bind("renamed", "::Buffer"));
+    assert!(!can_bind("renamed", "::Parameter"));
 }
 
 #[test]

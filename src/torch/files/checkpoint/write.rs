@@ -3,7 +3,7 @@
 use super::at_key;
 use crate::torch::files::boundary::{Failure, Result, c_string, check, get, to_text};
 use crate::torch::files::dtypes;
-use crate::torch::files::owned::{Tensor, string_from};
+use crate::torch::files::owned::{Tensor, device_to_string};
 use crate::torch::files::replacement::{Written, with_sink};
 use crate::torch::*;
 use std::collections::HashMap;
@@ -88,10 +88,7 @@ impl Pickler {
                     let bytes = self.elements(value)?;
                     self.writer.bytes(bytes)?
                 }
-                TL_VALUE_DEVICE => {
-                    let name = string_from(&|out| tl_device_to_string(value.payload.device, out))?;
-                    self.writer.device(to_text(&name, "the device")?)?
-                }
+                TL_VALUE_DEVICE => self.writer.device(&device_to_string(value.payload.device)?)?,
                 TL_VALUE_TENSOR => self.tensor(value.payload.tensor)?,
                 TL_VALUE_DICT => self.dict(value, depth)?,
                 TL_VALUE_BOOL_LIST..=TL_VALUE_TUPLE => self.sequence(value, depth)?,

@@ -34,7 +34,7 @@ pub struct Weight {
 
 /// Returns whether an instance can have its own tensor for a constant.
 pub fn is_per_instance(constant: &Constant) -> bool {
-    constant.is_buffer || constant.is_state
+    constant.is_buffer || constant.is_state()
 }
 
 impl Model {
@@ -52,7 +52,7 @@ impl Model {
             let cause = "it was exported without its weights, and not all of them have a name by which to set them";
             return Err(Failure::with_help(TL_ERROR_UNSUPPORTED, cause, "export it with its weights"));
         }
-        let has_ambiguous_state = ambiguous.iter().any(|constant| constant.is_state);
+        let has_ambiguous_state = ambiguous.iter().any(Constant::is_state);
         let tensors = match package.can_bind_constants && !has_ambiguous_state {
             // SAFETY: no other thread has the runner yet, and the model keeps it alive.
             true => unsafe { first.constants(&constants) }.ok(),

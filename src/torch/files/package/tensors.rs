@@ -1,7 +1,7 @@
 //! The few operations on tensors that a package needs.
 
 use crate::torch::files::boundary::{Failure, Result, check, get};
-use crate::torch::files::owned::{Tensor, string_from};
+use crate::torch::files::owned::{Tensor, device_to_string};
 use crate::torch::*;
 use std::any::Any;
 use std::ffi::c_void;
@@ -21,10 +21,9 @@ pub fn is_on(found: tl_device, wanted: tl_device) -> bool {
     found.kind == wanted.kind && (found.index == wanted.index || wanted.index < 0)
 }
 
+/// Names a device in a message, even one that libtorch does not know.
 pub fn device_name(device: tl_device) -> String {
-    // SAFETY: the call returns a string that its caller owns.
-    let name = unsafe { string_from(&|out| tl_device_to_string(device, out)) };
-    name.map_or_else(|_| format!("of type {}", device.kind), |name| String::from_utf8_lossy(&name).into_owned())
+    device_to_string(device).unwrap_or_else(|_| format!("of type {}", device.kind))
 }
 
 impl Tensor {

@@ -22,16 +22,33 @@ pub struct Constant {
     pub is_buffer: bool,
     /// Whether it has a packed layout that only oneDNN knows.
     pub is_opaque: bool,
-    /// Whether a call may change it.
-    pub is_state: bool,
-    /// Whether it counts as state only because the package does not say which buffers a call changes.
-    pub is_guess: bool,
-    /// Whether other constants are computed from it, once.
-    pub is_folded_from: bool,
+    /// Whether calls change it.
+    pub mutation: Mutation,
+    /// Whether it is an input or a result of constant folding, which runs once and not in each call.
+    pub is_in_folding: bool,
 }
 
-/// Returns the constants, apart from those that are computed from the others. Those that a kernel is seen to write
-/// to are marked as state. Returns `None` unless the whole table is understood.
+/// Whether the calls of a model change a constant.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Mutation {
+    /// They only read it.
+    #[default]
+    Never,
+    /// It is a buffer, and the package does not say which buffers they change.
+    Possible,
+    /// They write to it.
+    Known,
+}
+
+impl Constant {
+    /// Returns whether a call may change it.
+    pub fn is_state(&self) -> bool {
+        self.mutation != Mutation::Never
+    }
+}
+
+/// Returns the constants, and marks as state those that a kernel is seen to write to. A result of constant folding is
+/// left out unless it is state. Returns `None` unless the whole table is understood.
 pub fn read(wrapper: &Wrapper) -> Option<Vec<Constant>> {
     let mut all: Vec<(Constant, bool)> = Vec::new();
     for line in wrapper.head.lines() {
@@ -65,11 +82,13 @@ pub fn read(wrapper: &Wrapper) -> Option<Vec<Constant>> {
         if constant.name.is_empty() || constant.sizes.len() != constant.strides.len() {
             return None;
         }
-        constant.is_state = written.contains(&constant.internal_name.as_str());
-        constant.is_folded_from = has(folding, &format!("& {} = ", constant.internal_name));
+        if written.contains(&constant.internal_name.as_str()) {
+            constant.mutation = Mutation::Known;
+        }
+        constant.is_in_folding = is_folded || has(folding, &format!("& {} = ", constant.internal_name));
         // Freezing gives the parameters no type.
         constant.is_buffer &= !constant.is_opaque && !constant.internal_name.starts_with("_frozen_param");
-        if !is_folded {
+        if !is_folded || constant.is_state() {
             constants.push(constant);
         }
     }

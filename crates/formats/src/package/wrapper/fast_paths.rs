@@ -9,10 +9,10 @@
 //! | `use_mkldnn` in the same file | The input of a convolution has more than 20,480 elements | The same |
 //! | `need_use_acc_helper` in `torch/_inductor/codegen/cpp.py` | A sum of floats has more than 4,096 terms | Cascade summation |
 
+use super::Wrapper;
 use super::constants::Constant;
-use super::{Wrapper, kernels};
-use crate::package::expression::{Expression, Language, Variable};
-use crate::package::signature::{Dimension, MAX_RANK, Range, Signature};
+use crate::package::expression::{Expression, Language};
+use crate::package::signature::{Dimension, Input, MAX_RANK, Range, Signature};
 use crate::package::text::{after, between, cut, first_word, has, split_list};
 use std::collections::HashMap;
 
@@ -90,8 +90,8 @@ fn widened(
 /// The source of a model.
 pub struct Code<'a> {
     pub wrapper: &'a Wrapper<'a>,
-    /// Any text that has the kernels.
-    pub kernels: &'a str,
+    /// The name and the text of each kernel.
+    pub kernels: &'a [(&'a str, &'a str)],
 }
 
 impl Code<'_> {
@@ -108,12 +108,10 @@ impl Code<'_> {
                 thresholds.push(threshold);
             }
         };
-        let resolve = |name: &str| signature.symbol(name);
 
-        let model_inputs = sizes_of_inputs(signature);
-        for sizes in convolution_inputs(self.wrapper.body, &model_inputs) {
-            add(product(&sizes[..sizes.len().min(1)], &resolve), SMALL_BATCH, false);
-            add(product(&sizes[..sizes.len().min(4)], &resolve), SMALL_CONVOLUTION, false);
+        for sizes in convolution_inputs(self.wrapper.body, signature) {
+            add(product(&sizes[..sizes.len().min(1)]), SMALL_BATCH, false);
+            add(product(&sizes[..sizes.len().min(4)]), SMALL_CONVOLUTION, false);
         }
         // Inductor turns some convolutions into matrix products, which leaves only their names.
         if has(self.wrapper.body, "convolution") {
@@ -122,7 +120,8 @@ impl Code<'_> {
             }
         }
 
-        let kernels: HashMap<_, _> = kernels::split(self.kernels).into_iter().collect();
+        let resolve = |name: &str| signature.symbol(name);
+        let kernels: HashMap<_, _> = self.kernels.iter().copied().collect();
         let mut sums = HashMap::new();
         for line in self.wrapper.body.lines() {
             let line = line.trim_ascii();
@@ -134,19 +133,22 @@ impl Code<'_> {
                 Expression::parse(text, Language::Cpp, &resolve)
             };
             for factors in lengths {
-                add(product(factors, &argument), SHORT_SUM, true);
+                add(product(&formulas(factors, &argument)), SHORT_SUM, true);
             }
         }
         thresholds
     }
 }
 
-fn product(factors: &[&str], resolve: &dyn Fn(&str) -> Option<Expression>) -> Option<Expression> {
-    let mut product = Expression::constant(1);
-    for factor in factors {
-        product = product.times(&Expression::parse(factor, Language::Cpp, resolve)?);
-    }
-    Some(product)
+/// Formulas, of which some may not be understood.
+type Formulas = Vec<Option<Expression>>;
+
+fn formulas(texts: &[&str], resolve: &dyn Fn(&str) -> Option<Expression>) -> Formulas {
+    texts.iter().map(|text| Expression::parse(text, Language::Cpp, resolve)).collect()
+}
+
+fn product(factors: &[Option<Expression>]) -> Option<Expression> {
+    factors.iter().try_fold(Expression::constant(1), |product, factor| Some(product.times(factor.as_ref()?)))
 }
 
 /// Returns the least value of the symbol for which a growing formula is above the limit.
@@ -163,53 +165,60 @@ fn first_above(formula: &Expression, limit: i64) -> Option<i64> {
     Some(low)
 }
 
-/// Returns the name and the list of sizes of each of the model's inputs, as the wrapper would write them. Not every
-/// release does.
-fn sizes_of_inputs(signature: &Signature) -> Vec<(String, String)> {
-    let text = |dimension: &Dimension| match dimension.size.as_ref().and_then(Expression::as_variable) {
-        Some(Variable::Symbol(symbol)) => signature.symbols[symbol].name.clone(),
-        _ if dimension.range.is_exact() => dimension.range.least.to_string(),
-        _ => "unknown".into(),
-    };
-    let mut inputs = Vec::new();
-    for (position, input) in signature.inputs.iter().enumerate() {
-        let sizes: Vec<_> = input.dimensions.iter().map(text).collect();
-        inputs.push((format!("inputs[{position}]"), sizes.join(", ") + "}"));
+/// Where the sizes of a tensor are stated.
+#[derive(Clone, Copy)]
+enum Sizes<'a> {
+    /// In the wrapper. This is the text that follows the opening brace of the list.
+    Listed(&'a str),
+    /// In the signature, since not every release lists those of the model's inputs.
+    OfInput(&'a Input),
+}
+
+impl Sizes<'_> {
+    fn formulas(self, signature: &Signature) -> Option<Formulas> {
+        let of_dimension = |dimension: &Dimension| {
+            let exact = dimension.range.is_exact().then(|| Expression::constant(dimension.range.least));
+            dimension.size.clone().or(exact)
+        };
+        match self {
+            Self::Listed(list) => Some(formulas(&split_list(list)?.0, &|name| signature.symbol(name))),
+            Self::OfInput(input) => Some(input.dimensions.iter().map(of_dimension).collect()),
+        }
     }
-    inputs
 }
 
 /// Returns the sizes of the input of each convolution that the wrapper calls.
-fn convolution_inputs<'a>(body: &'a str, model_inputs: &'a [(String, String)]) -> Vec<Vec<&'a str>> {
-    // Each array of sizes and each tensor, with the text that follows the opening brace of its sizes.
-    let mut sizes: HashMap<&str, &str> = model_inputs.iter().map(|(name, list)| (&**name, &**list)).collect();
+fn convolution_inputs(body: &str, signature: &Signature) -> Vec<Formulas> {
+    let model_input = |name: &str| {
+        let position: usize = between(name, "inputs[", "]")?.parse().ok()?;
+        signature.inputs.get(position).map(Sizes::OfInput)
+    };
+    // Each array of sizes and each tensor, by its name.
+    let mut known: HashMap<&str, Sizes> = HashMap::new();
     let mut inputs = Vec::new();
     for line in body.lines() {
         let line = line.trim_ascii();
         let arguments = |call| after(line, call).and_then(split_list).map_or(Vec::new(), |(arguments, _)| arguments);
         let view = arguments("reinterpret_tensor_wrapper(").get(2).copied();
+        let sizes_of = |name: &str| known.get(name).copied().or_else(|| model_input(name));
 
-        let (name, source) = if let Some((declared, list)) = cut(line, "[] = {") {
-            sizes.insert(declared.rsplit_once(' ').unwrap_or_default().1, list);
-            continue;
+        let (name, sizes) = if let Some((declared, list)) = cut(line, "[] = {") {
+            (declared.rsplit_once(' ').unwrap_or_default().1, Some(Sizes::Listed(list)))
         } else if let Some((name, list)) = after(line, "assert_size_stride(").and_then(|call| cut(call, ", {")) {
-            sizes.insert(name, list);
-            continue;
+            (name, Some(Sizes::Listed(list)))
         } else if let [_, array, .., result] = arguments("aoti_torch_empty_strided(")[..] {
-            (result.trim_start_matches('&').trim_end_matches("_handle"), Some(array))
+            (result.trim_start_matches('&').trim_end_matches("_handle"), sizes_of(array))
         } else if let Some(name) = line.strip_prefix("auto ") {
-            (first_word(name), view.or(between(line, "std::move(", ")")))
+            (first_word(name), view.or(between(line, "std::move(", ")")).and_then(sizes_of))
         } else if let Some(call) = after(line, "_convolution").filter(|_| has(line, "aoti_torch_")) {
             let input = after(call, "(").map_or("", first_word);
-            let list = sizes.get(input).or_else(|| sizes.get(view?));
-            inputs.extend(list.and_then(|list| split_list(list)).map(|(sizes, _)| sizes));
+            let sizes = sizes_of(input).or_else(|| sizes_of(view?));
+            inputs.extend(sizes.and_then(|sizes| sizes.formulas(signature)));
             continue;
         } else {
             continue;
         };
-        if let Some(list) = source.and_then(|source| sizes.get(source)) {
-            sizes.insert(name, list);
-        }
+        known.extend(sizes.map(|sizes| (name, sizes)));
     }
     inputs
 }

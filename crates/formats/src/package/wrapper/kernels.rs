@@ -19,10 +19,9 @@ pub struct Kernels {
 }
 
 impl Kernels {
-    /// Reads all the source of a model. `has_division_flag` says whether its library has the shared variable,
-    /// if that is known.
-    pub(crate) fn read(source: &str, has_division_flag: Option<bool>) -> Self {
-        let kernels = split(source);
+    /// Reads all the source of a model, with the kernels that [`split`] found in it. `has_division_flag` says whether
+    /// its library has the shared variable, if that is known.
+    pub(crate) fn read(source: &str, kernels: &[(&str, &str)], has_division_flag: Option<bool>) -> Self {
         let any_has = |parts: &[&str]| kernels.iter().any(|(_, code)| parts.iter().any(|part| has(code, part)));
         let is_unread = kernels.is_empty();
         let max_threads = after(source, "for (int tid = 0; tid < ").and_then(|rest| first_word(rest).parse().ok());

@@ -16,7 +16,7 @@ use crate::torch::files::owned::Tensor;
 use crate::torch::*;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
-use tensorlink_formats::package::Constant;
+use tensorlink_formats::package::{Constant, Mutation};
 
 /// Kernels for a GPU assume that each constant starts at a multiple of this many bytes.
 const GPU_ALIGNMENT: usize = 16;
@@ -41,7 +41,7 @@ impl Buffers {
 
     /// Returns the tensor that a call uses. For state that is never the model's, which holds the initial value.
     fn current<'a>(&'a self, index: usize, constant: &Constant, weight: &'a Weight) -> Option<&'a Tensor> {
-        self.own[index].as_ref().or(weight.tensor.as_ref().filter(|_| !constant.is_state))
+        self.own[index].as_ref().or(weight.tensor.as_ref().filter(|_| !constant.is_state()))
     }
 
     /// Gives state a value. It is written in place, so that whatever shares the buffer sees it.
@@ -57,7 +57,7 @@ impl Instance {
     pub fn new(model: Arc<Model>) -> Result<Self> {
         let mut buffers = Buffers { own: model.constants.iter().map(|_| None).collect(), binding: Binding::Common };
         for (index, weight) in model.weights().iter().enumerate() {
-            if let Some(initial) = weight.tensor.as_ref().filter(|_| model.constants[index].is_state) {
+            if let Some(initial) = weight.tensor.as_ref().filter(|_| model.constants[index].is_state()) {
                 buffers.fill(&model, index, initial)?;
             }
         }
@@ -69,7 +69,7 @@ impl Instance {
         self.model.require_separable()?;
         let sibling = Self::new(self.model.clone())?;
         for (index, own) in self.read().own.iter().enumerate() {
-            if let Some(own) = own.as_ref().filter(|_| !self.model.constants[index].is_state) {
+            if let Some(own) = own.as_ref().filter(|_| !self.model.constants[index].is_state()) {
                 sibling.write().set(index, Some(own.retained()?));
             }
         }
@@ -82,7 +82,7 @@ impl Instance {
         let mut buffers = self.write();
         let weights = model.weights();
         let mut initials = Vec::new();
-        for (index, constant) in model.constants.iter().enumerate().filter(|(_, constant)| constant.is_state) {
+        for (index, constant) in model.constants.iter().enumerate().filter(|(_, constant)| constant.is_state()) {
             initials.push((index, weights[index].tensor.as_ref().ok_or_else(|| not_set(constant))?));
         }
 
@@ -113,7 +113,7 @@ impl Instance {
             model.synchronize()?;
             // State needs an initial value, which a package without its weights does not have.
             let initial = &mut model.weights()[index].tensor;
-            if constant.is_state && initial.is_none() {
+            if constant.is_state() && initial.is_none() {
                 *initial = Some(model.copy_as(constant, &tensor)?);
             }
             buffers.set(index, Some(tensor));
@@ -133,7 +133,7 @@ impl Instance {
         for (name, tensor) in named {
             let index = model.find(name)?;
             check_shape(&model.constants[index], tensor)?;
-            if model.constants[index].is_guess && Arc::strong_count(model) > 1 {
+            if model.constants[index].mutation == Mutation::Possible && Arc::strong_count(model) > 1 {
                 return Err(may_be_state(name));
             }
             copies.push((index, model.copy_as(&model.constants[index], tensor)?));
@@ -145,7 +145,7 @@ impl Instance {
         model.synchronize()?;
         let mut weights = model.weights();
         let outcome = copies.into_iter().try_for_each(|(index, copy)| {
-            if model.constants[index].is_state {
+            if model.constants[index].is_state() {
                 buffers.fill(model, index, &copy)?;
             } else if buffers.own[index].is_some() {
                 buffers.set(index, None);
