@@ -98,18 +98,19 @@ pub fn build() -> Result<()> {
         let dependency = format!("tensorlink-sys = {{ path = {:?}, features = [{features}] }}", checkout());
         cost(&dependency, "fn main() { tensorlink_sys::torch::report().unwrap(); }")
     };
-    let peer = cost("torch-sys = \"=0.27.0\"", "use torch_sys as _;\nfn main() {}")?;
     let builds = [("default features", "", 0.2, 0.3), ("`ops`, `jit` and `aoti`", r#""ops", "jit", "aoti""#, 0.5, 0.5)];
-    for (name, features, time_limit, memory_limit) in builds {
-        let ours = ours(features)?;
-        row(
-            &format!("Clean release build with {name}, CPU time"),
-            "s",
-            ours.cpu_seconds,
-            ("torch-sys 0.27", peer.cpu_seconds),
-            time_limit,
-        );
-        row("Its largest process", "MB", ours.megabytes, ("torch-sys 0.27", peer.megabytes), memory_limit);
+    let all_ours = || builds.iter().map(|(_, features, ..)| ours(features)).collect::<Result<Vec<_>>>();
+
+    // The speed of a shared host drifts, so ours are built before and after the peer, and the times are averaged.
+    let before = all_ours()?;
+    let peer = cost("torch-sys = \"=0.27.0\"", "use torch_sys as _;\nfn main() {}")?;
+    let after = all_ours()?;
+    for ((name, _, time_limit, memory_limit), (before, after)) in builds.into_iter().zip(before.iter().zip(after)) {
+        let measure = format!("Clean release build with {name}, CPU time");
+        let seconds = before.cpu_seconds.midpoint(after.cpu_seconds);
+        row(&measure, "s", seconds, ("torch-sys 0.27", peer.cpu_seconds), time_limit);
+        let megabytes = before.megabytes.max(after.megabytes);
+        row("Its largest process", "MB", megabytes, ("torch-sys 0.27", peer.megabytes), memory_limit);
     }
     Ok(())
 }
