@@ -43,15 +43,6 @@ impl Arch {
         Some(arch(machine, header[4] == 2, big_endian))
     }
 
-    /// Converts the architecture of a PE or Mach-O file. Only x86-64 and aarch64 are supported.
-    pub(crate) fn from_object(architecture: object::Architecture) -> Option<Self> {
-        match architecture {
-            object::Architecture::X86_64 => Self::from_triple("x86_64"),
-            object::Architecture::Aarch64 => Self::from_triple("aarch64"),
-            _ => None,
-        }
-    }
-
     /// Returns whether the current process runs on this architecture.
     pub fn is_host(self) -> bool {
         Some(self) == Self::from_triple(HOST)

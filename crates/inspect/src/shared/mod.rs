@@ -5,6 +5,7 @@ mod dynamic;
 mod segments;
 mod startup;
 mod symbols;
+#[cfg_attr(all(target_os = "linux", not(feature = "cross")), path = "only_elf.rs")]
 mod two_level;
 
 pub use symbols::{Import, Symbols};

@@ -20,6 +20,7 @@ pub struct Import<'a> {
 }
 
 impl<'a> Import<'a> {
+    #[cfg(any(feature = "cross", not(target_os = "linux")))]
     pub(super) fn from_library(name: &'a [u8], library: &'a [u8]) -> Self {
         Self { name, hash: elf::gnu_hash(name), version: None, library: Some(library) }
     }

@@ -27,10 +27,19 @@ macro_rules! with_file {
     };
 }
 
+/// Only x86-64 and aarch64 are supported.
+fn to_arch(architecture: object::Architecture) -> Option<Arch> {
+    match architecture {
+        object::Architecture::X86_64 => Arch::from_triple("x86_64"),
+        object::Architecture::Aarch64 => Arch::from_triple("aarch64"),
+        _ => None,
+    }
+}
+
 /// Returns the byte range to read. In a universal file, that is the slice for `wanted`, or else the first 64-bit one.
 pub(super) fn slice(data: &[u8], wanted: Option<Arch>) -> Result<Range<usize>> {
     let Ok(universal) = MachOFatFile32::parse(data) else { return Ok(0..data.len()) };
-    let parts = universal.arches().iter().filter_map(|part| Some((Arch::from_object(part.architecture())?, part)));
+    let parts = universal.arches().iter().filter_map(|part| Some((to_arch(part.architecture())?, part)));
     let (_, part) = parts.min_by_key(|(arch, _)| Some(*arch) != wanted).ok_or("it has no part with 64 bits")?;
     let start = usize::try_from(part.file_range().0)?;
     Ok(start..start + part.data(data)?.len())
@@ -65,7 +74,7 @@ pub(super) fn read(format: Format, data: &[u8]) -> Result<(Arch, Dynamic)> {
         read_commands(data, &budget, &mut facts)?;
     }
     (facts.is_program, facts.is_object_file) = (kind == ObjectKind::Executable, kind == ObjectKind::Relocatable);
-    Ok((Arch::from_object(architecture).ok_or("it is for neither x86_64 nor aarch64")?, facts))
+    Ok((to_arch(architecture).ok_or("it is for neither x86_64 nor aarch64")?, facts))
 }
 
 fn read_commands(data: &[u8], budget: &Budget, facts: &mut Dynamic) -> Result<()> {

@@ -1,0 +1,3 @@
+//! Cargo uses the build dependencies of a crate only if it has a build script.
+
+fn main() {}
