@@ -90,6 +90,13 @@ impl Link {
         self
     }
 
+    /// Makes the link fail with `error` if the kept archives need `symbol`, and neither a dependency nor a library in
+    /// a search folder defines it. The system's libraries are then not asked.
+    pub(crate) fn reserve(mut self, symbol: &'static str, error: Error) -> Self {
+        self.archives.reserved.push((symbol, error));
+        self
+    }
+
     /// Keeps only the registrars that `group_of` puts in one of the `wanted` groups.
     pub fn keep_groups(mut self, group_of: fn(&Registrar) -> &'static str, wanted: &[&'static str]) -> Self {
         self.archives.groups = Some(Groups { group_of, wanted: wanted.to_vec() });

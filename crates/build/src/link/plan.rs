@@ -33,6 +33,11 @@ impl LinkPlan {
         &self.statics.archives
     }
 
+    /// Returns the archives and the shared libraries that were chosen for what the kept archives need.
+    pub fn suppliers(&self) -> Vec<PathBuf> {
+        self.statics.suppliers().cloned().collect()
+    }
+
     /// Returns the registrars of the kept archives, in link order, whether their group is wanted or not.
     pub fn registrars(&self) -> &[Registrar] {
         &self.statics.registrars

@@ -1,9 +1,11 @@
 //! The recipe for libtorch, which says what to link of an install and how to compile against it.
 
+mod built_with;
 mod cmake_files;
 mod dependency;
 mod groups;
 mod install;
+mod math_libraries;
 mod python;
 mod recipe;
 #[cfg(feature = "source")]
@@ -14,12 +16,13 @@ mod source;
 mod torch_sys;
 mod wishes;
 
+pub use built_with::BuiltWith;
 pub use dependency::Dependency;
 pub use groups::group_words;
 pub use install::{Install, locate, shim_for_headers};
 pub use python::python_extension;
 pub use recipe::Recipe;
-pub use selection::OperatorList;
+pub use selection::{OperatorList, check_for_lists};
 #[cfg(feature = "source")]
 pub use source::build_source;
 pub use tensorlink_locate::Backend;

@@ -4,7 +4,7 @@ use super::cmake_files::{self, Listed};
 use super::install::NEWEST;
 use super::selection;
 use super::wishes::Wishes;
-use super::{Backend, Dependency, Install, groups, torch_sys};
+use super::{Backend, BuiltWith, Dependency, Install, groups, math_libraries, torch_sys};
 use crate::{Directives, Env, Error, Format, Link, LinkPlan, Result, RuntimePath, Shim, Target, files, settings};
 use std::path::PathBuf;
 use tensorlink_locate::torch::{self, library_names};
@@ -242,6 +242,11 @@ fn static_link(
     let others = listed.plain.iter().filter(|name| owner(name).is_none() && !names.contains(&name.as_str()));
     let root = Target::from_env(env)?.root(env)?;
     let link = others.filter_map(|name| cmake_files::find(name, install, &root)).fold(link, Link::dependency);
+    let mut built_with = BuiltWith::read(install);
+    if listed.plain.iter().any(|name| name == "mkl") {
+        built_with.blas.get_or_insert_with(|| "mkl".into());
+    }
+    let link = math_libraries::add(env, link, install, &built_with)?;
     let link = names.iter().map(|name| install.library(name)).fold(link, Link::keep_archive);
     Ok(link.keep_groups(groups::group_of, groups))
 }

@@ -15,6 +15,7 @@ mod platforms;
 mod settings;
 mod shared;
 mod silence;
+mod suppliers;
 mod support;
 mod symbols;
 mod tensorflow;

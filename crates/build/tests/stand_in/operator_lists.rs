@@ -7,7 +7,8 @@ const OPS: &str = "TENSORLINK_STATIC_OPS";
 
 /// Makes a static install whose `relu` calls `clamp` through the dispatcher, by way of a helper.
 fn install(tree: &Tree, compiler: &[&str]) {
-    let names = ["relu", "clamp", "sin"];
+    // The symbol of the kernel of `cos` is not the expected one, `tan` has no kernel, and only the headers have `exp`.
+    let names = ["relu", "clamp", "sin", "cos", "tan"];
     let declared = names.map(|name| {
         format!("namespace _ops {{ struct {name} {{ static int call(const Tensor &, const Tensor &); }}; }}")
     });
@@ -16,7 +17,8 @@ fn install(tree: &Tree, compiler: &[&str]) {
     let kernels = "int helper(const Tensor &); int enrol(); static int enrolled = enrol(); namespace cpu {
         int relu(const Tensor &x, const Tensor &) { return helper(x); }
         int clamp(const Tensor &, const Tensor &) { return 2; }
-        int sin(const Tensor &, const Tensor &) { return 3; } }";
+        int sin(const Tensor &, const Tensor &) { return 3; }
+        const char *cos(const Tensor &) { return \"cos\"; } }";
     let helper = "int enrol() { return 0; } int helper(const Tensor &x) { return _ops::clamp::call(x, x) + 1; }";
     let sources = [source(calls.concat()), source(kernels.into()), source(helper.into())];
     let members =
@@ -24,7 +26,7 @@ fn install(tree: &Tree, compiler: &[&str]) {
     tree.archive("torch/lib/libtorch_cpu.a", "qcs", &[compiler, &["-xc++"]].concat(), &members);
     tree.archive("torch/lib/libc10.a", "qcs", &["cc"], &[("c10.o", &c10_source(true))]);
     tree.headers("torch/include", "2.6.0");
-    for name in names {
+    for name in names.into_iter().chain(["exp"]) {
         let header =
             format!("struct TORCH_API {name} {{\n  schema_str = \"{name}(Tensor self, Tensor other) -> Tensor\";\n}};");
         tree.write(&format!("torch/include/ATen/ops/{name}_ops.h"), header);
@@ -40,6 +42,16 @@ fn calls_are_followed_in_optimised_code_too() {
         assert_eq!(recipe.static_operators.unwrap(), ["aten::clamp", "aten::relu"], "{compiler}");
         assert_eq!(recipe.static_groups, ["inference"]);
     }
+}
+
+#[test]
+fn an_operator_whose_kernel_cannot_be_found_fails_the_build() {
+    let tree = Tree::new();
+    install(&tree, &["g++", "-O2", "-ffunction-sections", "-fdata-sections"]);
+    let plan = |list| Recipe::from_env(&tree.env(&[("LIBTORCH", "torch"), (OPS, list)]));
+    assert_error(plan("relu,cos"), &["the kernel of aten::cos", "RegisterCPU_0.cpp.o registers it", "or unset"]);
+    assert_error(plan("exp"), &["the kernel of aten::exp", "no member defines it"]);
+    assert_eq!(plan("tan").unwrap().static_operators.unwrap(), ["aten::tan"]);
 }
 
 #[test]

@@ -41,6 +41,12 @@ impl<'a> ObjectFile<'a> {
         Ok(self.sections.section(table)?.rela(self.endian, self.member.data)?.map(|(entries, _)| entries))
     }
 
+    /// Returns the section `.comment`, in which compilers leave their name and version.
+    pub fn comment(&self) -> Option<&'a [u8]> {
+        let (_, section) = self.sections.section_by_name(self.endian, b".comment")?;
+        section.data(self.endian, self.member.data).ok()
+    }
+
     /// Returns the contents of the read-only sections, which have the file's string constants.
     pub fn constants(&self) -> impl Iterator<Item = &'a [u8]> {
         // Without optimisation, g++ puts strings among the other constants.

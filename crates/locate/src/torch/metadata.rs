@@ -27,7 +27,7 @@ pub fn uses_glog(include_dir: &Path) -> bool {
 }
 
 /// Returns a value that libtorch's own build recorded, such as `CUDA_VERSION`. Older wheels record none.
-pub(super) fn build_string(include_dir: &Path, name: &str) -> Option<String> {
+pub fn build_string(include_dir: &Path, name: &str) -> Option<String> {
     let text = read_any(include_dir, &["caffe2/core/macros.h"]);
     let (_, value) = after(&text, &format!("{{\"{name}\","))?.split_once('"')?;
     let value = match value.strip_prefix("PYT(") {
@@ -35,6 +35,12 @@ pub(super) fn build_string(include_dir: &Path, name: &str) -> Option<String> {
         None => value.split('"').next()?,
     };
     (!value.is_empty()).then(|| value.to_owned())
+}
+
+/// Returns whether `ATen/Config.h` turns an option on, such as `AT_PARALLEL_OPENMP`.
+pub fn is_configured(include_dir: &Path, option: &str) -> bool {
+    let text = read_any(include_dir, &["ATen/Config.h"]);
+    [" ", "() "].iter().any(|gap| after(&text, &format!("#define {option}{gap}")) == Some("1"))
 }
 
 /// Returns the version that a wheel or the official zip states, such as `2.15.0+cu132`.

@@ -1,5 +1,6 @@
 //! Plans the link of static archives. Their registrars are forced in, and the other members are linked as usual.
 
+mod choice;
 mod code;
 mod conflict;
 mod folded;
@@ -21,8 +22,9 @@ use folded::Renaming;
 use pool::{Closure, Pool};
 use std::path::PathBuf;
 use std::sync::Arc;
+use suppliers::Found;
 use tensorlink_inspect::archive::Archive;
-use third_party::{Candidates, Supplier};
+use third_party::Candidates;
 use trim::Trimmed;
 
 /// The rule that says which registrars are wanted.
@@ -41,6 +43,8 @@ pub(crate) struct Request {
     pub ungrouped: Vec<PathBuf>,
     /// Libraries that the scanned archives may need.
     pub dependencies: Vec<PathBuf>,
+    /// Symbols that no library of the system may supply unless it is named, each with the error for a link that needs it.
+    pub reserved: Vec<(&'static str, Error)>,
     pub groups: Option<Groups>,
     /// The symbols that the archives offer, if not all.
     pub exports: Option<Exports>,
@@ -51,7 +55,7 @@ pub(crate) struct StaticPlan {
     scanned: Arc<Vec<Archive>>,
     /// The scanned archives, then the third-party archives that they need.
     pub archives: Vec<PathBuf>,
-    /// The shared libraries that the archives need.
+    /// The shared libraries that the archives need, and those that these need without naming them.
     pub shared: Vec<PathBuf>,
     pub registrars: Vec<Registrar>,
     /// For each member of the scanned archives, whether it goes into the archive that is linked whole.
@@ -62,6 +66,13 @@ pub(crate) struct StaticPlan {
     renaming: Renaming,
     /// Whether the other members are copied too, so that the linker need not read the scanned archives.
     copies_rest: bool,
+}
+
+impl StaticPlan {
+    /// Returns the libraries that were chosen to supply the scanned archives.
+    pub fn suppliers(&self) -> impl Iterator<Item = &PathBuf> {
+        self.archives[self.scanned.len()..].iter().chain(&self.shared)
+    }
 }
 
 pub(crate) fn plan(
@@ -80,7 +91,7 @@ pub(crate) fn plan(
         archive.arch().map_or(Ok(()), |arch| target.check(archive.path(), arch))?;
         archive.files().for_each(|file| env.watch_file(file));
     }
-    let candidates = Candidates::new(env, &target, &request.scanned, &request.dependencies, dirs)?;
+    let candidates = Candidates::new(env, &target, request, dirs)?;
     let mut pool = Pool::default();
     pool.add(scanned.iter())?;
     let own_units = pool.units.len();
@@ -103,14 +114,11 @@ pub(crate) fn plan(
     let mut possible = certain.clone();
     possible.extend(&pool, 0..own_units);
 
-    let (suppliers, unmet) = suppliers::find(&scanned, &candidates, &mut pool, &mut possible, warnings)?;
+    let Found { libraries, unmet } = suppliers::find(&scanned, &candidates, &mut pool, &mut possible, warnings)?;
     certain.extend(&pool, []);
     conflict::check(&pool, &certain)?;
     if let Some((name, unit)) = certain.open.iter().find(|(name, _)| unmet.binary_search(name).is_ok()) {
-        return Err(Error::new(format_args!("no library defines {}", String::from_utf8_lossy(name)))
-            .with("needed", format_args!("by {}", pool.units[*unit].describe()))
-            .with("searched", "the libraries that the install names or holds, LD_LIBRARY_PATH and the system's")
-            .help("install the library that has it, or put it in the install's lib folder"));
+        return Err(suppliers::undefined(name, pool.units[*unit].describe()));
     }
 
     let copies_rest = is_rest_small(&pool, own_units, &certain);
@@ -126,9 +134,9 @@ pub(crate) fn plan(
         renaming: request.exports.as_ref().map(|only| Renaming::plan(&pool, own_units, only)).unwrap_or_default(),
         copies_rest,
     };
-    for library in suppliers {
+    for library in libraries {
         env.watch_file(library.path());
-        let list = if matches!(library, Supplier::Shared(_)) { &mut plan.shared } else { &mut plan.archives };
+        let list = if library.is_shared() { &mut plan.shared } else { &mut plan.archives };
         list.push(library.path().to_owned());
     }
     Ok(plan)

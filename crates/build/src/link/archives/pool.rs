@@ -64,16 +64,16 @@ impl<'a> Pool<'a> {
 
     /// Drops from sorted `names` those that a unit defines weakly, as explicit template instances are.
     pub fn drop_defined(&self, names: &mut Vec<&[u8]>) {
-        let mut definers = self.weak_definers(names).into_iter();
+        let mut definers = self.weak_definers(names, 0).into_iter();
         names.retain(|_| definers.next() == Some(None));
     }
 
-    /// Returns, for each of sorted `names`, the first unit that defines it in any way.
-    pub fn weak_definers(&self, names: &[&[u8]]) -> Vec<Option<usize>> {
+    /// Returns, for each of sorted `names`, the first unit from `first_unit` on that defines it in any way.
+    pub fn weak_definers(&self, names: &[&[u8]], first_unit: usize) -> Vec<Option<usize>> {
         let mut lengths = vec![false; names.iter().map(|name| name.len() + 1).max().unwrap_or(0)];
         names.iter().for_each(|name| lengths[name.len()] = true);
         let mut definers = vec![None; names.len()];
-        for (index, unit) in self.units.iter().enumerate().filter(|_| !names.is_empty()) {
+        for (index, unit) in self.units.iter().enumerate().skip(first_unit).filter(|_| !names.is_empty()) {
             let Some(object) = &unit.object else { continue };
             object.each_defined_name(|name| {
                 if name.len() < lengths.len()

@@ -1,5 +1,6 @@
-//! Chooses, by their symbols, the other libraries that a set of archives needs.
+//! The other libraries that a set of archives could be linked with.
 
+use super::Request;
 use crate::files::{self, link_name};
 use crate::{Env, Result, Target};
 use std::cell::OnceCell;
@@ -7,6 +8,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use tensorlink_inspect::SharedObject;
 use tensorlink_inspect::archive::Archive;
+use tensorlink_locate::needs;
 
 /// The libraries that the compiler links into every C++ program.
 const TOOLCHAIN: [&str; 7] =
@@ -44,6 +46,10 @@ impl Supplier {
         }
     }
 
+    pub fn is_shared(&self) -> bool {
+        matches!(self, Self::Shared(_))
+    }
+
     /// Returns those of the sorted `names` that the library defines.
     pub fn supplies<'a>(&self, names: &[&'a [u8]]) -> Vec<&'a [u8]> {
         match self {
@@ -66,28 +72,31 @@ pub(super) fn indexed<'a>(archive: &Archive, names: &[&'a [u8]]) -> Vec<&'a [u8]
 pub(super) struct Candidates<'a> {
     env: &'a Env,
     target: &'a Target,
-    /// The link's own archives. A shared library of the same name must never be taken.
-    own: &'a [PathBuf],
-    named: &'a [PathBuf],
+    request: &'a Request,
     dirs: &'a [PathBuf],
     toolchain: Vec<Rc<SharedObject>>,
     tiers: [OnceCell<Vec<Supplier>>; 3],
 }
 
-/// The tier of libraries that the install says nothing of.
-pub(super) const SYSTEM_TIER: usize = 2;
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Tier {
+    /// The libraries that the install names.
+    Named,
+    /// Those in the install's folders.
+    InFolders,
+    /// Those of the target's system, which the install says nothing of.
+    System,
+}
+
+impl Tier {
+    pub const ALL: [Self; 3] = [Self::Named, Self::InFolders, Self::System];
+}
 
 impl<'a> Candidates<'a> {
-    pub fn new(
-        env: &'a Env,
-        target: &'a Target,
-        own: &'a [PathBuf],
-        named: &'a [PathBuf],
-        dirs: &'a [PathBuf],
-    ) -> Result<Self> {
+    pub fn new(env: &'a Env, target: &'a Target, request: &'a Request, dirs: &'a [PathBuf]) -> Result<Self> {
         let graph = target.loader(env)?.resolve(&TOOLCHAIN.map(String::from));
         let toolchain = graph.loaded.into_iter().map(|library| library.object).collect();
-        Ok(Self { env, target, own, named, dirs, toolchain, tiers: Default::default() })
+        Ok(Self { env, target, request, dirs, toolchain, tiers: Default::default() })
     }
 
     /// Drops from sorted `names` those that come with the compiler.
@@ -99,24 +108,63 @@ impl<'a> Candidates<'a> {
         Ok(())
     }
 
-    /// Returns one tier: the libraries that the install names, those in its folders, or those of the target's system.
-    pub fn tier(&self, tier: usize) -> Result<&[Supplier]> {
-        if let Some(libraries) = self.tiers[tier].get() {
+    /// Fails if the system may not supply one of the sorted `names`.
+    pub fn refuse_reserved(&self, names: &[&[u8]]) -> Result<()> {
+        let needed = self.request.reserved.iter().find(|(name, _)| names.binary_search(&name.as_bytes()).is_ok());
+        needed.map_or(Ok(()), |(_, error)| Err(error.clone()))
+    }
+
+    /// Returns the symbols that the loader could not bind if a program loaded the shared ones of these libraries. They
+    /// are sorted, and each comes with a library that imports it.
+    pub fn unmet_imports(&self, libraries: &[&Supplier]) -> Result<Vec<(Vec<u8>, PathBuf)>> {
+        let mut roots = Vec::new();
+        for library in libraries {
+            if let Supplier::Shared(object) = library {
+                roots.push(Rc::clone(object));
+            }
+        }
+        if roots.is_empty() || self.target.crt_static {
+            return Ok(Vec::new());
+        }
+
+        let graph = needs::complete(self.env, &mut self.target.loader(self.env)?, &roots, self.dirs)?.graph;
+        let mut unmet: Vec<(Vec<u8>, PathBuf)> = Vec::new();
+        for missing in graph.missing_symbols()? {
+            // A library that this machine lacks may define any of them.
+            if graph.missing.iter().any(|library| library.needed_by == Some(missing.needed_by)) {
+                continue;
+            }
+            let user = graph.loaded[missing.needed_by].object.path();
+            let mut names: Vec<_> = missing.imports.iter().map(|import| import.name()).collect();
+            names.sort_unstable();
+            self.drop_built_in(&mut names)?;
+            for name in names {
+                if let Err(place) = unmet.binary_search_by(|(known, _)| known.as_slice().cmp(name)) {
+                    unmet.insert(place, (name.to_vec(), user.to_owned()));
+                }
+            }
+        }
+        Ok(unmet)
+    }
+
+    pub fn tier(&self, tier: Tier) -> Result<&[Supplier]> {
+        if let Some(libraries) = self.tiers[tier as usize].get() {
             return Ok(libraries);
         }
         let mut loader = self.target.loader(self.env)?;
         let inside = |dirs: &[PathBuf]| dirs.iter().flat_map(|dir| files::entries(dir)).collect::<Vec<_>>();
         let paths = match tier {
-            0 => self.named.to_vec(),
-            1 => inside(self.dirs),
+            Tier::Named => self.request.dependencies.clone(),
+            Tier::InFolders => inside(self.dirs),
             // A sysroot or a cross toolchain usually has no ld.so.cache.
-            _ if self.target.is_cross() => {
+            Tier::System if self.target.is_cross() => {
                 [inside(&self.target.library_path(self.env)?), loader.all_cached(), inside(&loader.default_dirs())]
                     .concat()
             }
-            _ => [inside(&self.target.library_path(self.env)?), loader.all_cached()].concat(),
+            Tier::System => [inside(&self.target.library_path(self.env)?), loader.all_cached()].concat(),
         };
-        let is_foreign = |path: &PathBuf| self.own.iter().all(|own| link_name(own) != link_name(path));
+        // A shared library with the name of one of the link's own archives must never be taken.
+        let is_foreign = |path: &PathBuf| self.request.scanned.iter().all(|own| link_name(own) != link_name(path));
         // A link in a sysroot may have an absolute target, which this machine would look for in its own folders.
         let root = self.target.root(self.env)?;
         let is_in_sysroot = |path: &Path| root.is_image() && path.starts_with(root.join("/"));
@@ -132,7 +180,7 @@ impl<'a> Candidates<'a> {
             files::name(&path).contains(".so").then(|| loader.open(&real(path)).ok().flatten().map(Supplier::Shared))?
         };
         let libraries = paths.into_iter().filter(is_foreign).filter_map(open).collect();
-        Ok(self.tiers[tier].get_or_init(|| libraries))
+        Ok(self.tiers[tier as usize].get_or_init(|| libraries))
     }
 }
 
@@ -140,10 +188,4 @@ impl<'a> Candidates<'a> {
 pub(super) fn is_built_in(name: &[u8]) -> bool {
     let has_any = |prefixes: &[&[u8]]| prefixes.iter().any(|prefix| name.starts_with(prefix));
     has_any(&BUILT_IN) && !has_any(&RUNTIME_LIBRARIES)
-}
-
-/// Returns the library that defines the most of `names`, and those names. So protobuf wins over protobuf-lite.
-pub(super) fn best<'l, 'n>(libraries: &'l [Supplier], names: &[&'n [u8]]) -> Option<(&'l Supplier, Vec<&'n [u8]>)> {
-    let offers = libraries.iter().rev().map(|library| (library, library.supplies(names)));
-    offers.filter(|(_, supplied)| !supplied.is_empty()).max_by_key(|(_, supplied)| supplied.len())
 }

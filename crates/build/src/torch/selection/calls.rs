@@ -4,7 +4,7 @@ use super::kernels::{self, Kernel, Table, mangled};
 use crate::Result;
 use crate::link::Code;
 use crate::torch::groups;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use tensorlink_locate::torch::Operator;
 
 /// The operators that each group's own code calls in any program.
@@ -33,12 +33,12 @@ pub(super) fn closure<'a>(
     catalog: &[Operator],
     tables: &[&Table<'a>],
     groups: &[&str],
-    listed: impl IntoIterator<Item = usize>,
+    listed: &BTreeSet<usize>,
 ) -> Result<BTreeMap<usize, Vec<Kernel<'a>>>> {
     let implied = IMPLIED.iter().filter(|(group, _)| groups.contains(group));
     let implied: Vec<_> = implied.flat_map(|(_, names)| names.split(' ')).collect();
     let mut pending: Vec<_> =
-        (0..catalog.len()).filter(|at| implied.contains(&&*catalog[*at].name)).chain(listed).collect();
+        (0..catalog.len()).filter(|at| implied.contains(&&*catalog[*at].name)).chain(listed.iter().copied()).collect();
     let gradients = if groups.contains(&"autograd") { autograd_kernels(code) } else { Vec::new() };
     // Kernels branch to code for sparse tensors and the like, which cannot run if the program cannot make such a tensor.
     let absent: Vec<_> = groups::WORDS.iter().filter(|(_, group)| !groups.contains(group)).collect();
@@ -50,8 +50,12 @@ pub(super) fn closure<'a>(
     loop {
         for index in pending.drain(..) {
             let operator = &catalog[index];
-            let Some(parameters) = kernels::parameters(code, operator).filter(|_| !chosen.contains_key(&index)) else {
-                continue;
+            let parameters = match kernels::parameters(code, operator)? {
+                None if listed.contains(&index) => {
+                    return Err(kernels::not_found(operator, "the headers declare it, and no member defines it"));
+                }
+                Some(parameters) if !chosen.contains_key(&index) => parameters,
+                _ => continue,
             };
             let kernels: Vec<_> = tables.iter().filter_map(|table| table.kernel(operator, &parameters)).collect();
             kernels.iter().for_each(|kernel| code.start_at(kernel.registrar, kernel.function.section));
@@ -69,6 +73,27 @@ pub(super) fn closure<'a>(
             met.into_iter().filter(|section| !cannot_run(section)).filter_map(kernels::class_in).filter_map(find),
         );
     }
+}
+
+/// Fails if a generated member registers one of these operators, and no member has its kernel under the expected symbol.
+/// An operator without a kernel is otherwise normal: it may be for another device, or be registered by hand.
+pub(super) fn check_kernelless(code: &Code, tables: &[Table], operators: &[&Operator]) -> Result<()> {
+    let mut without_kernel = Vec::new();
+    for operator in operators {
+        let parameters = kernels::parameters(code, operator)?.unwrap_or_default();
+        if tables.iter().all(|table| table.kernel(operator, &parameters).is_none()) {
+            without_kernel.push(*operator);
+        }
+    }
+    for table in tables.iter().filter(|_| !without_kernel.is_empty()) {
+        let mut strings = BTreeSet::new();
+        strings.extend(code.strings(table.registrar));
+        if let Some(operator) = without_kernel.iter().find(|operator| strings.contains(operator.name.as_bytes())) {
+            let reason = format!("{} registers it, and has no function with its name and parameters", table.name);
+            return Err(kernels::not_found(operator, reason));
+        }
+    }
+    Ok(())
 }
 
 /// Returns the sections of the kernels that record gradients. They lead to the operators of the backward pass. Each comes

@@ -3,10 +3,12 @@
 //! Besides its initializer, such a member defines a public function for each kernel, such as `at::cpu::mm`.
 
 use crate::link::Code;
+use crate::{Error, Result};
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt::Write;
+use std::fmt::{Display, Write};
 use tensorlink_inspect::archive::Definition;
 use tensorlink_locate::torch::Operator;
+use tensorlink_locate::vars;
 
 /// What the mangled name of every call through the dispatcher starts with.
 const DISPATCHER: &str = "_ZN2at4_ops";
@@ -14,6 +16,7 @@ const DISPATCHER: &str = "_ZN2at4_ops";
 /// A generated member.
 pub(super) struct Table<'a> {
     pub registrar: usize,
+    pub name: &'a str,
     key: &'a str,
     /// What the mangled names of its public functions start with.
     scope: String,
@@ -30,18 +33,21 @@ pub(super) struct Kernel<'a> {
 
 impl<'a> Table<'a> {
     pub fn all(code: &Code<'a>) -> Vec<Self> {
-        let tables = code.registrars().into_iter().enumerate().filter_map(|(registrar, member)| {
-            // Later releases split a member, as in `RegisterCPU_0.cpp.o`.
-            let key = member.name.strip_prefix("Register")?.split(['_', '.']).next()?;
-            // The functions of this one take other arguments, and it belongs to a group that few programs keep.
-            let key = Some(key).filter(|key| *key != "Functionalization")?;
-            let scope = format!("_ZN2at{}", mangled(&key.to_lowercase()));
-            let mut functions: Vec<_> = code.definitions(registrar).iter().collect();
-            functions.retain(|function| function.name.starts_with(scope.as_bytes()));
-            functions.sort_unstable_by_key(|function| function.name);
-            (!functions.is_empty()).then_some(Self { registrar, key, scope, functions })
-        });
-        tables.collect()
+        let members = code.registrars().into_iter().enumerate();
+        members.filter_map(|(index, member)| Self::of(index, &member.name, code.definitions(index))).collect()
+    }
+
+    /// Returns the table in the member with this name and these definitions, if it is a generated one.
+    pub fn of(registrar: usize, name: &'a str, definitions: &'a [Definition<'a>]) -> Option<Self> {
+        // Later releases split a member, as in `RegisterCPU_0.cpp.o`.
+        let key = name.strip_prefix("Register")?.split(['_', '.']).next()?;
+        // The functions of this one take other arguments, and it belongs to a group that few programs keep.
+        let key = Some(key).filter(|key| *key != "Functionalization")?;
+        let scope = format!("_ZN2at{}", mangled(&key.to_lowercase()));
+        let mut functions: Vec<_> = definitions.iter().collect();
+        functions.retain(|function| function.name.starts_with(scope.as_bytes()));
+        functions.sort_unstable_by_key(|function| function.name);
+        (!functions.is_empty()).then_some(Self { registrar, name, key, scope, functions })
     }
 
     /// Returns whether the linker can drop each function by itself.
@@ -78,9 +84,20 @@ pub(super) fn class_in(section: &[u8]) -> Option<&str> {
 }
 
 /// Returns the mangled parameters that an operator's kernels have, or `None` if the archives lack the operator.
-pub(super) fn parameters(code: &Code, operator: &Operator) -> Option<String> {
+pub(super) fn parameters(code: &Code, operator: &Operator) -> Result<Option<String>> {
     let start = format!("{DISPATCHER}{}4callE", mangled(&operator.class));
-    one_scope_up(str::from_utf8(&code.name_starting_with(start.as_bytes())?[start.len()..]).ok()?)
+    let Some(symbol) = code.name_starting_with(start.as_bytes()) else { return Ok(None) };
+    let parameters = str::from_utf8(&symbol[start.len()..]).ok().and_then(one_scope_up);
+    let unread = || not_found(operator, format_args!("the symbol {} is not understood", symbol.escape_ascii()));
+    parameters.map(Some).ok_or_else(unread)
+}
+
+/// Returns the error for an operator that a program would lack, though the list needs it.
+pub(super) fn not_found(operator: &Operator, reason: impl Display) -> Error {
+    Error::new(format_args!("the kernel of aten::{} cannot be found in the archives", operator.name))
+        .with("reason", reason)
+        .help("check that the headers and the archives are of one build")
+        .help(format_args!("or unset {}, to link every operator", vars::STATIC_OPS))
 }
 
 /// Rewrites the parameters of `at::_ops::NAME::call` for a function such as `at::cpu::NAME`. The Itanium ABI numbers the

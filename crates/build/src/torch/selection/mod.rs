@@ -14,6 +14,7 @@ use super::{Install, groups};
 use crate::link::{Code, Fate};
 use crate::{Env, Error, Link, LinkPlan, Registrar, Result, Shim, files};
 use kernels::Table;
+use tensorlink_inspect::archive::Archive;
 use tensorlink_locate::vars;
 
 /// Registrars that a program with a list does without, unless it lists one of their operators or keeps all groups. Each
@@ -64,7 +65,7 @@ impl Request<'_> {
 
     fn choose(&self, env: &Env, code: &mut Code, chosen: &mut Chosen) -> Result<Vec<Fate>> {
         let (registrars, tables) = (code.registrars(), Table::all(code));
-        check_sections(&tables, &registrars, self.install)?;
+        check_sections(&tables, self.install)?;
         let is_table = |registrar| tables.iter().any(|table| table.registrar == registrar);
         let by_hand: Vec<_> = (0..registrars.len()).filter(|registrar| !is_table(*registrar)).collect();
         let catalog = tensorlink_locate::torch::operators(&self.install.include_dir)?;
@@ -81,8 +82,10 @@ impl Request<'_> {
                 code.start_at_initializers(index);
             }
         }
-        let tables: Vec<_> = tables.iter().filter(|table| self.has_group_of(registrars[table.registrar])).collect();
-        let kernels = calls::closure(code, &catalog, &tables, self.groups, listed.operators)?;
+        let wanted: Vec<_> = tables.iter().filter(|table| self.has_group_of(registrars[table.registrar])).collect();
+        let kernels = calls::closure(code, &catalog, &wanted, self.groups, &listed.operators)?;
+        let kernelless = kernels.iter().filter(|(_, own)| own.is_empty()).map(|(index, _)| &catalog[*index]);
+        calls::check_kernelless(code, &tables, &kernelless.collect::<Vec<_>>())?;
         chosen.operators = kernels.keys().map(|index| format!("aten::{}", catalog[*index].name)).collect();
         chosen.operators.sort_unstable();
         chosen.source = kernels::registrations(&catalog, &kernels);
@@ -117,9 +120,22 @@ impl Request<'_> {
     }
 }
 
-fn check_sections(tables: &[Table], registrars: &[&Registrar], install: &Install) -> Result<()> {
+/// Fails unless the archives of a static install were compiled so that a list of operators works on them.
+pub fn check_for_lists(install: &Install) -> Result<()> {
+    let archive = Archive::open(install.library("torch_cpu"))?;
+    let mut members = Vec::new();
+    for member in archive.members().filter(|member| member.name.starts_with("Register")) {
+        if let Some(object) = member.object()? {
+            members.push((member.name, object.symbols()?.defined));
+        }
+    }
+    let tables = members.iter().enumerate().filter_map(|(index, (name, defined))| Table::of(index, name, defined));
+    check_sections(&tables.collect::<Vec<_>>(), install)
+}
+
+fn check_sections(tables: &[Table], install: &Install) -> Result<()> {
     let reason = match tables.iter().find(|table| !table.has_function_sections()) {
-        Some(table) => format!("the functions of {} share one section", registrars[table.registrar].name),
+        Some(table) => format!("the functions of {} share one section", table.name),
         None if tables.is_empty() => {
             "no member such as RegisterCPU.cpp.o has machine code; it may be LTO bitcode".to_owned()
         }

@@ -1,0 +1,101 @@
+//! Reads how a static libtorch was built, from its headers and its main archive.
+
+use super::Install;
+use std::fmt;
+use tensorlink_inspect::archive::Archive;
+use tensorlink_locate::torch::{build_string, is_configured};
+
+/// How a static libtorch was built. It displays as `Release, GCC 12.2.0, the BLAS mkl, OpenMP, kernels for AVX2`.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct BuiltWith {
+    /// CMake's build type, such as `Release`.
+    pub build_type: Option<String>,
+    /// The compiler, such as `GCC 12.2.0` or `clang 14.0.6`.
+    pub compiler: Option<String>,
+    /// PyTorch's word for the BLAS library, such as `mkl`, `open` or `generic`.
+    pub blas: Option<String>,
+    /// PyTorch's word for the LAPACK library.
+    pub lapack: Option<String>,
+    /// Whether it calls a BLAS library, even one that it does not name.
+    pub has_blas: bool,
+    /// Whether its threads are OpenMP's.
+    pub has_openmp: bool,
+    /// Whether it was built for the MKL that uses no threads.
+    pub has_sequential_mkl: bool,
+    /// The instruction sets for which it has kernels of their own, such as `AVX2`.
+    pub instruction_sets: Vec<String>,
+}
+
+impl BuiltWith {
+    /// Reads a static install. What cannot be read is left empty.
+    pub fn read(install: &Install) -> Self {
+        let headers = &install.include_dir;
+        let archive = Archive::open(install.library("torch_cpu")).ok();
+        Self {
+            build_type: build_string(headers, "BUILD_TYPE"),
+            compiler: archive.as_ref().and_then(compiler),
+            blas: build_string(headers, "BLAS_INFO"),
+            lapack: build_string(headers, "LAPACK_INFO"),
+            has_blas: is_configured(headers, "AT_BUILD_WITH_BLAS"),
+            has_openmp: is_configured(headers, "AT_PARALLEL_OPENMP"),
+            has_sequential_mkl: is_configured(headers, "AT_MKL_SEQUENTIAL"),
+            instruction_sets: archive.as_ref().map(instruction_sets).unwrap_or_default(),
+        }
+    }
+
+    /// Returns whether GCC compiled it, or `None` if the compiler is unknown.
+    pub(super) fn is_by_gcc(&self) -> Option<bool> {
+        self.compiler.as_ref().map(|compiler| compiler.starts_with("GCC"))
+    }
+}
+
+impl fmt::Display for BuiltWith {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}, ", self.build_type.as_deref().unwrap_or("an unknown build type"))?;
+        write!(f, "{}, ", self.compiler.as_deref().unwrap_or("an unknown compiler"))?;
+        match self.blas.as_deref() {
+            Some(blas) => write!(f, "{}, ", blas_title(blas))?,
+            None => f.write_str(if self.has_blas { "an unknown BLAS, " } else { "no BLAS, " })?,
+        }
+        f.write_str(if self.has_openmp { "OpenMP, " } else { "no OpenMP, " })?;
+        match self.instruction_sets.as_slice() {
+            [] => f.write_str("no vector kernels"),
+            sets => write!(f, "kernels for {}", sets.join(" and ")),
+        }
+    }
+}
+
+/// Returns the usual name for PyTorch's word for a BLAS library.
+pub(super) fn blas_title(word: &str) -> String {
+    match word {
+        "mkl" => "MKL".into(),
+        "open" => "OpenBLAS".into(),
+        other => format!("the BLAS `{other}`"),
+    }
+}
+
+/// A compiler leaves a note such as `GCC: (Debian 12.2.0-14) 12.2.0` or `Debian clang version 14.0.6` in each object.
+fn compiler(archive: &Archive) -> Option<String> {
+    let mut of_cxx = archive.members().filter(|member| member.name.ends_with(".cpp.o"));
+    let member = of_cxx.next()?;
+    let note = String::from_utf8_lossy(member.object().ok()??.comment()?);
+    let (name, rest) = match note.split_once("clang version ") {
+        Some((_, rest)) => ("clang", rest),
+        None => ("GCC", note.split_once("GCC: ")?.1.split_once(") ")?.1),
+    };
+    Some(format!("{name} {}", rest.split([' ', '\0']).next()?))
+}
+
+/// CMake names the copy of a kernel for each instruction set like `Kernel.cpp.AVX2.cpp.o`.
+fn instruction_sets(archive: &Archive) -> Vec<String> {
+    let mut sets = Vec::new();
+    for member in archive.members() {
+        let set = member.name.strip_suffix(".cpp.o").and_then(|name| name.split_once(".cpp."));
+        if let Some((_, set)) = set.filter(|(_, set)| *set != "DEFAULT" && !sets.iter().any(|known| known == set)) {
+            sets.push(set.to_owned());
+        }
+    }
+    sets.sort_unstable();
+    sets
+}
