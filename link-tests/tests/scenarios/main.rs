@@ -3,6 +3,7 @@
 mod adapter;
 mod adapter_suites;
 mod adapter_users;
+mod blas;
 mod cli;
 mod debian;
 mod dlopened;
