@@ -38,7 +38,11 @@ impl Framework {
         Ok(match self {
             Self::Torch => {
                 let recipe = torch::Recipe::from_env(env)?;
-                (Install::of_torch(recipe.install), [&recipe.warnings, recipe.plan.warnings()].concat())
+                let needs = Some(recipe.plan.suppliers());
+                (
+                    Install { needs, ..Install::of_torch(recipe.install) },
+                    [&recipe.warnings, recipe.plan.warnings()].concat(),
+                )
             }
             Self::Tensorflow => {
                 let recipe = tensorflow::Recipe::from_env(env)?;
@@ -70,6 +74,8 @@ pub struct Install {
     pub lib_dir: PathBuf,
     pub source: String,
     pub backends: Vec<Backend>,
+    /// The libraries that its archives need, if a link of it has been planned.
+    pub needs: Option<Vec<PathBuf>>,
     pub details: Details,
 }
 
@@ -82,12 +88,12 @@ pub enum Details {
 impl Install {
     pub fn of_torch(install: torch::Install) -> Self {
         let torch::Install { version, variant, lib_dir, source, backends, .. } = install.clone();
-        Self { version, variant, lib_dir, source, backends, details: Details::Torch(install) }
+        Self { version, variant, lib_dir, source, backends, needs: None, details: Details::Torch(install) }
     }
 
     pub fn of_tensorflow(install: tensorflow::Install) -> Self {
         let tensorflow::Install { version, variant, lib_dir, source, backends, .. } = install.clone();
-        Self { version, variant, lib_dir, source, backends, details: Details::Tensorflow(install) }
+        Self { version, variant, lib_dir, source, backends, needs: None, details: Details::Tensorflow(install) }
     }
 
     pub fn torch(&self) -> Option<&torch::Install> {

@@ -1,5 +1,6 @@
 //! Lists every install of one library, and explains why a build does or does not use each one.
 
+use super::archives::Archives;
 use super::project::Project;
 use crate::finding::Finding;
 use crate::framework::{Framework, Install};
@@ -19,6 +20,8 @@ pub struct Survey {
     /// Whether a setting names the install to use.
     pub is_named: bool,
     candidates: Vec<Candidate<Install>>,
+    /// For each candidate, what is known about its archives, if it is a static libtorch.
+    archives: Vec<Option<Archives>>,
     /// The install that the search chooses, even if the build then fails.
     located: Option<Install>,
     /// The build's warnings, or its error.
@@ -75,7 +78,8 @@ impl Survey {
             let origin = if is_named { Origin::Setting } else { Origin::Usual };
             candidates.insert(0, Candidate { origin, source, lib_dir, install: Ok(install.clone()) });
         }
-        Self { library, is_named, candidates, located, outcome }
+        let archives = candidates.iter().map(|candidate| Archives::of(candidate.install.as_ref().ok()?)).collect();
+        Self { library, is_named, candidates, archives, located, outcome }
     }
 
     /// Returns the install that a build links, or `None` if the build fails.
@@ -132,6 +136,9 @@ impl Survey {
             };
             let (dir, source) = (shown(&candidate.lib_dir), one_line(&candidate.source));
             text += &format!("  {mark} {dir}\n           {facts}from {source}\n");
+            text.extend(
+                self.archives[index].iter().flat_map(Archives::lines).map(|line| format!("           {line}\n")),
+            );
             text.extend(self.loss(index).map(|loss| format!("           not taken: {}\n", one_line(&loss))));
         }
         if self.candidates.is_empty() {
@@ -155,6 +162,7 @@ impl Survey {
                 "backends": install.map(|install| install.backends.iter().map(|backend| backend.name()).collect::<Vec<_>>()),
                 "cxx11_abi": torch.map(|torch| torch.cxx11_abi),
                 "static": torch.map(|torch| torch.is_static),
+                "archives": self.archives[index].as_ref().map(Archives::json),
             })
         };
         json!({"name": self.library.word(), "builds": self.outcome.is_ok(), "installs": self.candidates.iter().enumerate().map(candidate).collect::<Value>()})

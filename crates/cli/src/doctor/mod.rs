@@ -1,5 +1,6 @@
 //! The `doctor` command, which reports what is installed and what a build in this folder would do.
 
+mod archives;
 mod driver;
 mod installs;
 mod pkg_config;

@@ -34,6 +34,33 @@ fn each_install_is_listed_with_why_it_lost() {
 }
 
 #[test]
+fn a_static_install_is_described() {
+    let tree = tree();
+    let install = |flags: &[&str]| {
+        let source = "extern \"C\" int power(); static int enrolled = power();
+                      namespace at::cpu { int sin() { return 1; } int cos() { return 2; } int tan() { return 3; } }";
+        let compiler = [&["g++", "-xc++", "-std=c++17"], flags].concat();
+        tree.archive("torch/lib/libtorch_cpu.a", "qcs", &compiler, &[("RegisterCPU.cpp.o", source)]);
+    };
+    install(&[]);
+    tree.archive("torch/lib/libc10.a", "qcs", &["cc"], &[("c10.o", &crate::tree::c10_source(true))]);
+    tree.headers("torch/include", "2.6.0");
+    tree.write("torch/include/caffe2/core/macros.h", r#"{"BUILD_TYPE", "Release"}"#);
+    let doctor = |args: &[&str]| tree.said(tree.command(args).env("LIBTORCH", "torch"));
+    let built_with = ["built with: Release, GCC ", "no BLAS, no OpenMP, no vector kernels"];
+    let problems = ["no library defines power", "does not work: the functions of RegisterCPU.cpp.o share one section"];
+    doctor(&["doctor", "torch"]).has(1, &built_with).has(1, &problems);
+
+    install(&["-ffunction-sections"]);
+    tree.library("torch/lib/libsleef.so", "int power(void) { return 0; }", &[]);
+    doctor(&["doctor", "torch"]).has(0, &["needs: [ROOT]/torch/lib/libsleef.so", "a list of operators works"]);
+    let json = doctor(&["doctor", "torch", "--json"]).json();
+    let archives = &json["libraries"][0]["installs"][0]["archives"];
+    assert!(archives["build_type"] == "Release" && archives["lists_work"] == true, "{archives}");
+    assert_eq!(archives["needs"].as_array().unwrap().len(), 1);
+}
+
+#[test]
 fn it_gives_the_very_error_of_the_build() {
     let tree = tree();
     tree.torch("cpu", "2.13.0", false);
