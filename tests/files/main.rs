@@ -9,12 +9,12 @@ mod conversations;
 mod kernels;
 mod libraries;
 mod packages;
-mod plain_state;
 mod serving;
 mod state;
 #[path = "../support/mod.rs"]
 mod support;
 #[cfg(target_os = "linux")]
+mod tallies;
 mod unpacking;
 mod weights;
 
