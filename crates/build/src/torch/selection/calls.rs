@@ -33,12 +33,12 @@ pub(super) fn closure<'a>(
     catalog: &[Operator],
     tables: &[&Table<'a>],
     groups: &[&str],
-    listed: &BTreeSet<usize>,
+    listed: impl IntoIterator<Item = usize>,
 ) -> Result<BTreeMap<usize, Vec<Kernel<'a>>>> {
     let implied = IMPLIED.iter().filter(|(group, _)| groups.contains(group));
     let implied: Vec<_> = implied.flat_map(|(_, names)| names.split(' ')).collect();
     let mut pending: Vec<_> =
-        (0..catalog.len()).filter(|at| implied.contains(&&*catalog[*at].name)).chain(listed.iter().copied()).collect();
+        (0..catalog.len()).filter(|at| implied.contains(&&*catalog[*at].name)).chain(listed).collect();
     let gradients = if groups.contains(&"autograd") { autograd_kernels(code) } else { Vec::new() };
     // Kernels branch to code for sparse tensors and the like, which cannot run if the program cannot make such a tensor.
     let absent: Vec<_> = groups::WORDS.iter().filter(|(_, group)| !groups.contains(group)).collect();
@@ -50,12 +50,8 @@ pub(super) fn closure<'a>(
     loop {
         for index in pending.drain(..) {
             let operator = &catalog[index];
-            let parameters = match kernels::parameters(code, operator)? {
-                None if listed.contains(&index) => {
-                    return Err(kernels::not_found(operator, "the headers declare it, and no member defines it"));
-                }
-                Some(parameters) if !chosen.contains_key(&index) => parameters,
-                _ => continue,
+            let Some(parameters) = kernels::parameters(code, operator)?.filter(|_| !chosen.contains_key(&index)) else {
+                continue;
             };
             let kernels: Vec<_> = tables.iter().filter_map(|table| table.kernel(operator, &parameters)).collect();
             kernels.iter().for_each(|kernel| code.start_at(kernel.registrar, kernel.function.section));

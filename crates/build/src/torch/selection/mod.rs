@@ -83,7 +83,7 @@ impl Request<'_> {
             }
         }
         let wanted: Vec<_> = tables.iter().filter(|table| self.has_group_of(registrars[table.registrar])).collect();
-        let kernels = calls::closure(code, &catalog, &wanted, self.groups, &listed.operators)?;
+        let kernels = calls::closure(code, &catalog, &wanted, self.groups, listed.operators)?;
         let kernelless = kernels.iter().filter(|(_, own)| own.is_empty()).map(|(index, _)| &catalog[*index]);
         calls::check_kernelless(code, &tables, &kernelless.collect::<Vec<_>>())?;
         chosen.operators = kernels.keys().map(|index| format!("aten::{}", catalog[*index].name)).collect();

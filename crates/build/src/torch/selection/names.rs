@@ -1,5 +1,6 @@
 //! Finds what each name of a list stands for.
 
+use super::kernels;
 use crate::link::Code;
 use crate::{Error, Result};
 use std::collections::{BTreeMap, BTreeSet};
@@ -39,9 +40,10 @@ pub(super) fn resolve(names: &[String], catalog: &[Operator], code: &Code, by_ha
     }
     let (mut resolved, mut rest) = (Resolved::default(), Vec::new());
     for name in names {
-        let found = matches(&generated, name);
+        let found: Vec<usize> = matches(&generated, name).into_iter().flatten().copied().collect();
+        check_defined(&found, catalog, code)?;
         rest.extend(found.is_empty().then_some(name));
-        resolved.operators.extend(found.into_iter().flatten());
+        resolved.operators.extend(found);
     }
     if rest.is_empty() {
         return Ok(resolved);
@@ -81,6 +83,17 @@ pub(super) fn resolve(names: &[String], catalog: &[Operator], code: &Code, by_ha
     Err(Error::new(cause)
         .with_each("nearest", wrong.iter().take(MAX_SHOWN).map(suggestion))
         .help("correct the list; or, if it is of a model or a run, make that with the release that you link"))
+}
+
+/// Fails if the archives define none of the overloads that one name stands for.
+fn check_defined(overloads: &[usize], catalog: &[Operator], code: &Code) -> Result<()> {
+    let Some(first) = overloads.first() else { return Ok(()) };
+    for overload in overloads {
+        if kernels::parameters(code, &catalog[*overload])?.is_some() {
+            return Ok(());
+        }
+    }
+    Err(kernels::not_found(&catalog[*first], "the headers declare it, and no member defines it"))
 }
 
 /// Returns the operators' names in the constants of these registrars. Each is found by its lower-case form, and has its
