@@ -13,8 +13,8 @@ mod serving;
 mod state;
 #[path = "../support/mod.rs"]
 mod support;
-#[cfg(target_os = "linux")]
 mod tallies;
+#[cfg(target_os = "linux")]
 mod unpacking;
 mod weights;
 

@@ -5,7 +5,7 @@ use std::fmt;
 use tensorlink_inspect::archive::Archive;
 use tensorlink_locate::torch::{build_string, is_configured};
 
-/// How a static libtorch was built. It displays as `Release, GCC 12.2.0, the BLAS mkl, OpenMP, kernels for AVX2`.
+/// How a static libtorch was built. It displays as `Release, GCC 12.2.0, MKL, OpenMP, kernels for AVX2`.
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
 pub struct BuiltWith {
