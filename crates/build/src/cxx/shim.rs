@@ -66,6 +66,16 @@ pub enum OptLevel {
     Og,
 }
 
+/// Flags that save g++ time, and do not change the code that it makes.
+const QUICKER_GCC: [&str; 3] = [
+    // Only messages about macros need this record, which takes a twentieth of the memory.
+    "-ftrack-macro-expansion=0",
+    // Most of what g++ makes of headers stays in use, so it collects garbage when its heap has grown fourfold, not twofold.
+    // The first collection still comes at 256 MB.
+    "--param=ggc-min-expand=300",
+    "--param=ggc-min-heapsize=65536",
+];
+
 #[derive(Debug, Clone, Copy)]
 struct Options {
     level: OptLevel,
@@ -81,9 +91,13 @@ impl Options {
         };
         // The standard headers of C++20 take twice as long to read.
         let standard = (!self.includes_install && !tool.is_like_msvc()).then_some("-std=c++17");
-        // Only messages about macros need this record, which takes a twentieth of the memory.
-        let untracked = tool.is_like_gnu().then_some("-ftrack-macro-expansion=0");
-        [level, standard, untracked].into_iter().flatten().map(OsString::from).collect()
+        let mut flags = Vec::new();
+        flags.extend(level.map(OsString::from));
+        flags.extend(standard.map(OsString::from));
+        if tool.is_like_gnu() {
+            flags.extend(QUICKER_GCC.map(OsString::from));
+        }
+        flags
     }
 }
 
