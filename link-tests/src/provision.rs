@@ -60,8 +60,15 @@ pub fn wheel(version: &str) -> Result<PathBuf> {
 
 /// The command that installs packages into a folder.
 pub fn pip(dir: &Path) -> Command {
+    let mut pip = pip_install();
+    pip.arg("--target").arg(dir);
+    pip
+}
+
+/// A `pip install` that is still to be told where to install.
+pub fn pip_install() -> Command {
     let mut pip = Command::new("python3");
-    pip.args(["-m", "pip", "install", "--no-cache-dir", "--no-compile", "--no-user", "--quiet", "--target"]).arg(dir);
+    pip.args(["-m", "pip", "install", "--no-cache-dir", "--no-compile", "--no-user", "--quiet"]);
     pip.env("PIP_REQUIRE_VIRTUALENV", "0").env("PIP_ROOT_USER_ACTION", "ignore");
     pip
 }

@@ -4,6 +4,7 @@ use crate::{Error, Result};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
+use tensorlink_inspect::loader::Root;
 pub(crate) use tensorlink_locate::files::{entries, link_name, name, soname};
 
 pub(crate) fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
@@ -38,6 +39,14 @@ pub(crate) fn relative(path: &Path, from: &Path) -> PathBuf {
         .map(|_| std::path::Component::ParentDir)
         .chain(path.components().skip(shared))
         .collect()
+}
+
+/// Returns the path at which this machine reaches a file that may be in a sysroot. A link there may have an absolute
+/// target, which this machine would look for in its own folders.
+pub(crate) fn followed(root: &Root, path: &Path) -> Option<PathBuf> {
+    let is_in_sysroot = root.is_image() && path.starts_with(root.join("/"));
+    let followed = if is_in_sysroot { root.real(path)? } else { path.to_owned() };
+    followed.is_file().then_some(followed)
 }
 
 /// Returns text that changes when a file is replaced: its path, size and time.

@@ -13,9 +13,8 @@ fn mkl(package: &str) -> PathBuf {
     let dir = provision::cached(&format!("platforms/{package}-{MKL_RELEASE}"), |dir| {
         let packages = [package, "intel-openmp"].map(|name| format!("{name}=={MKL_RELEASE}"));
         // With `--target`, pip would drop the folder `lib`.
-        let mut pip = Command::new("python3");
-        pip.args(["-m", "pip", "install", "--quiet", "--no-cache-dir", "--no-user", "--no-deps", "--ignore-installed"]);
-        pip.env("PIP_REQUIRE_VIRTUALENV", "0").env("PIP_ROOT_USER_ACTION", "ignore");
+        let mut pip = provision::pip_install();
+        pip.args(["--no-deps", "--ignore-installed"]);
         Ok(process::show(pip.arg("--prefix").arg(dir).args(packages))?)
     });
     dir.unwrap().join("lib")

@@ -1,6 +1,7 @@
-//! Reads how a static libtorch was built, from its headers and its main archive.
+//! Reads how a static libtorch was built, from its headers, its CMake package and its main archive.
 
 use super::Install;
+use super::cmake_files::Listed;
 use std::fmt;
 use tensorlink_inspect::archive::Archive;
 use tensorlink_locate::torch::{build_string, is_configured};
@@ -35,7 +36,7 @@ impl BuiltWith {
         Self {
             build_type: build_string(headers, "BUILD_TYPE"),
             compiler: archive.as_ref().and_then(compiler),
-            blas: build_string(headers, "BLAS_INFO"),
+            blas: build_string(headers, "BLAS_INFO").or_else(|| listed_blas(install)),
             lapack: build_string(headers, "LAPACK_INFO"),
             has_blas: is_configured(headers, "AT_BUILD_WITH_BLAS"),
             has_openmp: is_configured(headers, "AT_PARALLEL_OPENMP"),
@@ -73,6 +74,11 @@ pub(super) fn blas_title(word: &str) -> String {
         "open" => "OpenBLAS".into(),
         other => format!("the BLAS `{other}`"),
     }
+}
+
+/// MKL is the only BLAS that the CMake package names.
+fn listed_blas(install: &Install) -> Option<String> {
+    Listed::read(&install.lib_dir).plain.into_iter().find(|name| name == "mkl")
 }
 
 /// A compiler leaves a note such as `GCC: (Debian 12.2.0-14) 12.2.0` or `Debian clang version 14.0.6` in each object.

@@ -1,11 +1,11 @@
 //! Finds the BLAS, the LAPACK and the OpenMP runtime that a static libtorch was built with.
 //!
-//! Its CMake package names none of them. The names here are those that PyTorch's `FindBLAS.cmake` and `FindMKL.cmake`
-//! take. All of them have 32-bit integers, which is what libtorch passes.
+//! Its CMake package names none of them. The names here are those that PyTorch's `cmake/Dependencies.cmake` and its
+//! `Find` modules take. All of them have 32-bit integers, which is what libtorch passes.
 
 use super::Install;
 use super::built_with::{BuiltWith, blas_title};
-use crate::files::{self, link_name};
+use crate::files::{self, followed, link_name};
 use crate::{Env, Error, Link, Result, Target};
 use std::path::{Path, PathBuf};
 use tensorlink_inspect::loader::Root;
@@ -22,8 +22,8 @@ const BLAS: [(&str, &[&str]); 9] = [
     ("flexi", &["flexiblas"]),
     ("blis", &["blis"]),
     ("FLAME", &["blis"]),
-    ("atlas", &["f77blas", "cblas", "atlas"]),
-    ("apl", &["armpl_lp64"]),
+    ("atlas", &["ptf77blas", "cblas", "atlas"]),
+    ("apl", &["armpl_lp64_mp"]),
     ("nvpl", &["nvpl_blas_lp64_gomp"]),
     ("mkl", &[MKL_INTERFACE]),
 ];
@@ -59,7 +59,7 @@ fn mkl_layers(interface: &Path, built: &BuiltWith, root: &Root) -> Vec<PathBuf> 
         None => None,
     };
     let sibling = |layer| interface.with_file_name(files::name(interface).replace(MKL_INTERFACE, layer));
-    threading.into_iter().chain(["mkl_core"]).map(sibling).filter(|path| is_file(root, path)).collect()
+    threading.into_iter().chain(["mkl_core"]).map(sibling).filter(|path| followed(root, path).is_some()).collect()
 }
 
 /// PyTorch takes the runtime of MKL's threading layer for its own code too, so that a program has only one.
@@ -84,11 +84,6 @@ fn blas_not_found(install: &Install, built: &BuiltWith, names: &[&str]) -> Error
     error.help(format_args!("put a link to a BLAS with 32-bit integers into {}", install.lib_dir.display()))
 }
 
-fn is_file(root: &Root, path: &Path) -> bool {
-    let is_in_sysroot = root.is_image() && path.starts_with(root.join("/"));
-    if is_in_sysroot { root.real(path).is_some_and(|real| real.is_file()) } else { path.is_file() }
-}
-
 /// Where a library is sought.
 struct Places<'a> {
     env: &'a Env,
@@ -110,25 +105,49 @@ impl<'a> Places<'a> {
     /// Returns the file of a library. The folder `near` comes before those of the system.
     fn find(&self, name: &str, near: Option<&Path>) -> Result<Option<PathBuf>> {
         let is_it = |path: &&PathBuf| {
-            files::name(path).starts_with("lib") && link_name(path) == name && is_file(&self.root, path)
+            files::name(path).starts_with("lib") && link_name(path) == name && followed(&self.root, path).is_some()
         };
-        let own = self.in_folder(self.lib_dir, name);
-        let known = own.or_else(|| self.configured.iter().find(is_it).cloned());
-        if let Some(path) = known.or_else(|| self.in_folder(near?, name)) {
+        if let Some(path) = self.in_folder(self.lib_dir, name)? {
             return Ok(Some(path));
+        }
+        if let Some(path) = self.configured.iter().find(is_it) {
+            return Ok(Some(path.clone()));
         }
 
         let loader = self.target.loader(self.env)?;
-        let dirs = [self.target.library_path(self.env)?, vec![self.root.join("/usr/local/lib")], loader.default_dirs()];
-        let in_dirs = dirs.iter().flatten().find_map(|dir| self.in_folder(dir, name));
-        Ok(in_dirs.or_else(|| loader.all_cached().iter().find(is_it).cloned()))
+        let mut dirs = Vec::from_iter(near.map(Path::to_owned));
+        dirs.extend(self.target.library_path(self.env)?);
+        dirs.push(self.root.join("/usr/local/lib"));
+        dirs.extend(loader.default_dirs());
+        for dir in dirs {
+            if let Some(path) = self.in_folder(&dir, name)? {
+                return Ok(Some(path));
+            }
+        }
+        Ok(loader.all_cached().iter().find(is_it).cloned())
     }
 
     /// Prefers the shared library, as CMake does. pip's packages have it only with its version.
-    fn in_folder(&self, dir: &Path, name: &str) -> Option<PathBuf> {
-        let [shared, archive] = ["so", "a"].map(|extension| dir.join(format!("lib{name}.{extension}")));
+    fn in_folder(&self, dir: &Path, name: &str) -> Result<Option<PathBuf>> {
+        let existing = |path: PathBuf| followed(&self.root, &path).is_some().then_some(path);
+        if let Some(shared) = existing(dir.join(format!("lib{name}.so"))) {
+            return Ok(Some(shared));
+        }
+        Ok(self.only_version(dir, name)?.or_else(|| existing(dir.join(format!("lib{name}.a")))))
+    }
+
+    /// Returns a file such as `libname.so.2`. Fails if the folder has several versions of the library.
+    fn only_version(&self, dir: &Path, name: &str) -> Result<Option<PathBuf>> {
         let start = format!("lib{name}.so.");
-        let versioned = files::entries(dir).into_iter().rev().filter(|path| files::name(path).starts_with(&start));
-        [shared].into_iter().chain(versioned).chain([archive]).find(|path| is_file(&self.root, path))
+        let real = |path: &Path| followed(&self.root, path)?.canonicalize().ok();
+        let mut versions = files::entries(dir);
+        versions.retain(|path| files::name(path).starts_with(&start) && real(path).is_some());
+        versions.dedup_by_key(|path| real(path));
+        if versions.len() < 2 {
+            return Ok(versions.pop());
+        }
+        Err(Error::new(format_args!("there are several versions of lib{name}, and libtorch does not name its own"))
+            .with_each("library", versions.iter().map(|path| path.display()))
+            .help(format_args!("make lib{name}.so in {} a link to the right one", self.lib_dir.display())))
     }
 }

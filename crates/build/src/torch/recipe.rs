@@ -242,11 +242,7 @@ fn static_link(
     let others = listed.plain.iter().filter(|name| owner(name).is_none() && !names.contains(&name.as_str()));
     let root = Target::from_env(env)?.root(env)?;
     let link = others.filter_map(|name| cmake_files::find(name, install, &root)).fold(link, Link::dependency);
-    let mut built_with = BuiltWith::read(install);
-    if listed.plain.iter().any(|name| name == "mkl") {
-        built_with.blas.get_or_insert_with(|| "mkl".into());
-    }
-    let link = math_libraries::add(env, link, install, &built_with)?;
+    let link = math_libraries::add(env, link, install, &BuiltWith::read(install))?;
     let link = names.iter().map(|name| install.library(name)).fold(link, Link::keep_archive);
     Ok(link.keep_groups(groups::group_of, groups))
 }

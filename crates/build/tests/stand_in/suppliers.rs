@@ -2,6 +2,7 @@
 
 use crate::support::*;
 use std::fs;
+use std::os::unix::fs::symlink;
 use std::path::PathBuf;
 use tensorlink_build::torch::{BuiltWith, Recipe};
 use tensorlink_build::{Link, LinkPlan, Result};
@@ -149,6 +150,8 @@ fn mkl_is_also_known_from_the_cmake_package_and_found_by_cmakes_cache() {
     let targets = "set_target_properties(torch_cpu PROPERTIES INTERFACE_LINK_LIBRARIES \"c10;caffe2::mkl\")";
     tree.write("torch/share/cmake/Caffe2/Caffe2Targets.cmake", targets);
     assert_eq!(names(&plan(&tree, "mkl").unwrap())[2], "libmkl_intel_lp64.so.2");
+    let install = tensorlink_build::torch::locate(&tree.env(&[("LIBTORCH", "torch")])).unwrap();
+    assert_eq!(BuiltWith::read(&install).blas.as_deref(), Some("mkl"));
     assert_error(plan(&tree, "none"), &["built with MKL, and libmkl_intel_lp64 was not found", "LD_LIBRARY_PATH"]);
 
     let find = "cmake_minimum_required(VERSION 3.18)\nproject(torch NONE)\n\
@@ -159,8 +162,21 @@ fn mkl_is_also_known_from_the_cmake_package_and_found_by_cmakes_cache() {
 }
 
 #[test]
+fn of_several_versions_of_a_blas_none_is_guessed() {
+    let tree = install("gcc", "open");
+    let first = tree.library("blas/libopenblas.so.0.3", "void sgemm_(void) {}", &[]);
+    symlink(&first, tree.path("blas/libopenblas.so.0")).unwrap();
+    assert_eq!(names(&plan(&tree, "blas").unwrap()).len(), 1);
+
+    let second = tree.library("blas/libopenblas.so.1", "void sgemm_(void) {}", &[]);
+    assert_error(plan(&tree, "blas"), &["several versions of libopenblas", "libopenblas.so.0", "libopenblas.so.1"]);
+    symlink(second, tree.path("torch/lib/libopenblas.so")).unwrap();
+    assert_eq!(names(&plan(&tree, "blas").unwrap()).len(), 1);
+}
+
+#[test]
 fn another_blas_is_taken_only_from_the_installs_own_folder() {
-    for (blas, cause) in [("apl", "the BLAS `apl`, and libarmpl_lp64 was not found"), ("", "does not say which")] {
+    for (blas, cause) in [("apl", "the BLAS `apl`, and libarmpl_lp64_mp was not found"), ("", "does not say which")] {
         let tree = install("gcc", blas);
         let other = tree.library("other/libother.so", "void sgemm_(void) {}", &[]);
         assert_error(plan(&tree, "other"), &[cause, "32-bit integers"]);

@@ -165,19 +165,19 @@ impl<'a> Candidates<'a> {
         };
         // A shared library with the name of one of the link's own archives must never be taken.
         let is_foreign = |path: &PathBuf| self.request.scanned.iter().all(|own| link_name(own) != link_name(path));
-        // A link in a sysroot may have an absolute target, which this machine would look for in its own folders.
         let root = self.target.root(self.env)?;
-        let is_in_sysroot = |path: &Path| root.is_image() && path.starts_with(root.join("/"));
-        let real = |path: PathBuf| is_in_sysroot(&path).then(|| root.real(&path)).flatten().unwrap_or(path);
+        let real = |path: PathBuf| files::followed(&root, &path);
         let open = |path: PathBuf| {
             let archive = path.with_file_name(format!("lib{}.a", link_name(&path)));
-            if archive == path || (self.target.crt_static && real(archive.clone()).is_file()) {
-                let archive = Archive::open(real(archive))
+            if archive == path || (self.target.crt_static && real(archive.clone()).is_some()) {
+                let archive = Archive::open(real(archive)?)
                     .ok()
                     .filter(|archive| archive.arch().is_none_or(|arch| arch == self.target.arch));
                 return archive.map(Supplier::Archive);
             }
-            files::name(&path).contains(".so").then(|| loader.open(&real(path)).ok().flatten().map(Supplier::Shared))?
+            files::name(&path)
+                .contains(".so")
+                .then(|| loader.open(&real(path)?).ok().flatten().map(Supplier::Shared))?
         };
         let libraries = paths.into_iter().filter(is_foreign).filter_map(open).collect();
         Ok(self.tiers[tier as usize].get_or_init(|| libraries))
