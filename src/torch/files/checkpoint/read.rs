@@ -119,9 +119,28 @@ impl<'a> Reader<'a> {
         if storage_size > 0 {
             // SAFETY: the new storage has this many bytes, nothing else uses it yet, and it is only written to.
             let buffer = unsafe { std::slice::from_raw_parts_mut(storage.cast(), storage_size) };
+            #[cfg(target_os = "linux")]
+            prefault(buffer);
             self.checkpoint.read_storage(tensor.storage, buffer)?;
         }
         Ok(())
+    }
+}
+
+/// Has the kernel map the pages of new memory in one call. A fault for each page takes a third of the time of a load.
+#[cfg(target_os = "linux")]
+fn prefault(buffer: &mut [u8]) {
+    use std::ffi::{c_int, c_void};
+    unsafe extern "C" {
+        fn madvise(address: *mut c_void, length: usize, advice: c_int) -> c_int;
+    }
+    const MADV_POPULATE_WRITE: c_int = 23;
+    const LARGEST_PAGE: usize = 64 << 10;
+
+    let unaligned = buffer.as_ptr().align_offset(LARGEST_PAGE);
+    if let Some(pages) = buffer.get_mut(unaligned..).filter(|pages| pages.len() >= LARGEST_PAGE) {
+        // SAFETY: the pages are the buffer's, and the advice changes no byte. Before Linux 5.14 it fails and does nothing.
+        unsafe { madvise(pages.as_mut_ptr().cast(), pages.len(), MADV_POPULATE_WRITE) };
     }
 }
 
