@@ -17,16 +17,17 @@ use std::process::ExitCode;
 
 type Part = fn() -> link_tests::Result<()>;
 
+/// The parts that need an idle machine come first. From `calls` on, they count instructions or processor time.
 const PARTS: [(&str, Part); 12] = [
     ("locate", shared::locate),
     ("start", shared::start),
     ("static", archives::all),
     ("lists", lists::all),
-    ("calls", calls::all),
-    ("serving", serving::all),
     ("checkpoints", checkpoints::all),
     ("cli", cli::all),
     ("load", loading::all),
+    ("serving", serving::all),
+    ("calls", calls::all),
     ("tensorflow", shared::tensorflow),
     ("build", shared::build),
     ("tch", shared::build_tch),
