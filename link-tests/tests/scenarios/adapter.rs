@@ -55,6 +55,26 @@ fn optimizers_compute_the_same_and_each_reads_the_files_of_the_other() {
     assert_same(expected, ours(&read));
 }
 
+#[test]
+#[ignore = "slow: ci/full runs it"]
+fn images_have_pillows_pixels_or_are_refused_if_cut_short() {
+    let dir = tempfile::tempdir().unwrap();
+    let [stock, ours] = both("by-hand", ["", "adapter"], dir.path());
+    let images = link_tests::python::written_by("images.py", &[]).unwrap();
+    let step = ["pixels", text(&images)];
+    let count =
+        std::fs::read_dir(&images).unwrap().flatten().filter(|file| text(&file.path()).ends_with(".npy")).count();
+    assert!(count > 400);
+    assert_eq!(ours(&step), format!("{count} images\n"));
+
+    // This is the control: stock tch makes up the rest of a BMP file that is cut short.
+    let faults = stock(&step);
+    assert!(faults.contains("read in part: 67x21-RGB-plain.bmp"), "{faults}");
+    for fault in ["refused", "differs", "read in part"] {
+        println!("stock tch, {fault}: {} of {count}", faults.matches(fault).count());
+    }
+}
+
 /// Stock torch-sys leaves out a scalar that has a default, and its next argument then takes that scalar's place.
 const WRONG_IN_STOCK: [&str; 13] = [
     "atg__addmm_activation",

@@ -1,4 +1,4 @@
-//! Image files. Each format has a small crate of its own, because `image` takes three times as long to compile.
+//! Image files, which the crate `image` reads and writes.
 
 mod decode;
 mod encode;
@@ -25,9 +25,4 @@ pub fn zeros<T: Clone + Default>(sizes: [usize; 3]) -> Result<Vec<T>> {
     items.try_reserve_exact(length).map_err(|_| format!("there is no memory for an image of the sizes {sizes:?}"))?;
     items.resize(length, T::default());
     Ok(items)
-}
-
-/// Returns the colour of a pixel of one to four channels. The second of two and the last of four are its opacity.
-fn rgb(pixel: &[u8]) -> [u8; 3] {
-    if let [red, green, blue, ..] = *pixel { [red, green, blue] } else { [pixel[0]; 3] }
 }
