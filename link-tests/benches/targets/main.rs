@@ -1,7 +1,7 @@
 //! Measures the project's targets, each beside a peer in the same run, and fails if a ratio is above its limit.
 //!
-//! Run it with `cargo bench --bench targets --profile dev [-- build|calls|checkpoints|cli|lists|load|locate|serving|start|static|tch|tensorflow]`:
-//! build scripts are not optimised, so their code must be measured unoptimised too.
+//! Run it with `cargo bench --bench targets --profile dev [-- NAME...]`: build scripts are not optimised, so their code
+//! must be measured unoptimised too. `-- --list` prints the names.
 
 mod archives;
 mod calls;
@@ -34,6 +34,10 @@ const PARTS: [(&str, Part); 12] = [
 ];
 
 fn main() -> link_tests::Result<ExitCode> {
+    if std::env::args().any(|arg| arg == "--list") {
+        PARTS.iter().for_each(|(name, _)| println!("{name}"));
+        return Ok(ExitCode::SUCCESS);
+    }
     let wanted: Vec<_> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
     if let Some(unknown) = wanted.iter().find(|word| PARTS.iter().all(|(name, _)| name != word)) {
         return Err(format!("there is no benchmark {unknown}").into());
