@@ -93,8 +93,11 @@ c10::IValue call_method(const Instance &instance, const char *method, const tl_v
   torch::jit::Function &function = find_method(*instance->type(), method);
   std::vector<c10::IValue> stack{instance};
   push_arguments(function.getSchema(), arguments, count, stack);
-  const torch::jit::GraphOptimizerEnabledGuard optimises(torch::jit::getGraphExecutorOptimize() &&
-                                                         !runs_as_written(*instance->type()));
+  // In some releases, setting this switch takes 1,600 instructions, so a call leaves it alone unless it must.
+  std::optional<torch::jit::GraphOptimizerEnabledGuard> optimises;
+  if (runs_as_written(*instance->type())) {
+    optimises.emplace(false);
+  }
   [[maybe_unused]] static const bool is_prepared = (forbid_false_gradients(), true);
   try {
     function.run(stack);
