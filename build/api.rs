@@ -6,16 +6,18 @@ use tensorlink_build::{OptLevel, Result, Shim, torch};
 /// A file of `csrc/torch`, and whether the features ask for it.
 type Part = (bool, &'static str);
 
-/// The parts whose own speed matters. Only a program that calls operators one by one calls the core that often.
-const HOT: &[Part] = &[(cfg!(feature = "ops"), "core"), (cfg!(feature = "ops"), "ops")];
+/// The parts whose own speed matters. Only a program that calls operators one by one uses tensors that often.
+const HOT: &[Part] = &[(cfg!(feature = "ops"), "core_tensor"), (cfg!(feature = "ops"), "ops")];
 
 /// The parts that only pass calls on, in sets that a compiler can take at once in less than a gigabyte.
 const COLD: [&[Part]; 2] = [
     &[
+        (cfg!(feature = "ops"), "core"),
         (cfg!(feature = "tensors"), "tensors"),
         (cfg!(feature = "tensors"), "autocast"),
         (cfg!(any(feature = "ops", feature = "checkpoints", feature = "aoti")), "values"),
         (cfg!(any(feature = "checkpoints", feature = "aoti")), "files"),
+        (cfg!(feature = "ops"), "lookup"),
         (cfg!(feature = "ops"), "kernels"),
         (cfg!(feature = "checkpoints"), "checkpoints"),
         (cfg!(feature = "aoti"), "aoti"),
@@ -28,8 +30,9 @@ const COLD: [&[Part]; 2] = [
 /// Adds the units for a shared libtorch. Each unit spends seconds on the same headers, so the parts are joined.
 pub fn add_joined_units(shim: Shim, include_dir: &Path) -> Result<Shim> {
     let mut shim = with_idle_core(shim);
+    // A linker keeps the first copy of an inline function, and those of the cold units are the smaller ones.
     for parts in COLD {
-        shim = shim.unit_of(files(parts), OptLevel::O1);
+        shim = shim.unit_of(files(parts), OptLevel::Os);
     }
     if cfg!(feature = "ops") {
         let includes: String = files(HOT).map(|file| format!("#include \"{file}\"\n")).collect();
@@ -46,7 +49,7 @@ pub fn add_separate_units(shim: Shim) -> Shim {
         shim = shim.unit_of([file], OptLevel::O2);
     }
     for file in COLD.into_iter().flat_map(files) {
-        shim = shim.unit_of([file], OptLevel::O1);
+        shim = shim.unit_of([file], OptLevel::Os);
     }
     shim
 }
@@ -56,10 +59,10 @@ pub fn add_table(shim: Shim, include_dir: &Path, only: Option<&[String]>) -> Res
     Ok(if cfg!(feature = "ops") { shim.generated(unboxed_table(include_dir, only)?) } else { shim })
 }
 
-/// Adds the core, unless it is among the hot parts.
+/// Adds the core, unless its parts are among the hot and the cold ones.
 fn with_idle_core(shim: Shim) -> Shim {
     let shim = shim.self_contained();
-    if cfg!(feature = "ops") { shim } else { shim.unit_of(["torch/core.cpp"], OptLevel::Og) }
+    if cfg!(feature = "ops") { shim } else { shim.unit_of(["torch/core.cpp", "torch/core_tensor.cpp"], OptLevel::Og) }
 }
 
 fn files(parts: &[Part]) -> impl Iterator<Item = String> {

@@ -8,4 +8,3 @@
 #include "core/gpus.cpp"
 #include "core/groups.cpp"
 #include "core/recording.cpp"
-#include "core/tensor.cpp"

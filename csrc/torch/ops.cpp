@@ -1,59 +1,11 @@
-#include "ops/unboxed.hpp"
-#include "values/values.hpp"
+// Calls operators.
 
-#include <ATen/core/dispatch/Dispatcher.h>
+#include "ops/op.hpp"
 
 #include <algorithm>
 
-struct tl_op {
-  tl_op(c10::OperatorHandle found, const tl::unboxed::Entry *entry)
-      : handle(std::move(found)), schema(handle.schema()),
-        unboxed(entry && entry->signature && entry->signature->count == schema.argument_count ? entry : nullptr) {}
-
-  c10::OperatorHandle handle;
-  tl::Schema schema;
-  const tl::unboxed::Entry *unboxed;
-};
-
 namespace tl {
 namespace {
-
-std::vector<c10::OperatorName> defined_operators() {
-  auto &dispatcher = c10::Dispatcher::singleton();
-  auto names = dispatcher.getAllOpNames();
-  // A kernel can be registered for a name that has no schema.
-  names.erase(
-      std::remove_if(names.begin(), names.end(), [&](const auto &name) { return !dispatcher.findSchema(name); }),
-      names.end());
-  return names;
-}
-
-c10::OperatorHandle find(const c10::OperatorName &wanted) {
-  if (const auto found = c10::Dispatcher::singleton().findSchema(wanted)) {
-    return *found;
-  }
-  if (!contains(wanted.name, "::")) {
-    fail(TL_ERROR_NOT_FOUND, c10::str("\"", wanted) + "\" has no namespace: write it as in aten::add");
-  }
-  std::string overloads;
-  for (const c10::OperatorName &op : defined_operators()) {
-    overloads += op.name == wanted.name ? ", \"" + op.overload_name + "\"" : "";
-  }
-  if (overloads.empty()) {
-    fail_unregistered(wanted.name);
-  }
-  fail(TL_ERROR_NOT_FOUND,
-       wanted.name + " has no overload \"" + wanted.overload_name + "\": use one of" + overloads.substr(1));
-}
-
-const unboxed::Entry *find_entry(const c10::OperatorName &wanted) {
-  for (const unboxed::Listed &listed : c10::ArrayRef(unboxed::table, unboxed::table_length)) {
-    if (wanted.name == listed.name && wanted.overload_name == listed.overload) {
-      return listed.entry;
-    }
-  }
-  return nullptr;
-}
 
 // Calls the operator through its thunk. Returns false, without calling it, if the call must be boxed.
 [[gnu::always_inline]] inline bool call_unboxed(const tl_op &op, const tl_value *arguments, size_t count,
@@ -111,7 +63,7 @@ void empty_unbacked(const Schema &schema, const tl_value *arguments, size_t coun
   }
 }
 
-[[gnu::noinline]] tl_error *failed_call(const tl_op *op, const tl_value *arguments, size_t count) noexcept {
+[[gnu::noinline, gnu::cold]] tl_error *failed_call(const tl_op *op, const tl_value *arguments, size_t count) noexcept {
   if (op == nullptr) {
     return current_error();
   }
@@ -121,39 +73,6 @@ void empty_unbacked(const Schema &schema, const tl_value *arguments, size_t coun
 
 } // namespace
 } // namespace tl
-
-tl_error *tl_op_find(const char *name, const char *overload, tl_op **out) noexcept {
-  return tl::returning(out, [&] {
-    const std::string whole = TL_TEXT(name);
-    const std::string form = overload != nullptr ? TL_TEXT(overload) : tl::text_after(whole, ".", "");
-    // Python calls the empty overload "default".
-    const c10::OperatorName wanted{overload != nullptr ? whole : whole.substr(0, whole.find('.')),
-                                   form == "default" ? "" : form};
-    return new tl_op(tl::find(wanted), tl::find_entry(wanted));
-  });
-}
-
-// Works like `tl_op_find` for a caller that names the operator's entry itself, so that the linker can drop the table
-// and every other entry. Only `tensorlink-tch` calls it, and it is not a part of the public API.
-extern "C" tl_error *tensorlink_op_with_entry(const char *name, const char *overload, const tl::unboxed::Entry *entry,
-                                              tl_op **out) noexcept {
-  return tl::returning(out, [&] { return new tl_op(tl::find({name, overload}), entry); });
-}
-
-tl_error *tl_op_list(tl_value *out) noexcept {
-  return tl::returning(out, [] {
-    std::vector<std::string> names;
-    for (const c10::OperatorName &op : tl::defined_operators()) {
-      names.push_back(c10::str(op));
-    }
-    std::sort(names.begin(), names.end());
-    return tl::release(c10::IValue(names));
-  });
-}
-
-tl_error *tl_op_schema(const tl_op *op, const tl_schema **out) noexcept {
-  return tl::reading(out, [&] { return &TL_DEREF(op).schema; });
-}
 
 tl_error *tl_op_call(const tl_op *op, const tl_value *arguments, size_t count, tl_value *results,
                      size_t capacity) noexcept {
@@ -188,5 +107,3 @@ extern "C" tl_tensor *tensorlink_op_call_for_tensor(const tl_op *op, const tl_va
     return nullptr;
   }
 }
-
-void tl_op_free(tl_op *op) noexcept { delete op; }

@@ -21,8 +21,8 @@ pub struct Shim {
     settings: CxxSettings,
     subject: String,
     stamp: String,
+    /// In the order in which they were added, which is that of their objects in the archive.
     units: Vec<Unit>,
-    generated: Vec<(String, Options)>,
     is_self_contained: bool,
     weak_imports: Option<WeakImports>,
 }
@@ -47,11 +47,18 @@ impl Compiler {
     }
 }
 
-/// Files that are compiled to one object.
+/// Code that is compiled to one object.
 #[derive(Debug, Clone)]
 struct Unit {
-    files: Vec<PathBuf>,
+    source: Source,
     options: Options,
+}
+
+#[derive(Debug, Clone)]
+enum Source {
+    /// Files of the source folder.
+    Files(Vec<PathBuf>),
+    Generated(String),
 }
 
 /// How much a unit is optimised.
@@ -60,9 +67,9 @@ struct Unit {
 pub enum OptLevel {
     /// For code whose own speed matters.
     O2,
-    /// For code that only passes calls on. It compiles in a third less time.
-    O1,
-    /// For code whose speed does not matter at all. It is `O1` for compilers other than g++.
+    /// For code that only passes calls on. It is smaller, and compiles in less time.
+    Os,
+    /// For code whose speed does not matter at all. It is `-O1` for compilers other than g++.
     Og,
 }
 
@@ -86,14 +93,20 @@ impl Options {
     fn flags(self, tool: &cc::Tool) -> Vec<OsString> {
         let level = match self.level {
             OptLevel::O2 => None,
+            OptLevel::Os if !tool.is_like_msvc() => Some("-Os"),
             OptLevel::Og if tool.is_like_gnu() => Some("-Og"),
-            OptLevel::O1 | OptLevel::Og => Some("-O1"),
+            // To MSVC, this option asks for small code.
+            OptLevel::Os | OptLevel::Og => Some("-O1"),
         };
         // The standard headers of C++20 take twice as long to read.
         let standard = (!self.includes_install && !tool.is_like_msvc()).then_some("-std=c++17");
         let mut flags = Vec::new();
         flags.extend(level.map(OsString::from));
         flags.extend(standard.map(OsString::from));
+        if !tool.is_like_msvc() {
+            // A program would export its copy of each inline function that the library has too, and so keep it unused.
+            flags.push("-fvisibility-inlines-hidden".into());
+        }
         if tool.is_like_gnu() {
             flags.extend(QUICKER_GCC.map(OsString::from));
         }
@@ -118,7 +131,6 @@ impl Shim {
             subject,
             stamp,
             units: Vec::new(),
-            generated: Vec::new(),
             is_self_contained: false,
             weak_imports: None,
         }
@@ -131,20 +143,24 @@ impl Shim {
 
     /// Adds files as one translation unit, so that headers are read once. A link then takes all of them or none.
     pub fn unit_of(mut self, files: impl IntoIterator<Item: AsRef<Path>>, level: OptLevel) -> Self {
-        let files = files.into_iter().map(|file| file.as_ref().to_owned()).collect();
-        self.units.push(Unit { files, options: Options { level, includes_install: true } });
+        let files: Vec<_> = files.into_iter().map(|file| file.as_ref().to_owned()).collect();
+        if !files.is_empty() {
+            self.units.push(Unit { source: Source::Files(files), options: Options { level, includes_install: true } });
+        }
         self
     }
 
     /// Adds source text that the build script made. Its object is cached.
     pub fn generated(mut self, source: String) -> Self {
-        self.generated.push((source, Options { level: OptLevel::O2, includes_install: true }));
+        let options = Options { level: OptLevel::O2, includes_install: true };
+        self.units.push(Unit { source: Source::Generated(source), options });
         self
     }
 
     /// Adds generated C++17 that includes no header of the install, and whose speed does not matter. It compiles faster.
     pub fn generated_plain(mut self, source: String) -> Self {
-        self.generated.push((source, Options { level: OptLevel::Og, includes_install: false }));
+        let options = Options { level: OptLevel::Og, includes_install: false };
+        self.units.push(Unit { source: Source::Generated(source), options });
         self
     }
 
@@ -235,18 +251,18 @@ impl Shim {
         let (cache, key) = (Cache::from_env(env)?, self.key(env, &compiler)?);
         let cache = if self.is_self_contained { cache.or_in(dir.with_extension("cache"))? } else { cache };
         let mut jobs = Vec::new();
-        for (index, (text, options)) in self.generated.iter().enumerate() {
-            let source = dir.join(format!("generated{index}.cpp"));
-            files::write(&source, text)?;
-            jobs.push((
-                format!("{key}{options:?}{text}"),
-                [options.flags(tool), compiler::sources(tool, &[source])].concat(),
-            ));
-        }
         let source_dir = self.source_dir.clone().unwrap_or_default();
-        for unit in self.units.iter().filter(|unit| !unit.files.is_empty()) {
-            let files: Vec<_> = unit.files.iter().map(|file| source_dir.join(file)).collect();
-            jobs.push((format!("{key}{unit:?}"), [unit.options.flags(tool), compiler::sources(tool, &files)].concat()));
+        for (index, Unit { source, options }) in self.units.iter().enumerate() {
+            let files = match source {
+                Source::Files(files) => files.iter().map(|file| source_dir.join(file)).collect(),
+                Source::Generated(text) => {
+                    let file = dir.join(format!("generated{index}.cpp"));
+                    files::write(&file, text)?;
+                    vec![file]
+                }
+            };
+            let flags = options.flags(tool);
+            jobs.push((format!("{key}{flags:?}{source:?}"), [flags, compiler::sources(tool, &files)].concat()));
         }
         let object = |index| dir.join(format!("unit{index}.o"));
         in_parallel(env, jobs.len(), |index| {

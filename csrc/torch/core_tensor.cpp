@@ -1,4 +1,6 @@
-#include "../base/tensor.hpp"
+// The core's functions on tensors. They are a part of their own, since their speed matters more than that of the rest.
+
+#include "base/tensor.hpp"
 
 #include <ATen/ops/empty.h>
 #include <c10/core/impl/LocalDispatchKeySet.h>
