@@ -77,10 +77,10 @@ pub enum OptLevel {
 const QUICKER_GCC: [&str; 3] = [
     // Only messages about macros need this record, which takes a twentieth of the memory.
     "-ftrack-macro-expansion=0",
-    // Most of what g++ makes of headers stays in use, so it collects garbage when its heap has grown fourfold, not twofold.
-    // The first collection still comes at 256 MB.
-    "--param=ggc-min-expand=300",
-    "--param=ggc-min-heapsize=65536",
+    // Most of what g++ makes of headers stays in use, so it collects garbage when its heap has grown by 220%, not by 100%.
+    // The first collection still comes at 256 MB. With more growth, the largest unit would need more than 1 GB.
+    "--param=ggc-min-expand=220",
+    "--param=ggc-min-heapsize=81920",
 ];
 
 #[derive(Debug, Clone, Copy)]
