@@ -7,6 +7,7 @@ mod archives;
 mod calls;
 mod checkpoints;
 mod cli;
+mod latency;
 mod lists;
 mod loading;
 mod measure;

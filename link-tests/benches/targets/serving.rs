@@ -1,6 +1,7 @@
 //! Measures a package of MiniLM as a server uses it: the latency beside C++, two runners beside one, and the memory.
 //! distilgpt2 shows what a further conversation costs.
 
+use crate::latency;
 use crate::measure::row;
 use link_tests::workspace::Slot;
 use link_tests::{Result, process, provision, python, tools};
@@ -21,14 +22,11 @@ pub fn all() -> Result<()> {
     let program = slot.target_dir().join("release/serves");
     let ours = |step, count| numbers(Command::new(&program).arg(step).arg(&model).arg(count));
 
-    // Alternate between the two, so that a busy period on the machine affects them equally.
-    let (mut own, mut peer) = (f64::MAX, f64::MAX);
-    for _ in 0..15 {
-        own = own.min(ours("latency", "300")?[0]);
-        peer = peer.min(
-            numbers(Command::new(&plain).arg(&model).args(["1", "300"]).env("LD_LIBRARY_PATH", &install.lib_dir))?[0],
-        );
-    }
+    let mut in_rust = Command::new(&program);
+    in_rust.arg("latency").arg(&model);
+    let mut in_cxx = Command::new(&plain);
+    in_cxx.arg(&model).arg("1").env("LD_LIBRARY_PATH", &install.lib_dir);
+    let [own, peer] = latency::compare([in_rust, in_cxx])?;
     row("Time of one request", "ms", own * 1e3, ("C++", peer * 1e3), 1.02);
     let rates = ours("throughput", "200")?;
     row(

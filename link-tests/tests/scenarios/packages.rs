@@ -25,7 +25,7 @@ fn without_cuda() -> Project {
 fn control(dir: &Path, token: &str) -> Command {
     let install = provision::read(&wheel()).unwrap();
     let mut command = alone(&tools::in_plain_cxx("package", &install, dir).unwrap());
-    command.arg(package()).args([token, "1"]).env("LD_LIBRARY_PATH", &install.lib_dir);
+    command.arg(package()).arg(token).env("LD_LIBRARY_PATH", &install.lib_dir);
     command
 }
 
