@@ -3,7 +3,7 @@
 //! On a shared host the speed of memory changes by tens of percent within seconds. So both programs stay running and take
 //! turns with single requests, and each change affects them equally.
 
-use link_tests::Result;
+use link_tests::{Result, process};
 use std::io::{BufRead, BufReader, Lines, Write};
 use std::process::{Child, ChildStdout, Command, Stdio};
 
@@ -34,7 +34,9 @@ fn medians(first: &mut Command, second: &mut Command) -> Result<[f64; 2]> {
             times.push(server.request()?);
         }
     }
-    servers.into_iter().try_for_each(Server::stop)?;
+    for (server, program) in servers.into_iter().zip([first, second]) {
+        server.stop(program)?;
+    }
     Ok(times.map(median))
 }
 
@@ -69,8 +71,8 @@ impl Server {
     }
 
     /// Waiting closes the program's input, which ends it.
-    fn stop(mut self) -> Result<()> {
+    fn stop(mut self, program: &Command) -> Result<()> {
         let status = self.child.wait()?;
-        if status.success() { Ok(()) } else { Err(format!("the program ended with {status}").into()) }
+        if status.success() { Ok(()) } else { Err(process::failed(program, status, b"").into()) }
     }
 }
