@@ -78,7 +78,7 @@ const QUICKER_GCC: [&str; 3] = [
     // Only messages about macros need this record, which takes a twentieth of the memory.
     "-ftrack-macro-expansion=0",
     // Most of what g++ makes of headers stays in use, so it collects garbage when its heap has grown by 220%, not by 100%.
-    // The first collection still comes at 256 MB. With more growth, the largest unit would need more than 1 GB.
+    // The first collection still comes at 256 MB. With 300%, the largest unit needs more than 1 GB.
     "--param=ggc-min-expand=220",
     "--param=ggc-min-heapsize=81920",
 ];
