@@ -11,20 +11,26 @@
 //! learn which installs `tensorlink-sys` links, see [`torch::Dependency`] and [`tensorflow::Dependency`].
 
 #![cfg_attr(docsrs, feature(doc_cfg))]
+// The linking layer has parts that only the recipe for libtorch calls.
+#![cfg_attr(not(feature = "torch"), allow(dead_code, unused_imports))]
 
 mod cache;
 mod cargo;
+#[cfg(feature = "torch")]
 mod cxx;
 mod files;
 mod link;
 mod settings;
 mod spelling;
 pub mod tensorflow;
+#[cfg(feature = "torch")]
 pub mod torch;
 
 pub use cargo::{Directives, run};
 /// The release of `cc` whose types appear in this crate's API.
+#[cfg(feature = "torch")]
 pub use cc;
+#[cfg(feature = "torch")]
 pub use cxx::{CxxSettings, OptLevel, Shim};
 pub use link::{Link, LinkPlan, Pin, Registrar, RuntimePath};
 pub use spelling::check_spelling;

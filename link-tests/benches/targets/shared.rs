@@ -68,26 +68,25 @@ pub fn tensorflow() -> Result<()> {
     let package =
         format!("Name: tensorflow\nDescription:\nVersion: 2\nLibs: -L{:?} -ltensorflow\n", prefix.join("lib"));
     fs::write(dir.path().join("tensorflow.pc"), package)?;
-    let peer = clean_build(
-        "tensorflow-sys = \"=0.24.0\"",
-        "use tensorflow_sys as _;\nfn main() {}",
-        &[("PKG_CONFIG_PATH", dir.path())],
-    )?;
-    let ours = clean_build(
-        &format!(
-            "tensorlink-sys = {{ path = {:?}, default-features = false, features = [\"tensorflow\"] }}",
-            checkout()
-        ),
-        "fn main() { tensorlink_sys::tensorflow::report().unwrap(); }",
-        &[("TENSORFLOW_DIR", &link_tests::tensorflow::provision::pinned()?)],
-    )?;
-    row(
-        "Clean release build with only `tensorflow`, CPU time",
-        "s",
-        ours.cpu_seconds,
-        ("tensorflow-sys 0.24", peer.cpu_seconds),
-        0.5,
+    let peer = || {
+        let main = "use tensorflow_sys as _;\nfn main() {}";
+        clean_build("tensorflow-sys = \"=0.24.0\"", main, &[("PKG_CONFIG_PATH", dir.path())])
+    };
+    let wheel = link_tests::tensorflow::provision::pinned()?;
+    let dependency = format!(
+        "tensorlink-sys = {{ path = {:?}, default-features = false, features = [\"tensorflow\"] }}",
+        checkout()
     );
+    let ours = || {
+        let main = "fn main() { tensorlink_sys::tensorflow::report().unwrap(); }";
+        clean_build(&dependency, main, &[("TENSORFLOW_DIR", &wheel)])
+    };
+
+    // The speed of a shared host drifts, so ours is built before and after the peer, and the times are averaged.
+    let (before, peer, after) = (ours()?, peer()?, ours()?);
+    let (measure, seconds) =
+        ("Clean release build with only `tensorflow`, CPU time", before.cpu_seconds.midpoint(after.cpu_seconds));
+    row(measure, "s", seconds, ("tensorflow-sys 0.24", peer.cpu_seconds), 0.5);
     Ok(())
 }
 

@@ -173,6 +173,7 @@ impl Link {
             aliases: self.aliases.clone(),
             refused: None,
             preinit: None,
+            #[cfg(feature = "torch")]
             replacement: None,
             warnings,
         })

@@ -5,7 +5,7 @@ use super::inputs::{self, Input};
 use super::preinit;
 use super::shared::{Pin, SharedPlan, anchor};
 use crate::cargo::path_text;
-use crate::{Directives, Env, Format, Result, Shim, Target, files};
+use crate::{Directives, Env, Format, Result, Target, files};
 use std::path::{Path, PathBuf};
 use tensorlink_inspect::SharedObject;
 use tensorlink_locate::dlopened::MissingFiles;
@@ -22,7 +22,8 @@ pub struct LinkPlan {
     /// The function that a program calls before any library is initialized.
     pub(super) preinit: Option<String>,
     /// Code that registers in place of the initializers that were removed. It is linked whole.
-    pub(crate) replacement: Option<Shim>,
+    #[cfg(feature = "torch")]
+    pub(crate) replacement: Option<crate::Shim>,
     pub(super) needs_cxx_runtime: bool,
     pub(super) warnings: Vec<String>,
 }
@@ -126,6 +127,7 @@ impl LinkPlan {
 
         let mut arguments = inputs::arguments(&inputs, &self.shared.anchors(), format);
         // Trimmed archives link only if unused code is dropped. rustc asks for that itself, but a C compiler does not.
+        #[cfg(feature = "torch")]
         arguments.extend(self.replacement.is_some().then(|| "-Wl,--gc-sections".to_owned()));
         // A staticlib comes before these arguments, so the linker must know by then that it needs the function.
         arguments.extend(self.preinit.iter().map(|function| format!("-Wl,-u,{function}")));
@@ -143,12 +145,14 @@ impl LinkPlan {
         let (registrars, group) = (format!("{}_registrars", self.name), format!("{}_archives", self.name));
         self.statics.write_group(env, &dir.join(format!("lib{group}.a")))?;
         self.statics.write_registrars(env, &dir.join(format!("lib{registrars}.a")))?;
-        let mut inputs = vec![Input::WholeArchive(registrars), Input::Archive(group)];
+        let mut inputs = vec![Input::WholeArchive(registrars)];
+        #[cfg(feature = "torch")]
         if let Some(shim) = &self.replacement {
             let name = format!("{}_replacement", self.name);
             files::link_or_copy(&shim.archive(env)?.0, &dir.join(format!("lib{name}.a")))?;
-            inputs.insert(1, Input::WholeArchive(name));
+            inputs.push(Input::WholeArchive(name));
         }
+        inputs.push(Input::Archive(group));
         Ok(inputs)
     }
 }

@@ -1,7 +1,7 @@
 //! Decides what to link of a TensorFlow, given the user's settings.
 
 use super::{Dependency, Install};
-use crate::{Directives, Env, Error, Format, Link, LinkPlan, Result, settings, torch};
+use crate::{Directives, Env, Error, Format, Link, LinkPlan, Result, settings};
 use std::collections::BTreeSet;
 use tensorlink_inspect::SharedObject;
 use tensorlink_locate::search::{self, Choice};
@@ -66,7 +66,8 @@ impl Recipe {
     }
 
     /// Fails if this TensorFlow and that libtorch, in one program, would crash before `main`.
-    pub fn check_beside(&self, _env: &Env, torch: &torch::Recipe) -> Result<()> {
+    #[cfg(feature = "torch")]
+    pub fn check_beside(&self, _env: &Env, torch: &crate::torch::Recipe) -> Result<()> {
         // Both libraries may define logging flags with these names but different types. TensorFlow's wheel exports none.
         const FLAGS: [&[u8]; 2] = [b"FLAGS_minloglevel", b"FLAGS_v"];
         let definer = |plan: &LinkPlan| {

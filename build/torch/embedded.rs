@@ -1,6 +1,6 @@
 //! Embeds the shim in the program as a shared library, for a libtorch that is loaded at run time.
 
-use crate::{api, shim};
+use super::{api, shim};
 use std::path::Path;
 use tensorlink_build::torch::Headers;
 use tensorlink_build::{Env, Error, Result, Version};
