@@ -16,7 +16,7 @@ pub use plan::LinkPlan;
 pub use shared::{Pin, RuntimePath};
 
 use crate::{Env, Error, Result, Target};
-use archives::{Choose, Groups};
+use archives::{Choose, Groups, InstructionSetOf};
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
@@ -100,6 +100,12 @@ impl Link {
     /// Keeps only the registrars that `group_of` puts in one of the `wanted` groups.
     pub fn keep_groups(mut self, group_of: fn(&Registrar) -> &'static str, wanted: &[&'static str]) -> Self {
         self.archives.groups = Some(Groups { group_of, wanted: wanted.to_vec() });
+        self
+    }
+
+    /// Keeps the inline functions of the archives' members for newer processors from replacing those of other code.
+    pub(crate) fn separate_instruction_sets(mut self, instruction_set_of: InstructionSetOf) -> Self {
+        self.archives.instruction_set_of = Some(instruction_set_of);
         self
     }
 

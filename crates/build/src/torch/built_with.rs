@@ -93,15 +93,19 @@ fn compiler(archive: &Archive) -> Option<String> {
     Some(format!("{name} {}", rest.split([' ', '\0']).next()?))
 }
 
-/// CMake names the copy of a kernel for each instruction set like `Kernel.cpp.AVX2.cpp.o`.
-fn instruction_sets(archive: &Archive) -> Vec<String> {
-    let mut sets = Vec::new();
-    for member in archive.members() {
-        let set = member.name.strip_suffix(".cpp.o").and_then(|name| name.split_once(".cpp."));
-        if let Some((_, set)) = set.filter(|(_, set)| *set != "DEFAULT" && !sets.iter().any(|known| known == set)) {
-            sets.push(set.to_owned());
-        }
+/// CMake names the copy of a kernel for each instruction set like `Kernel.cpp.AVX2.cpp.o`, and Caffe2's kernels have
+/// names such as `common_avx2.cc.o`.
+pub(super) fn instruction_set_of(member: &str) -> Option<&str> {
+    if let Some((_, set)) = member.strip_suffix(".cpp.o").and_then(|name| name.split_once(".cpp.")) {
+        return Some(set).filter(|set| *set != "DEFAULT");
     }
+    let endings = [("_avx2.cc.o", "AVX2"), ("_avx512.cc.o", "AVX512"), ("_sve.cc.o", "SVE256")];
+    endings.into_iter().find(|(ending, _)| member.ends_with(ending)).map(|(_, set)| set)
+}
+
+fn instruction_sets(archive: &Archive) -> Vec<String> {
+    let mut sets: Vec<_> = archive.members().filter_map(|member| instruction_set_of(member.name)).collect();
     sets.sort_unstable();
-    sets
+    sets.dedup();
+    sets.into_iter().map(str::to_owned).collect()
 }

@@ -4,7 +4,7 @@ use super::cmake_files::{self, Listed};
 use super::install::NEWEST;
 use super::selection;
 use super::wishes::Wishes;
-use super::{Backend, BuiltWith, Dependency, Install, groups, math_libraries, torch_sys};
+use super::{Backend, BuiltWith, Dependency, Install, built_with, groups, math_libraries, torch_sys};
 use crate::{Directives, Env, Error, Format, Link, LinkPlan, Result, RuntimePath, Shim, Target, files, settings};
 use std::path::PathBuf;
 use tensorlink_locate::torch::{self, library_names};
@@ -244,7 +244,7 @@ fn static_link(
     let link = others.filter_map(|name| cmake_files::find(name, install, &root)).fold(link, Link::dependency);
     let link = math_libraries::add(env, link, install, &BuiltWith::read(install))?;
     let link = names.iter().map(|name| install.library(name)).fold(link, Link::keep_archive);
-    Ok(link.keep_groups(groups::group_of, groups))
+    Ok(link.keep_groups(groups::group_of, groups).separate_instruction_sets(built_with::instruction_set_of))
 }
 
 /// Makes cargo notice a replaced install. Package managers keep the times of files, by which cargo sees changes, so

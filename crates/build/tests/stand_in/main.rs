@@ -9,6 +9,7 @@ mod dlopened;
 mod extras;
 mod foreign;
 mod install;
+mod instruction_sets;
 mod locate;
 mod operator_lists;
 mod platforms;

@@ -2,6 +2,7 @@
 
 mod edit;
 mod initializer;
+mod inline_code;
 mod object_file;
 mod rename;
 mod sections;
@@ -9,6 +10,7 @@ mod start_up;
 
 pub use edit::Edited;
 pub use initializer::Initializer;
+pub use inline_code::InlineCode;
 pub use object_file::{Definition, ObjectFile, Symbols};
 pub use sections::{Reference, Sections};
 

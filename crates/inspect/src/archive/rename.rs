@@ -3,11 +3,11 @@
 use super::Member;
 use super::object_file::Header;
 use crate::Result;
-use object::read::elf::{FileHeader, SectionHeader, Sym};
+use object::read::elf::{FileHeader, SectionHeader};
 use object::{Endianness, elf, pod};
 
 impl Member<'_> {
-    /// Returns a copy of this ELF member in which each global symbol has the name that `new_name` gives it, if any.
+    /// Returns a copy of this ELF member in which each symbol has the name that `new_name` gives it, if any.
     /// Fails if the member is damaged.
     pub fn renamed(&self, new_name: &dyn Fn(&[u8]) -> Option<Vec<u8>>) -> Result<Vec<u8>> {
         rename(self.data, new_name).map_err(|error| self.damaged(error))
@@ -27,7 +27,7 @@ fn rename(data: &[u8], new_name: &dyn Fn(&[u8]) -> Option<Vec<u8>>) -> object::R
     };
     // Names may share their ends, so the new ones are added to the string table, which moves to the end of the file.
     let mut strings = old_table.data(endian, data)?.to_vec();
-    for symbol in symbols.iter().filter(|symbol| !symbol.is_local()) {
+    for symbol in symbols.iter() {
         let Some(name) = new_name(symbols.symbol_name(endian, symbol)?) else { continue };
         let mut renamed = *symbol;
         renamed.st_name.set(endian, strings.len() as u32);

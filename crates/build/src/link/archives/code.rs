@@ -126,10 +126,8 @@ impl<'a> Code<'a> {
     fn reach_weak_definitions(&mut self) {
         let mut names = std::mem::take(&mut self.unresolved);
         names.sort_unstable();
-        for (name, unit) in names.iter().zip(self.pool.weak_definers(&names, 0)) {
-            if let Some(unit) = unit
-                && let Some(section) = self.enter(unit).and_then(|(sections, _)| sections.defining(name))
-            {
+        for (name, unit) in self.pool.take_defined(&mut names, &|_| true) {
+            if let Some(section) = self.enter(unit).and_then(|(sections, _)| sections.defining(name)) {
                 self.reach(unit, section);
             }
         }

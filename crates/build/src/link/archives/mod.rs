@@ -4,6 +4,7 @@ mod choice;
 mod code;
 mod conflict;
 mod folded;
+mod instruction_sets;
 mod pool;
 mod registrar;
 mod suppliers;
@@ -12,6 +13,7 @@ mod trim;
 mod write;
 
 pub(crate) use code::Code;
+pub(crate) use instruction_sets::InstructionSetOf;
 pub use registrar::Registrar;
 pub(crate) use trim::{Choose, Fate};
 pub(super) use write::write_single;
@@ -19,6 +21,7 @@ pub(super) use write::write_single;
 use super::Exports;
 use crate::{Env, Error, Result, Target};
 use folded::Renaming;
+use instruction_sets::Separation;
 use pool::{Closure, Pool};
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -48,6 +51,8 @@ pub(crate) struct Request {
     pub groups: Option<Groups>,
     /// The symbols that the archives offer, if not all.
     pub exports: Option<Exports>,
+    /// The rule for members that only newer processors can run, if there are any.
+    pub instruction_set_of: Option<InstructionSetOf>,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -64,6 +69,8 @@ pub(crate) struct StaticPlan {
     trimmed: Vec<Trimmed>,
     /// The folded-in symbols, which have other names in every copy.
     renaming: Renaming,
+    /// The members for newer processors, whose inline functions have other names in every copy.
+    separation: Separation,
     /// Whether the other members are copied too, so that the linker need not read the scanned archives.
     copies_rest: bool,
 }
@@ -113,6 +120,7 @@ pub(crate) fn plan(
     // The program may call any other member too, so libraries are chosen for all of them.
     let mut possible = certain.clone();
     possible.extend(&pool, 0..own_units);
+    let separation = request.instruction_set_of.map(|rule| Separation::plan(&pool, own_units, &possible, rule));
 
     let Found { libraries, unmet } = suppliers::find(&scanned, &candidates, &mut pool, &mut possible, warnings)?;
     certain.extend(&pool, []);
@@ -132,6 +140,7 @@ pub(crate) fn plan(
         forced,
         trimmed,
         renaming: request.exports.as_ref().map(|only| Renaming::plan(&pool, own_units, only)).unwrap_or_default(),
+        separation: separation.unwrap_or_default(),
         copies_rest,
     };
     for library in libraries {

@@ -62,18 +62,29 @@ impl<'a> Pool<'a> {
         self.definitions.chunk_by(|a, b| a.0.name == b.0.name).filter(|run| run.len() > 1)
     }
 
-    /// Drops from sorted `names` those that a unit defines weakly, as explicit template instances are.
-    pub fn drop_defined(&self, names: &mut Vec<&[u8]>) {
-        let mut definers = self.weak_definers(names, 0).into_iter();
-        names.retain(|_| definers.next() == Some(None));
+    /// Takes out of sorted `names` those that an eligible unit defines in any way, as it defines explicit template
+    /// instances weakly. Returns each with the first such unit.
+    pub fn take_defined<'n>(
+        &self,
+        names: &mut Vec<&'n [u8]>,
+        is_eligible: &dyn Fn(usize) -> bool,
+    ) -> Vec<(&'n [u8], usize)> {
+        let (definers, mut defined) = (self.first_definers(names, is_eligible), Vec::new());
+        for (name, definer) in std::mem::take(names).into_iter().zip(definers) {
+            match definer {
+                Some(unit) => defined.push((name, unit)),
+                None => names.push(name),
+            }
+        }
+        defined
     }
 
-    /// Returns, for each of sorted `names`, the first unit from `first_unit` on that defines it in any way.
-    pub fn weak_definers(&self, names: &[&[u8]], first_unit: usize) -> Vec<Option<usize>> {
+    fn first_definers(&self, names: &[&[u8]], is_eligible: &dyn Fn(usize) -> bool) -> Vec<Option<usize>> {
         let mut lengths = vec![false; names.iter().map(|name| name.len() + 1).max().unwrap_or(0)];
         names.iter().for_each(|name| lengths[name.len()] = true);
         let mut definers = vec![None; names.len()];
-        for (index, unit) in self.units.iter().enumerate().skip(first_unit).filter(|_| !names.is_empty()) {
+        for (index, unit) in self.units.iter().enumerate().filter(|(index, _)| !names.is_empty() && is_eligible(*index))
+        {
             let Some(object) = &unit.object else { continue };
             object.each_defined_name(|name| {
                 if name.len() < lengths.len()

@@ -74,7 +74,7 @@ impl<'a> Search<'a, '_> {
             match tier {
                 Tier::Named => {}
                 // This reads every symbol table, so it waits until the named libraries have nothing more to give.
-                Tier::InFolders => self.pool.drop_defined(&mut self.open),
+                Tier::InFolders => drop(self.pool.take_defined(&mut self.open, &|_| true)),
                 Tier::System => self.open.retain(|name| !third_party::is_built_in(name)),
             }
             if let Some(library) = choose(self.candidates, tier, &|_| true, &self.open, self.warnings)? {
@@ -121,13 +121,11 @@ impl<'a> Search<'a, '_> {
             self.open.retain(|name| self.pool.definer(name).is_none());
             self.open_new_names()?;
 
-            let definers = self.pool.weak_definers(&self.open, self.own_units);
-            weak_definers = definers.iter().flatten().copied().collect();
+            let defined = self.pool.take_defined(&mut self.open, &|unit| unit >= self.own_units);
+            weak_definers = defined.into_iter().map(|(_, unit)| unit).collect();
             if weak_definers.is_empty() {
                 break;
             }
-            let mut definers = definers.into_iter();
-            self.open.retain(|_| definers.next() == Some(None));
         }
 
         for library in self.chosen.clone().into_iter().filter(|library| library.is_shared()) {

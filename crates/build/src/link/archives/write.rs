@@ -39,7 +39,7 @@ impl StaticPlan {
         }
         for archive in self.scanned.iter().filter(|_| !self.copies_rest) {
             let members: Vec<_> = self.members().filter(|(_, member)| member.archive == archive.path()).collect();
-            if !members.iter().any(|(unit, _)| self.renaming.units.contains(unit)) {
+            if !members.iter().any(|(unit, _)| self.has_new_names(*unit)) {
                 archives.push(archive.path().to_owned());
                 continue;
             }
@@ -58,6 +58,19 @@ impl StaticPlan {
         self.scanned.iter().flat_map(|archive| archive.members()).enumerate()
     }
 
+    fn has_new_names(&self, unit: usize) -> bool {
+        self.renaming.units.contains(&unit) || self.separation.has(unit)
+    }
+
+    /// Returns the function that gives the new name of a member's symbol, if it has one.
+    fn new_names<'a>(&'a self, (unit, member): Numbered<'a>) -> Result<impl Fn(&[u8]) -> Option<Vec<u8>>> {
+        let (has_folded, separated) = (self.renaming.units.contains(&unit), self.separation.of(unit, &member)?);
+        Ok(move |name: &[u8]| match has_folded {
+            true => self.renaming.new_name(name).or_else(|| separated.new_name(name)),
+            false => separated.new_name(name),
+        })
+    }
+
     /// Writes an archive of these members. Only one that is linked whole has trimmed members, and it needs no index.
     fn write_members(&self, env: &Env, path: &Path, members: &[Numbered], is_whole: bool) -> Result<()> {
         let trimmed = if is_whole { &self.trimmed[..] } else { &[] };
@@ -66,14 +79,15 @@ impl StaticPlan {
         key += if is_whole { "whole" } else { "indexed" };
         key.extend(trimmed.iter().map(|member| format!(" {member:?}")));
         key.extend(self.renaming.names.iter().map(|name| format!(" {}", name.escape_ascii())));
+        key += &format!(" {:?}", self.separation);
 
         Cache::from_env(env)?.provide(&key, path, |path| {
             let mut symbols = Vec::new();
-            for (index, (unit, member)) in members.iter().enumerate().filter(|_| !is_whole) {
-                let is_renamed = self.renaming.units.contains(unit);
+            for (index, &(unit, member)) in members.iter().enumerate().filter(|_| !is_whole) {
+                let new_names = self.has_new_names(unit).then(|| self.new_names((unit, member))).transpose()?;
                 let Some(object) = member.object()? else { continue };
                 object.each_defined_name(|name| {
-                    let new_name = if is_renamed { self.renaming.new_name(name) } else { None };
+                    let new_name = new_names.as_ref().and_then(|new_name| new_name(name));
                     symbols.push((new_name.map_or(Cow::Borrowed(name), Cow::Owned), index));
                 });
             }
@@ -84,17 +98,17 @@ impl StaticPlan {
     }
 
     /// Returns the bytes that stand for a member in a copy.
-    fn content<'a>(&self, (unit, member): Numbered<'a>, trimmed: &[Trimmed]) -> Result<Cow<'a, [u8]>> {
+    fn content<'a>(&'a self, (unit, member): Numbered<'a>, trimmed: &[Trimmed]) -> Result<Cow<'a, [u8]>> {
         let data = match trimmed.iter().find(|trimmed| trimmed.unit == unit) {
             Some(trimmed) => Cow::Owned(trimmed.copy_of(&member)?),
             None => Cow::Borrowed(member.data),
         };
-        if !self.renaming.units.contains(&unit) {
+        if !self.has_new_names(unit) {
             return Ok(data);
         }
         let mut changed = member;
         changed.data = &data;
-        Ok(Cow::Owned(changed.renamed(&|name| self.renaming.new_name(name))?))
+        Ok(Cow::Owned(changed.renamed(&self.new_names((unit, member))?)?))
     }
 
     fn group_script(archives: &[PathBuf]) -> Result<String> {
