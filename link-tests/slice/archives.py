@@ -6,16 +6,9 @@ import sys
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 
-from contents import ARCHIVES
+import contents
+from commands import Commands
 
-# Relative to the work folder, so that no path of the user's gets into a response file or an object.
-INCLUDES = ["tree", "own", *(f"packages/nvidia/{name}/include" for name in ["cuda_runtime", "cuda_nvcc", "nvml_dev"])]
-DEFINES = ["NDEBUG", "FMT_HEADER_ONLY", "AT_PER_OPERATOR_HEADERS", "CPU_CAPABILITY=DEFAULT", "CPU_CAPABILITY_DEFAULT"]
-FLAGS = [
-    *["-std=c++17", "-O0", "-fPIC", "-ffunction-sections", "-fdata-sections", "-w", "-Wno-psabi", "-pipe"],
-    *(f"-I{folder}" for folder in INCLUDES),
-    *(f"-D{define}" for define in DEFINES),
-]
 # The start of a mangled name in one of PyTorch's namespaces.
 PYTORCH_SYMBOL = re.compile(r"_Z(T[A-Z])?N[KRO]*(2at|3c10|5torch|6caffe2)")
 
@@ -24,11 +17,11 @@ def _run(work: Path, command: list[str]) -> str:
     return subprocess.run(command, check=True, cwd=work, stdout=subprocess.PIPE, text=True).stdout
 
 
-def _compile(work: Path, compiler: str, arguments: list[str], output: str) -> None:
+def _compile(work: Path, command: list[str], output: str) -> None:
     """An output gets its name only when it is whole, so an interrupted build goes on where it was."""
     if not (work / output).exists():
         (work / output).parent.mkdir(parents=True, exist_ok=True)
-        _run(work, [compiler, *FLAGS, *arguments, "-o", f"{output}.partial"])
+        _run(work, [*command, "-o", f"{output}.partial"])
         (work / f"{output}.partial").replace(work / output)
 
 
@@ -36,19 +29,18 @@ def _object(unit: str) -> str:
     return f"objects/{unit}.o"
 
 
-def compile_all(work: Path, compiler: str, jobs: int) -> None:
+def compile_all(work: Path, commands: Commands, jobs: int) -> None:
+    archives = contents.archives(commands.variant)
     # Both g++ and clang++ take `NAME.gch` in place of a header that is named with `-include`.
-    headers = {name: "own/c10.hpp" if name.startswith("c10") else "own/aten.hpp" for name in ARCHIVES}
-    header_steps = [(["-x", "c++-header", header], f"{header}.gch") for header in sorted(set(headers.values()))]
+    headers = {name: "own/c10.hpp" if name.startswith("c10") else "own/aten.hpp" for name in archives}
+    header_steps = [(commands.of_header(header), f"{header}.gch") for header in sorted(set(headers.values()))]
     unit_steps = [
-        (["-include", headers[name], "-c", f"tree/{unit}"], _object(unit))
-        for name, units in ARCHIVES.items()
-        for unit in units
+        (commands.of_unit(unit, headers[name]), _object(unit)) for name, units in archives.items() for unit in units
     ]
     pool = ThreadPoolExecutor(jobs)
     try:
         for steps in (header_steps, unit_steps):
-            running = [pool.submit(_compile, work, compiler, *step) for step in steps]
+            running = [pool.submit(_compile, work, *step) for step in steps]
             for done, step in enumerate(as_completed(running), 1):
                 step.result()
                 if done % 10 == 0 or done == len(unit_steps):
@@ -57,19 +49,20 @@ def compile_all(work: Path, compiler: str, jobs: int) -> None:
         pool.shutdown(cancel_futures=True)
 
 
-def _absent(work: Path) -> list[str]:
+def _absent(work: Path, archives: dict[str, list[str]]) -> list[str]:
     """The symbols of PyTorch that the slice's files refer to, but that are defined in files which it leaves out."""
-    objects = [_object(unit) for units in ARCHIVES.values() for unit in units]
+    objects = [_object(unit) for units in archives.values() for unit in units]
     symbols = [line.split()[:2] for line in _run(work, ["nm", "-P", "-g", *objects]).splitlines() if " " in line]
     needed = {name for name, kind in symbols if kind == "U"} - {name for name, kind in symbols if kind not in "Uw"}
     return sorted(filter(PYTORCH_SYMBOL.match, needed))
 
 
-def pack(work: Path, compiler: str, lib: Path) -> None:
+def pack(work: Path, commands: Commands, lib: Path) -> None:
     """Writes the archives into `lib`. Each absent function becomes one that throws its own name, so that they link."""
-    lines = ['#include "absent.hpp"', *(f"ABSENT({name})" for name in _absent(work))]
+    archives = contents.archives(commands.variant)
+    lines = ['#include "absent.hpp"', *(f"ABSENT({name})" for name in _absent(work, archives))]
     (work / "own/absent.cpp").write_text("\n".join(lines) + "\n", encoding="utf-8")
-    _compile(work, compiler, ["-c", "own/absent.cpp"], _object("absent.cpp"))
-    for name, units in ARCHIVES.items():
+    _compile(work, commands.of_own("own/absent.cpp"), _object("absent.cpp"))
+    for name, units in archives.items():
         members = [*units, "absent.cpp"] if name == "c10" else units
         _run(work, ["ar", "qcs", str(lib / f"lib{name}.a"), *map(_object, members)])

@@ -7,10 +7,12 @@ import subprocess
 import sys
 from pathlib import Path
 
-from contents import OPERATORS, VERSION
+import contents
+from variants import Variant
 
 TEMPLATES = [
     "ATen/Config.h",
+    "ATen/cuda/CUDAConfig.h",
     "c10/cuda/impl/cuda_cmake_macros.h",
     "c10/macros/cmake_macros.h",
     "caffe2/core/macros.h",
@@ -18,10 +20,18 @@ TEMPLATES = [
 ]
 
 
-def _fill_templates(tree: Path) -> None:
-    """Turns every option off but PyTorch's own thread pool."""
-    values = dict(zip(["TORCH_VERSION_MAJOR", "TORCH_VERSION_MINOR", "TORCH_VERSION_PATCH"], VERSION.split(".")))
-    values |= {"TORCH_VERSION": VERSION, "AT_PARALLEL_NATIVE": "1"}
+def _settings(variant: Variant) -> dict[str, str]:
+    """Returns the variables of CMake that are set. Every other option is off."""
+    parts = ["TORCH_VERSION_MAJOR", "TORCH_VERSION_MINOR", "TORCH_VERSION_PATCH"]
+    values = dict(zip(parts, contents.VERSION.split("."))) | {"TORCH_VERSION": contents.VERSION}
+    if variant.blas is None:
+        return values | {"AT_PARALLEL_NATIVE": "1"}
+    values |= {"CMAKE_BUILD_TYPE": "Release", "AT_PARALLEL_OPENMP": "1", "USE_OPENMP": "ON"}
+    values |= {"BLAS_INFO": variant.blas, "AT_BUILD_WITH_BLAS": "1", "AT_MKL_ENABLED": str(int(variant.blas == "mkl"))}
+    return values
+
+
+def _fill_templates(tree: Path, values: dict[str, str]) -> None:
     for name in TEMPLATES:
         text = re.sub(r"#cmakedefine .*", "", (tree / f"{name}.in").read_text(encoding="utf-8"))
         text = re.sub(r"@(\w+)@", lambda found: values.get(found[1], "0"), text)
@@ -39,20 +49,45 @@ def _run_generator(tree: Path, packages: Path, part: str, source: Path, target: 
     subprocess.run(command, check=True, cwd=tree, env={**os.environ, "PYTHONPATH": search_path})
 
 
-def _shorten(declarations: str) -> str:
-    """Keeps the slice's operators of `native_functions.yaml`, in which each entry starts a line with `- func:`."""
+def _entries(tree: Path, variant: Variant) -> list[str]:
+    """Returns the slice's operators of `native_functions.yaml`, in which each entry starts a line with `- func:`."""
+    declarations = (tree / "ATen/native/native_functions.yaml").read_text(encoding="utf-8")
     entries = re.split(r"^(?=- func: )", declarations, flags=re.MULTILINE)[1:]
-    return "".join(entry for entry in entries if entry.removeprefix("- func: ").split("(")[0] in OPERATORS)
+    return [entry for entry in entries if _operator(entry) in contents.operators(variant)]
 
 
-def everything(tree: Path, packages: Path) -> None:
-    """The headers declare every operator, so that any source file compiles. The sources define only the slice's."""
-    _fill_templates(tree)
-    aten, short = tree / "ATen", tree / "generated/short"
-    _run_generator(tree, packages, "headers", aten, aten)
-    shutil.copytree(aten / "templates", short / "templates", dirs_exist_ok=True)
+def _operator(entry: str) -> str:
+    return entry.removeprefix("- func: ").split("(")[0]
+
+
+def _root_name(entry: str) -> str:
+    return _operator(entry).split(".")[0].rstrip("_")
+
+
+def _write_sources(tree: Path, packages: Path, entries: list[str], target: Path) -> None:
+    short = tree / "generated/short"
+    shutil.copytree(tree / "ATen/templates", short / "templates", dirs_exist_ok=True)
     (short / "native").mkdir(exist_ok=True)
-    shutil.copy(aten / "native/tags.yaml", short / "native")
-    declarations = (aten / "native/native_functions.yaml").read_text(encoding="utf-8")
-    (short / "native/native_functions.yaml").write_text(_shorten(declarations), encoding="utf-8")
-    _run_generator(tree, packages, "sources", short, tree / "generated")
+    shutil.copy(tree / "ATen/native/tags.yaml", short / "native")
+    (short / "native/native_functions.yaml").write_text("".join(entries), encoding="utf-8")
+    _run_generator(tree, packages, "sources", short, target)
+
+
+def _write_shards(tree: Path, packages: Path, entries: list[str]) -> None:
+    """Later releases deal operators out to the parts of a member by their name, so all overloads stay together."""
+    generated, roots = tree / "generated", sorted({_root_name(entry) for entry in entries})
+    for key, count in contents.SHARDS.items():
+        for shard in range(count):
+            own = [entry for entry in entries if _root_name(entry) in roots[shard::count]]
+            _write_sources(tree, packages, own, generated / "shard")
+            (generated / f"shard/Register{key}.cpp").replace(generated / f"Register{key}_{shard}.cpp")
+
+
+def everything(tree: Path, packages: Path, variant: Variant) -> None:
+    """The headers declare every operator, so that any source file compiles. The sources define only the slice's."""
+    _fill_templates(tree, _settings(variant))
+    _run_generator(tree, packages, "headers", tree / "ATen", tree / "ATen")
+    entries = _entries(tree, variant)
+    _write_sources(tree, packages, entries, tree / "generated")
+    if variant.is_split:
+        _write_shards(tree, packages, entries)

@@ -32,9 +32,13 @@ axis!(
         Loaded = "runtime",
         /// Static archives of only those files of PyTorch that the program runs.
         Slice = "slice",
+        /// The slice as clang optimises it, for OpenBLAS.
+        SliceOpenBlas = "slice-openblas",
+        /// The slice as g++ optimises it, for shared MKL, with the CUDA hooks and a kernel that nvcc compiled.
+        SliceCuda = "slice-cuda",
+        /// The same archives, with static MKL.
+        SliceStaticMkl = "slice-static-mkl",
         Static = "static",
-        /// The static install, with a stand-in for the CUDA hooks and kernels.
-        StandIn = "static-stand-in",
         TensorFlow = "tensorflow",
         TensorFlowGpu = "tensorflow-gpu",
         /// A wheel for Linux on Arm, under qemu.
@@ -132,6 +136,14 @@ impl Library {
             Self::MacOs => Some("aarch64-apple-darwin"),
             _ => None,
         }
+    }
+
+    pub fn is_optimised_slice(self) -> bool {
+        matches!(self, Self::SliceOpenBlas | Self::SliceCuda | Self::SliceStaticMkl)
+    }
+
+    pub fn is_slice(self) -> bool {
+        self == Self::Slice || self.is_optimised_slice()
     }
 
     pub fn is_arm(self) -> bool {

@@ -50,12 +50,12 @@ impl Cell {
     }
 
     pub fn is_static(&self) -> bool {
-        self.library == Library::Slice || self.is_fully_static()
+        self.library.is_slice() || self.is_fully_static()
     }
 
     /// Returns whether the cell links the full static build, which the probe then checks for operators and the JIT.
     pub fn is_fully_static(&self) -> bool {
-        matches!(self.library, Library::Static | Library::StandIn)
+        self.library == Library::Static
     }
 
     /// Whether rustc and cargo can build it at all.

@@ -4,7 +4,7 @@ use crate::axes::*;
 use crate::cell::Cell;
 use crate::siblings::Siblings;
 use crate::workspace::{Slot, fixture, reset_dir};
-use crate::{Result, platform, process, python};
+use crate::{Result, platform, process, python, slice};
 use cargo_tensorlink::matrix::{self, Toolchain};
 use serde_json::Value;
 use std::fs;
@@ -25,7 +25,9 @@ fn package(cell: &Cell) -> &'static [&'static str] {
     match (cell.control, cell.task, cell.consumer) {
         _ if cell.library == Library::Loaded => &["loads", "--bin", "loads"],
         (Some(Control::C10), ..) => &["control-c10"],
+        (Some(_), ..) if cell.library.is_optimised_slice() => &["control-app", "--features", "kernels"],
         (Some(_), ..) => &["control-app"],
+        _ if cell.library.is_optimised_slice() => &["kernels"],
         (_, Some(_), _) => &["tasks"],
         _ if cell.section == Section::Listed => &["listed"],
         (.., Consumer::Middle) => &["app", "--bin", "app"],
@@ -56,7 +58,8 @@ pub fn cargo(cell: &Cell, features: &str, install: &Install, slot: &Slot, toolch
         cargo.args(["--features", "probe"]);
     }
     if cell.section == Section::Listed && cell.control.is_none() {
-        cargo.env("TENSORLINK_STATIC_OPS", cell.task.map_or("aten::add_.Tensor", Task::operators));
+        let usual = if cell.library.is_optimised_slice() { slice::kernels::OPERATORS } else { "aten::add_.Tensor" };
+        cargo.env("TENSORLINK_STATIC_OPS", cell.task.map_or(usual, Task::operators));
     }
     cargo.env("LIBTORCH_LIB", &install.lib_dir).env("LIBTORCH_INCLUDE", &install.include_dir);
     cargo.env("TENSORLINK_RUNTIME_PATH", cell.mode.setting()).env("CXX", cell.compiler.word());

@@ -21,10 +21,11 @@ pub fn of(cell: &Cell) -> Cell {
         _ => {}
     }
     match library {
-        Library::Static | Library::StandIn | Library::Slice if cell.section == Section::Product => {
+        _ if cell.is_static() && cell.section == Section::Product => {
             Cell { lto: cell.lto, compiler: cell.compiler, ..plain }
         }
-        Library::Static | Library::StandIn | Library::Slice | Library::Loaded => plain,
+        Library::Static | Library::Loaded => plain,
+        Library::Slice | Library::SliceOpenBlas | Library::SliceCuda | Library::SliceStaticMkl => plain,
         Library::TensorFlow | Library::TensorFlowGpu => {
             let own_job = cell.job.filter(|job| matches!(job, Job::Shadowed | Job::Archive));
             Cell { job: own_job.or(Some(Job::CustomOp)), ..plain }

@@ -3,6 +3,7 @@
 use crate::axes::*;
 use crate::cell::{Cell, Verdict};
 use crate::compile::Built;
+use crate::slice::kernels;
 use crate::{Result, platform, process, provision};
 use cargo_tensorlink::framework::Framework;
 use cargo_tensorlink::verify;
@@ -36,6 +37,14 @@ impl Observation {
         let mut entries: Vec<_> = self.0.lines().filter_map(|line| line.strip_prefix("entry ")).collect();
         entries.sort_unstable();
         entries
+    }
+
+    /// Fails unless it has each of these texts.
+    pub fn expect_text(&self, texts: &[&str]) -> Result<()> {
+        match texts.iter().find(|text| !self.0.contains(**text)) {
+            Some(text) => Err(format!("it did not print {text:?}:\n{}", process::tail(self.0.as_bytes())).into()),
+            None => Ok(()),
+        }
     }
 
     /// Fails unless it has each of these facts.
@@ -77,6 +86,7 @@ pub fn observe(cell: &Cell, install: &Install, built: &Built) -> Result<Observat
             }
             command.env("LD_PRELOAD", "./preload.so");
         }
+        _ if cell.library.is_optimised_slice() => kernels::watch(&mut command, built)?,
         _ => {}
     }
     Observation::of(&mut command)
@@ -87,6 +97,7 @@ fn promised(cell: &Cell, install: &Install) -> Vec<&'static str> {
     let mut keys = vec!["guard.cpu", "kernels.cpu"];
     if install.backends.contains(&Backend::Cuda) {
         keys.extend(["guard.cuda", "hooks.cuda", "kernels.cuda"]);
+        keys.extend(cell.library.is_optimised_slice().then_some(kernels::CUDA_FACTS).into_iter().flatten());
     } else if cell.is_static() {
         keys.push("guard.cuda");
     }
@@ -116,7 +127,10 @@ pub fn judge(cell: &Cell, install: &Install, built: &Built, seen: &Observation) 
     }
 
     let mut expected = all(&promised(cell, install), "true");
-    if cell.section == Section::Listed && cell.task.is_none() {
+    if cell.library.is_optimised_slice() {
+        expected.push(("sum", "11 22 33"));
+        kernels::judge(cell, built, seen)?;
+    } else if cell.section == Section::Listed && cell.task.is_none() {
         expected.push(("listed", "11 22 33"));
         judge_list(built, seen)?;
     } else {
@@ -165,9 +179,7 @@ pub fn judge(cell: &Cell, install: &Install, built: &Built, seen: &Observation) 
 /// Fails unless the operator that the list lacks gave its error, and the report and `verify` count the same operators.
 fn judge_list(built: &Built, seen: &Observation) -> Result<()> {
     let error = "no sum: aten::add.Tensor was left out of this program\n  help:    add the line aten::add.Tensor to";
-    if !seen.0.contains(error) {
-        return Err(format!("the unlisted operator gave no such error:\n{}", process::tail(seen.0.as_bytes())).into());
-    }
+    seen.expect_text(&[error])?;
     let report = verify::file(&built.program, &verify::Options::default())?;
     let count =
         report.library(Framework::Torch).and_then(|linked| linked.operator_count).ok_or("verify sees no list")?;

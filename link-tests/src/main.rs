@@ -59,7 +59,8 @@ struct Args {
 enum Command {
     /// Install a test library into the cache, unless it is there, and print its folder
     Provide {
-        /// `pinned`, `slice`, `old-abi`, `conda`, `files` (what Python writes for the API's tests), or the release of a CUDA wheel such as `2.4.1`;
+        /// `pinned`, `old-abi`, `conda`, `files` (what Python writes for the API's tests), or the release of a CUDA wheel such as `2.4.1`;
+        /// `slice`, `slice-openblas`, `slice-cuda` or `slice-static-mkl`;
         /// `packages-2.8.0` (small packages that a release compiles) or `model-resnet` (the package of a published model);
         /// `tensorflow`, `tensorflow-conda`, `tensorflow-gpu`, or a CPU wheel such as `tensorflow-2.12.1`;
         /// `aarch64`, `aarch64-cuda`, `windows`, `windows-stand-in`, `macos`, or `cross-rust` (a toolchain for those)
@@ -83,6 +84,9 @@ fn provide(library: &str) -> Result<ExitCode> {
     let dir = match library {
         "pinned" => provision::wheel(provision::PINNED_WHEEL),
         "slice" => slice::install(),
+        "slice-openblas" => slice::variants::install(Library::SliceOpenBlas),
+        "slice-cuda" => slice::variants::install(Library::SliceCuda),
+        "slice-static-mkl" => slice::variants::install(Library::SliceStaticMkl),
         "old-abi" => provision::wheel(provision::OLD_ABI_WHEEL),
         "conda" => provision::conda(),
         "files" => python::files(),

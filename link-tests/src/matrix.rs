@@ -22,8 +22,10 @@ pub fn cells() -> Vec<Cell> {
     let last = cells[cells.len() - 1];
     cells.extend(Linker::LINUX[1..].iter().map(|&linker| Cell { linker, ..last }));
 
-    cells.extend(product(Library::Slice, &[Lto::Off], Linker::LINUX));
-    cells.extend(listed(product(Library::Slice, &[Lto::Off], Linker::LINUX)));
+    cells.extend(slice(Library::Slice, Opt::ALL));
+    cells.extend(slice(Library::SliceOpenBlas, &[Opt::O3]));
+    cells.extend(slice(Library::SliceCuda, Opt::ALL));
+    cells.extend(slice(Library::SliceStaticMkl, &[Opt::O3]));
     cells.extend(product(Library::Static, &[Lto::Off, Lto::Fat], &[Linker::RustLld]));
     cells.extend(pairwise(Library::Static));
     cells.extend(Task::ALL.iter().map(|task| Cell { task: Some(*task), ..Cell::new(Library::Static, Section::Task) }));
@@ -38,11 +40,17 @@ pub fn cells() -> Vec<Cell> {
     let control = Cell { control: Some(Control::Plain), ..Cell::new(Library::Static, Section::Control) };
     cells.extend(Linker::LINUX[1..].iter().map(|&linker| Cell { linker, ..control }));
 
-    cells.push(Cell::new(Library::StandIn, Section::Product));
     cells.extend(tensorflow());
     cells.extend([Library::Windows, Library::WindowsStandIn, Library::MacOs].into_iter().flat_map(bare));
     cells.extend([Library::Arm, Library::ArmCuda].into_iter().flat_map(arm));
     controls::added_to(cells)
+}
+
+/// Returns a slice's cells at these opt-levels, with each linker, without a list of operators and with one.
+fn slice(library: Library, opts: &[Opt]) -> impl Iterator<Item = Cell> {
+    let mut cells = product(library, &[Lto::Off], Linker::LINUX);
+    cells.retain(|cell| opts.contains(&cell.opt));
+    cells.clone().into_iter().chain(listed(cells))
 }
 
 /// Returns the same cells with a list of operators.

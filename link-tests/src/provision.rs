@@ -96,8 +96,11 @@ pub fn shared() -> Result<Install> {
     users_own()?.map_or_else(|| read(&wheel::to_load()?), Ok)
 }
 
-/// The static install, or why it cannot be had here.
+/// The static install, or why it cannot be had here. `TENSORLINK_TEST_STATIC` names one in place of the usual one.
 pub fn archives() -> Result<std::result::Result<PathBuf, String>> {
+    if let Some(dir) = Env::process().path("TENSORLINK_TEST_STATIC")? {
+        return Ok(Ok(dir));
+    }
     let (dir, script) = (cache()?.join("static-libtorch-2.6.0"), checkout().join("ci/static-libtorch"));
     let check = process::capture(Command::new(&script).arg("--check"))?;
     if !check.status.success() {
@@ -117,20 +120,6 @@ pub fn archives() -> Result<std::result::Result<PathBuf, String>> {
     }
     process::show(Command::new(script).arg(&dir))?;
     Ok(Ok(dir))
-}
-
-/// The static install in `real`, with a stand-in for `libtorch_cuda.a` added.
-pub fn stand_in(real: &Path) -> Result<PathBuf> {
-    let source = workspace::fixture("c/stand_in_cuda.cpp");
-    cached(&format!("work/stand-in-{}", fingerprint(&(fs::read(&source)?, real))), |dir| {
-        workspace::link_entries(&real.join("lib"), &dir.join("lib"))?;
-        for part in ["include", "share"] {
-            crate::symlink(real.join(part), dir.join(part))?;
-        }
-        let object = dir.join("stand_in_cuda.o");
-        process::stdout(cxx(&read(real)?).arg("-c").arg(&source).arg("-o").arg(&object))?;
-        Ok(process::stdout(Command::new("ar").arg("rcs").arg(dir.join("lib/libtorch_cuda.a")).arg(object)).map(drop)?)
-    })
 }
 
 /// Makes a CPU-only install from symbolic links to the CPU libraries of a CUDA install, since PyPI has no CPU wheel.

@@ -35,8 +35,7 @@ impl Subject {
             value["cxx_standard"] = install.cxx_settings().standard.into();
             remark = match library {
                 Library::Static => " (real archives with the real CUDA guard, but no CUDA hooks or kernels)",
-                Library::Slice => "",
-                Library::StandIn => " (the same, with a STAND-IN for the CUDA hooks and kernels)",
+                _ if library.is_slice() => "",
                 Library::Windows | Library::MacOs => " (linked and inspected, not run)",
                 Library::WindowsStandIn => " (the same, with STAND-INS for the DLLs of CUDA)",
                 Library::ArmCuda => " (under qemu)",
@@ -46,8 +45,8 @@ impl Subject {
             };
         }
         let mut line = format!("{}: {name} {label} in {}{remark}", library.word(), dir.display());
-        if library == Library::Slice {
-            let (words, contents) = slice::described(dir)?;
+        if library.is_slice() {
+            let (words, contents) = slice::described(library, dir)?;
             line += &words;
             value["slice"] = contents;
         }
@@ -79,9 +78,14 @@ impl Runner {
                     Subject::Torch(self.libtorch.as_deref().map_or_else(provision::shared, provision::read)?)
                 }
                 Library::Slice => Subject::Torch(provision::read(&slice::install()?)?),
-                Library::Static | Library::StandIn => match provision::archives()? {
-                    Ok(dir) if library == Library::Static => Subject::Torch(provision::read(&dir)?),
-                    Ok(dir) => Subject::Torch(provision::read(&provision::stand_in(&dir)?)?),
+                Library::SliceOpenBlas | Library::SliceCuda | Library::SliceStaticMkl => {
+                    match slice::variants::obstacle(library) {
+                        Some(reason) => return Ok(Err(Verdict::Skipped(reason))),
+                        None => Subject::Torch(provision::read(&slice::variants::install(library)?)?),
+                    }
+                }
+                Library::Static => match provision::archives()? {
+                    Ok(dir) => Subject::Torch(provision::read(&dir)?),
                     Err(reason) => return Ok(Err(Verdict::Skipped(reason))),
                 },
                 Library::TensorFlow => {

@@ -1,24 +1,11 @@
 //! Intel's own MKL and a real OpenBLAS, under a STAND-IN static libtorch that calls BLAS and OpenMP.
 
 use crate::*;
+use link_tests::slice::variants::mkl;
 use link_tests::workspace::fixture;
 use std::fs;
 use tensorlink_build::torch::Recipe;
 use tensorlink_build::{Directives, Env};
-
-const MKL_RELEASE: &str = "2025.3.0";
-
-/// Returns the folder of libraries of one of Intel's packages, with Intel's OpenMP runtime.
-fn mkl(package: &str) -> PathBuf {
-    let dir = provision::cached(&format!("platforms/{package}-{MKL_RELEASE}"), |dir| {
-        let packages = [package, "intel-openmp"].map(|name| format!("{name}=={MKL_RELEASE}"));
-        // With `--target`, pip would drop the folder `lib`.
-        let mut pip = provision::pip_install();
-        pip.args(["--no-deps", "--ignore-installed"]);
-        Ok(process::show(pip.arg("--prefix").arg(dir).args(packages))?)
-    });
-    dir.unwrap().join("lib")
-}
 
 struct StandIn(tempfile::TempDir);
 
@@ -79,7 +66,7 @@ impl StandIn {
 #[test]
 #[ignore = "fetches MKL: ci/full runs it"]
 fn shared_mkl_gives_a_right_product_with_one_openmp_runtime() {
-    let mkl = mkl("mkl");
+    let mkl = mkl("mkl").unwrap();
     for (compiler, runtime) in [("g++", "libgomp.so.1"), ("clang++", "libiomp5.so")] {
         let line = format!("right product from libmkl_intel_lp64.so.2; 2 threads of {runtime}");
         StandIn::new(compiler, "mkl").assert_prints(&mkl, &line);
@@ -105,7 +92,7 @@ fn shared_mkl_gives_a_right_product_with_one_openmp_runtime() {
 #[test]
 #[ignore = "fetches MKL: ci/full runs it"]
 fn static_mkl_does_too() {
-    let mkl = mkl("mkl-static");
+    let mkl = mkl("mkl-static").unwrap();
     for (compiler, runtime) in [("g++", "libgomp.so.1"), ("clang++", "libiomp5.so")] {
         let line = format!("right product from program; 2 threads of {runtime}");
         StandIn::new(compiler, "mkl").assert_prints(&mkl, &line);

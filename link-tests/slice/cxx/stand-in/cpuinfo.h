@@ -1,5 +1,5 @@
 // A STAND-IN for the cpuinfo library, which PyTorch asks only to choose among kernels for different instruction sets.
-// The slice has each kernel once, so this reports that the processor is unknown, which PyTorch allows for.
+// The plain slice has each kernel once, so this reports that the processor is unknown, which PyTorch allows for.
 
 #pragma once
 
