@@ -46,10 +46,12 @@ check_tensorflow() {
       tensorflow/product/O0-off-bfd tensorflow/task/custom-op-O3-off-lld
 }
 
-# Prints the folder in which runs note what has passed. Its name changes with every file but the documents.
+# Prints the folder in which runs note what has passed. Its name changes with every file but the documents,
+# and with the static install that is named.
 progress_dir() {
   local sum
-  sum=$(git ls-files -z --cached --others --exclude-standard -- ':!*.md' | sort -zu | xargs -0 sha256sum 2>/dev/null | sha256sum) || true
+  sum=$(git ls-files -z --cached --others --exclude-standard -- ':!*.md' | sort -zu | xargs -0 sha256sum 2>/dev/null) || true
+  sum=$(sha256sum <<<"$sum${TENSORLINK_TEST_STATIC:-}")
   echo "$cache/progress-1/${sum:0:16}"
 }
 

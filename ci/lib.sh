@@ -97,7 +97,9 @@ conda_prefix() {
 checkout=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 rust_version=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' "$checkout/Cargo.toml")
 # shellcheck disable=SC2034 # The other scripts use these.
-tools=$cache/tools oldest_rust=$cache/rust-$rust_version static_libtorch=$cache/static-libtorch-2.6.0 reports=$cache/reports
+tools=$cache/tools oldest_rust=$cache/rust-$rust_version reports=$cache/reports
+# shellcheck disable=SC2034
+static_libtorch=${TENSORLINK_TEST_STATIC:-$cache/static-libtorch-2.6.0}
 
 # needs_debian WHAT: succeeds on Debian 12. Elsewhere it names WHAT as a skip, which is an error in CI.
 needs_debian() {
