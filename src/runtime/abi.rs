@@ -41,7 +41,7 @@ impl Loadable for Libraries {
     }
 
     fn cuda(&self) -> (Option<(u32, u32)>, Option<Kernels>) {
-        (cuda::release_of(&self.variant), cuda_kernels(&self.lib_dir, Format::Elf))
+        (cuda::release_of(&self.variant), cuda_kernels(&self.lib_dir, Format::Elf, &self.variant))
     }
 }
 

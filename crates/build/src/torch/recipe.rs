@@ -126,7 +126,7 @@ impl Recipe {
                 .unwrap_or_else(|| files::relative(path, &real_dir))
         };
         let has_cuda = self.backends.contains(&Backend::Cuda) && !is_static;
-        let kernels = has_cuda.then(|| torch::cuda_kernels(lib_dir, *format)).flatten();
+        let kernels = has_cuda.then(|| torch::cuda_kernels(lib_dir, *format, variant)).flatten();
         torch::Record {
             version: *version,
             variant: variant.clone(),

@@ -56,7 +56,7 @@ pub fn check(project: &Project, installs: &[&Install], findings: &mut Vec<Findin
 /// Returns an error for each GPU that the install has no kernels for.
 fn unsupported_gpus(project: &Project, install: &Install, gpus: &[Gpu]) -> Vec<Error> {
     let (library, kernels) = match &install.details {
-        Details::Torch(own) => (Framework::Torch, torch::cuda_kernels(&own.lib_dir, own.format)),
+        Details::Torch(own) => (Framework::Torch, torch::cuda_kernels(&own.lib_dir, own.format, &own.variant)),
         Details::Tensorflow(own) => (Framework::Tensorflow, own.cuda_kernels()),
     };
     let (Some(kernels), Ok(target)) = (kernels, Target::from_env(&project.env())) else { return Vec::new() };

@@ -13,18 +13,26 @@ pub struct Capability(pub u32);
 /// The architectures that a library was compiled for. It displays as `sm_80, sm_90, compute_90`.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Kernels {
-    /// Machine code, which runs on the GPUs of the same major number and of the same or a later minor one.
+    /// Machine code, which runs only on GPUs that are close to its own.
     machine_code: BTreeSet<u32>,
     /// PTX, which the driver compiles for any GPU that is not older.
     ptx: BTreeSet<u32>,
+    /// Whether the code is known to be from before CUDA 13.2, when that for other GPUs did not run on Xavier and Orin.
+    predates_jetson: bool,
 }
 
+/// The GPUs of the Jetson boards up to Orin. Code for one of them runs on no other GPU.
+const JETSON: [u32; 4] = [53, 62, 72, 87];
+/// The two numbers of Thor, which CUDA 13 renamed.
+const THOR: [u32; 2] = [101, 110];
+
 /// The machine code in PyTorch's wheels for each processor, as `torch.cuda.PYTORCH_RELEASES_CODE_CC` lists it.
-const WHEELS: [(&str, &str, &[u32]); 4] = [
+const WHEELS: [(&str, &str, &[u32]); 5] = [
     ("x86_64", "cu126", &[50, 60, 70, 75, 80, 86, 90]),
     ("x86_64", "cu130", &[75, 80, 86, 90, 100, 120]),
     ("aarch64", "cu126", &[80, 90]),
     ("aarch64", "cu130", &[80, 90, 100, 110, 120]),
+    ("aarch64", "cu132", &[80, 90, 100, 110, 120]),
 ];
 
 /// Each source file has a fat binary of its own. A few are compiled for special GPUs alone, so this many are compared.
@@ -41,9 +49,32 @@ impl Kernels {
         samples.iter().max_by_key(|one| samples.iter().filter(|other| other == one).count()).cloned()
     }
 
+    /// Notes the release of CUDA that the kernels were compiled with, if it is known.
+    pub fn with_release(self, cuda: Option<(u32, u32)>) -> Self {
+        Self { predates_jetson: cuda.is_some_and(|release| release < (13, 2)), ..self }
+    }
+
+    /// Returns nvcc's names for the machine code and the PTX, such as `sm_90` and `compute_90`.
+    pub fn codes(&self) -> Vec<String> {
+        let machine_code = self.machine_code.iter().map(|number| format!("sm_{number}"));
+        machine_code.chain(self.ptx.iter().map(|number| format!("compute_{number}"))).collect()
+    }
+
     /// Returns whether a GPU can run these kernels.
     pub fn run_on(&self, Capability(gpu): Capability) -> bool {
-        self.machine_code.range(gpu / 10 * 10..=gpu).next().is_some() || self.ptx.range(..=gpu).next().is_some()
+        self.machine_code.iter().any(|code| self.fits(*code, gpu)) || self.ptx.range(..=gpu).next().is_some()
+    }
+
+    /// Decides on machine code as `DEVICE_REQUIREMENT` of Python's `torch.cuda` does.
+    fn fits(&self, code: u32, gpu: u32) -> bool {
+        if THOR.contains(&code) || THOR.contains(&gpu) {
+            return THOR.contains(&code) && THOR.contains(&gpu);
+        }
+        let needs_own_code = matches!(gpu, 53 | 62) || (JETSON.contains(&gpu) && self.predates_jetson);
+        if JETSON.contains(&code) || needs_own_code {
+            return code == gpu;
+        }
+        code / 10 == gpu / 10 && code <= gpu
     }
 
     /// Fails, naming the architectures of both and a build that fits, if a GPU is known not to run these kernels.
@@ -62,12 +93,12 @@ impl Capability {
         if *package == Package::TENSORFLOW {
             return "use a release of TensorFlow that has kernels for that GPU, or build one from source".to_owned();
         }
-        let fits = |codes: &[u32]| {
-            let mut kernels = Kernels::default();
+        let fits = |wheel: &str, codes: &[u32]| {
+            let mut kernels = Kernels::default().with_release(super::release_of(wheel));
             kernels.machine_code.extend(codes.iter().copied());
             kernels.run_on(self)
         };
-        match WHEELS.iter().find(|(own, _, codes)| *own == arch.to_string() && fits(codes)) {
+        match WHEELS.iter().find(|(own, wheel, codes)| *own == arch.to_string() && fits(wheel, codes)) {
             Some((_, wheel, _)) => format!("install PyTorch's {wheel} wheel, which has kernels for that GPU"),
             None => "use a release of PyTorch that has kernels for that GPU, or build one with TORCH_CUDA_ARCH_LIST"
                 .to_owned(),
@@ -108,8 +139,31 @@ impl fmt::Display for Capability {
 
 impl fmt::Display for Kernels {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let machine_code = self.machine_code.iter().map(|number| format!("sm_{number}"));
-        let names: Vec<_> = machine_code.chain(self.ptx.iter().map(|number| format!("compute_{number}"))).collect();
-        f.write_str(&names.join(", "))
+        f.write_str(&self.codes().join(", "))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn runs(code: u32, cuda: (u32, u32), gpu: u32) -> bool {
+        Kernels { machine_code: [code].into(), ..Kernels::default() }.with_release(Some(cuda)).run_on(Capability(gpu))
+    }
+
+    #[test]
+    fn orin_runs_the_code_of_other_gpus_only_from_cuda_13_2_on() {
+        for code in [80, 86] {
+            assert_eq!([(12, 6), (13, 0), (13, 2)].map(|cuda| runs(code, cuda, 87)), [false, false, true]);
+            assert!(runs(code, (12, 6), 89));
+        }
+        assert!(runs(87, (12, 6), 87) && !runs(87, (13, 2), 89));
+        assert!(Capability(87).build_advice(&Package::TORCH, Arch::from_triple("aarch64").unwrap()).contains("cu132"));
+    }
+
+    #[test]
+    fn thor_has_two_numbers() {
+        assert!(runs(110, (13, 0), 101) && runs(101, (12, 8), 110));
+        assert!(!runs(100, (13, 2), 101) && !runs(101, (12, 8), 103) && runs(100, (13, 2), 103));
     }
 }

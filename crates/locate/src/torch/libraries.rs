@@ -90,12 +90,14 @@ impl Libraries {
 }
 
 /// Returns the GPU architectures that the CUDA kernels in `lib_dir` were compiled for, if a shared library states them.
-pub fn cuda_kernels(lib_dir: &Path, format: Format) -> Option<Kernels> {
+pub fn cuda_kernels(lib_dir: &Path, format: Format, variant: &str) -> Option<Kernels> {
     let file = |name| match format {
         Format::Elf => layout::loadable_file(lib_dir, name),
         _ => layout::library_file(lib_dir, name, format, false),
     };
-    library_names(Backend::Cuda).iter().find_map(|name| Kernels::of(&SharedObject::open_any(file(name)).ok()?))
+    let of_library = |name| Kernels::of(&SharedObject::open_any(file(name)).ok()?);
+    let kernels = library_names(Backend::Cuda).iter().copied().find_map(of_library)?;
+    Some(kernels.with_release(crate::cuda::release_of(variant)))
 }
 
 impl Findable for Libraries {
