@@ -20,7 +20,7 @@ const PARTS: [(&str, &str); 11] = [
     ("jit", "jit"),
     ("module_files", "module_file"),
     ("aoti", "aoti"),
-    ("accelerators", "accelerator"),
+    ("accelerators", "accelerator|attention|graph|profiler|transfer"),
 ];
 
 /// The headers of `csrc/private`, each of which has a file of bindings in the folder `private`.

@@ -24,7 +24,7 @@ const COLD: [&[Part]; 2] = [
         (cfg!(feature = "accelerators"), "accelerators"),
         (cfg!(feature = "jit"), "jit"),
     ],
-    &[(cfg!(feature = "autograd"), "autograd")],
+    &[(cfg!(feature = "autograd"), "autograd"), (cfg!(feature = "accelerators"), "profiler")],
 ];
 
 /// Adds the units for a shared libtorch. Each unit spends seconds on the same headers, so the parts are joined.

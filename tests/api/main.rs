@@ -15,6 +15,7 @@ mod kernels;
 mod modes;
 mod nulls;
 mod ops;
+mod profiler;
 mod saving;
 #[path = "../support/mod.rs"]
 mod support;

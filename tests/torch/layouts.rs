@@ -47,6 +47,8 @@ fn every_struct_keeps_its_size_and_its_offsets() {
         tl_entry (48, 8) { key: 0, value: 24 }
         tl_function (32, 8) { forward: 0, backward: 8, deleter: 16, context: 24 }
         tl_memory (40, 8) { data: 0, length: 8, device: 16, deleter: 24, context: 32 }
+        tl_memory_info (16, 8) { free: 0, total: 8 }
+        tl_device_properties (24, 8) { major: 0, minor: 4, multiprocessors: 8, total_memory: 16 }
         tl_memory_stats (48, 8) {
             allocated: 0, peak_allocated: 8, reserved: 16, peak_reserved: 24, allocations: 32,
             out_of_memory_errors: 40

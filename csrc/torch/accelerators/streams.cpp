@@ -1,13 +1,8 @@
-// The feature `accelerators`. It uses libtorch's device-generic interfaces, so that no GPU toolkit is needed.
+// Streams and events.
 
-#include "base/stream.hpp"
+#include "accelerators.hpp"
 
-#include <ATen/Context.h>
 #include <c10/core/Event.h>
-#include <c10/core/impl/DeviceGuardImplInterface.h>
-#if TL_TORCH_AT_LEAST(2, 9)
-#include <c10/core/CachingDeviceAllocator.h>
-#endif
 
 struct tl_event {
   c10::Event event;
@@ -16,44 +11,6 @@ struct tl_event {
 namespace tl {
 namespace {
 
-const c10::impl::DeviceGuardImplInterface &guard_of(c10::Device device) {
-  return *c10::impl::getDeviceGuardImpl(device.type());
-}
-
-// Checks that a device is usable, initializes its backend, and returns the device with its index filled in.
-c10::Device started(tl_device where) {
-  const c10::Device device = to_usable_device(where);
-  if (device.is_cpu() || device.is_meta()) {
-    return device;
-  }
-#if TL_TORCH_AT_LEAST(2, 6)
-  at::globalContext().lazyInitDevice(device.type());
-#else
-  if (device.is_cuda()) {
-    at::globalContext().lazyInitCUDA();
-  }
-#endif
-  return device.has_index() ? device : guard_of(device).getDevice();
-}
-
-c10::Device accelerator(tl_device where, const char *what) {
-  const c10::Device device = started(where);
-  if (device.is_cpu() || device.is_meta()) {
-    fail(TL_ERROR_NOT_IMPLEMENTED, c10::str("the device ", device, " has no ", what, ": only accelerators do"));
-  }
-  return device;
-}
-
-// Calls `body` with a device's caching allocator and its index.
-template <class Body> void with_allocator(tl_device where, [[maybe_unused]] Body &&body) {
-  [[maybe_unused]] const c10::Device device = accelerator(where, "caching allocator");
-#if TL_TORCH_AT_LEAST(2, 9)
-  body(*c10::getDeviceAllocator(device.type()), device.index());
-#else
-  fail_too_old("access to the caching allocator", "2.9");
-#endif
-}
-
 // Returns the stream that `ask` picks. The CPU has one stream, which older releases return only from `getStream`.
 template <class Ask> tl_stream stream_of(tl_device where, Ask &&ask) {
   const c10::Device device = started(where);
@@ -61,6 +18,36 @@ template <class Ask> tl_stream stream_of(tl_device where, Ask &&ask) {
 }
 
 } // namespace
+
+// As `getStreamFromExternal` does, this takes the handle as the ID. libtorch tells such IDs from those of its own
+// streams by their low bits, which are 0 in an aligned address.
+c10::Stream native_stream(c10::Device device, uintptr_t handle) {
+  constexpr uintptr_t legacy_stream = 1;
+  if (!device.is_cuda()) {
+    fail(TL_ERROR_NOT_IMPLEMENTED,
+         c10::str("only CUDA can use the streams of other libraries, and ", device, " cannot"));
+  }
+  if (handle <= legacy_stream) {
+    return guard_of(device).getDefaultStream(device);
+  }
+  if (handle % 8 != 0) {
+    fail(TL_ERROR_VALUE, c10::str("libtorch cannot use ", handle,
+                                  " as a stream: pass the default stream, or one that cudaStreamCreate made"));
+  }
+  return c10::Stream(c10::Stream::UNSAFE, device, c10::StreamId(handle));
+}
+
+void wait_for(c10::Stream stream, c10::Stream other) {
+  if (stream.device_type() != other.device_type()) {
+    fail(TL_ERROR_VALUE, c10::str("a stream of ", stream.device(), " cannot wait for one of ", other.device()));
+  }
+  if (stream != other && !stream.device().is_cpu()) {
+    c10::Event event(other.device_type());
+    event.record(other);
+    event.block(stream);
+  }
+}
+
 } // namespace tl
 
 tl_error *tl_stream_current(tl_device device, tl_stream *out) noexcept {
@@ -101,6 +88,16 @@ tl_error *tl_stream_native_handle(tl_stream stream, void **out) noexcept {
     tl::fail_too_old("a stream's native handle", "2.11");
 #endif
   });
+}
+
+tl_error *tl_stream_from_native(tl_device device, void *handle, tl_stream *out) noexcept {
+  return tl::returning(out, [&] {
+    return tl::from_stream(tl::native_stream(tl::started(device), reinterpret_cast<uintptr_t>(handle)));
+  });
+}
+
+tl_error *tl_stream_wait(tl_stream stream, tl_stream other) noexcept {
+  return tl::guarded([&] { tl::wait_for(tl::to_stream(stream), tl::to_stream(other)); });
 }
 
 tl_error *tl_event_new(tl_device_type kind, bool timing, tl_event **out) noexcept {
@@ -144,25 +141,3 @@ tl_error *tl_event_elapsed([[maybe_unused]] const tl_event *start, [[maybe_unuse
 }
 
 void tl_event_free(tl_event *event) noexcept { delete event; }
-
-tl_error *tl_memory_query(tl_device device, tl_memory_stats *out) noexcept {
-  return tl::returning(out, [&] {
-    tl_memory_stats result{};
-    tl::with_allocator(device, [&](auto &allocator, auto index) {
-      const auto stats = allocator.getDeviceStats(index);
-      // Entry 0 is the total over all pools.
-      result = {stats.allocated_bytes[0].current, stats.allocated_bytes[0].peak, stats.reserved_bytes[0].current,
-                stats.reserved_bytes[0].peak,     stats.allocation[0].current,   stats.num_ooms};
-    });
-    return result;
-  });
-}
-
-tl_error *tl_memory_reset_peak(tl_device device) noexcept {
-  return tl::guarded(
-      [&] { tl::with_allocator(device, [](auto &allocator, auto index) { allocator.resetPeakStats(index); }); });
-}
-
-tl_error *tl_memory_empty_cache(tl_device_type kind) noexcept {
-  return tl::guarded([&] { tl::with_allocator({kind, -1}, [](auto &allocator, auto) { allocator.emptyCache(); }); });
-}

@@ -1,5 +1,6 @@
 // Calls libtorch's runner of a compiled model.
 
+#include "../tensors/driver.hpp"
 #include "../values/file.hpp"
 #include "../values/values.hpp"
 #include "alias.hpp"
@@ -86,6 +87,9 @@ tl_error *tl_private_runner_new(const tl_private_model *model, tl_private_runner
       tl::fail(TL_ERROR_UNSUPPORTED, std::string("this libtorch cannot run packages for ") + model->device_key);
     }
     const c10::OptionalDeviceGuard guard(tl::aoti::unless_cpu(model->device));
+    if (model->device.kind == TL_DEVICE_CUDA) {
+      tl::driver::bind_context(*guard.current_device());
+    }
     runner.own = tl::aoti::create(factory->second, *model);
     if (model->weights != nullptr) {
 #if TL_TORCH_AT_LEAST(2, 10)
@@ -115,6 +119,9 @@ tl_error *tl_private_runner_run(tl_private_runner *runner, tl_device device, tl_
                                 tl_tensor *const *inputs, size_t count, tl_value *out) noexcept {
   return tl::returning(out, [&] {
     const c10::OptionalDeviceGuard guard(tl::aoti::unless_cpu(device));
+    if (device.kind == TL_DEVICE_CUDA) {
+      tl::driver::bind_context(*guard.current_device());
+    }
     tl::aoti::Run call(threads);
     std::vector<at::Tensor> outputs;
     try {
