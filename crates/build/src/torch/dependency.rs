@@ -74,6 +74,20 @@ impl Dependency {
         super::install::shim(name, Some(source_dir), self.cxx.clone(), &self.lib_dir, subject)
     }
 
+    /// Sets up `build` to compile `.cu` files with nvcc, for this libtorch and on its CUDA runtime. Use it in place of
+    /// [`CxxSettings::configure`].
+    ///
+    /// nvcc is that of `NVCC`, `CUDA_HOME` or `CUDA_PATH`, or else pip's beside the wheel, or else the system's. The code
+    /// is for the GPUs of `TORCH_CUDA_ARCH_LIST`, or else for those that libtorch has kernels for. Fails if CUDA is not
+    /// linked, if there is no nvcc, or if it is of another major release of CUDA than libtorch. This works only for Linux.
+    pub fn configure_cuda<'a>(&self, build: &'a mut cc::Build) -> Result<&'a mut cc::Build> {
+        for setting in ["NVCC", "CUDA_HOME", "CUDA_PATH", "TORCH_CUDA_ARCH_LIST"] {
+            println!("cargo::rerun-if-env-changed={setting}");
+        }
+        super::nvcc::configure(&Env::process(), self, build)?;
+        Ok(build)
+    }
+
     pub(super) fn publish(recipe: &Recipe, directives: &mut Directives) -> Result<()> {
         let (install, cxx) = (&recipe.install, recipe.install.cxx_settings());
         let include = std::env::join_paths(&cxx.include_dirs).map(PathBuf::from).map_err(|_| {

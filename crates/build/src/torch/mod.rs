@@ -6,6 +6,7 @@ mod dependency;
 mod groups;
 mod install;
 mod math_libraries;
+mod nvcc;
 mod python;
 mod recipe;
 #[cfg(feature = "source")]
