@@ -4,7 +4,7 @@ use crate::axes::*;
 use crate::cell::{Cell, Verdict};
 use crate::compile::Built;
 use crate::slice::kernels;
-use crate::{Result, platform, process, provision};
+use crate::{Result, platform, process, provision, simulator};
 use cargo_tensorlink::framework::Framework;
 use cargo_tensorlink::verify;
 use std::collections::{BTreeMap, BTreeSet};
@@ -69,6 +69,12 @@ pub fn library_path<'a>(cell: &Cell, install: &'a Install) -> Option<&'a Path> {
     (cell.mode == Mode::System || cell.control.is_some()).then_some(&install.lib_dir)
 }
 
+/// Returns whether the cell runs on the simulated CUDA runtime, and so must show that its CUDA guard works.
+fn is_simulated(cell: &Cell, install: &Install) -> bool {
+    let is_chosen = cell.section == Section::Product || cell.control == Some(Control::Plain);
+    cell.library == Library::Shared && is_chosen && simulator::fits(install)
+}
+
 /// Starts the cell with an empty environment, except for the variables that its kind needs.
 pub fn observe(cell: &Cell, install: &Install, built: &Built) -> Result<Observation> {
     let mut command = match cell.library.is_arm() {
@@ -86,6 +92,7 @@ pub fn observe(cell: &Cell, install: &Install, built: &Built) -> Result<Observat
             }
             command.env("LD_PRELOAD", "./preload.so");
         }
+        _ if is_simulated(cell, install) => simulator::preload(&mut command, install, &built.program)?,
         _ if cell.library.is_optimised_slice() => kernels::watch(&mut command, built)?,
         _ => {}
     }
@@ -101,6 +108,7 @@ fn promised(cell: &Cell, install: &Install) -> Vec<&'static str> {
     } else if cell.is_static() {
         keys.push("guard.cuda");
     }
+    keys.extend(is_simulated(cell, install).then_some("guard.works"));
     if cell.is_fully_static() && (cell.section != Section::Listed || cell.task.is_some()) {
         keys.extend(["op.mul", "op.empty"]);
         keys.extend(matches!(cell.task, None | Some(Task::TorchScript | Task::Registry)).then_some("op.len"));
@@ -113,6 +121,7 @@ pub fn judge(cell: &Cell, install: &Install, built: &Built, seen: &Observation) 
     let must_lose = match cell.control {
         Some(Control::C10) => vec!["guard.cpu", "guard.cuda"],
         Some(Control::Plain) if cell.is_static() => promised(cell, install),
+        Some(Control::Plain) if is_simulated(cell, install) => vec!["guard.cuda", "guard.works"],
         Some(Control::Plain) => vec!["guard.cuda"],
         Some(Control::Whole) | None => Vec::new(),
     };

@@ -16,6 +16,7 @@ pub mod provision;
 pub mod python;
 pub mod runner;
 pub mod siblings;
+pub mod simulator;
 pub mod slice;
 pub mod tensorflow;
 pub mod tools;

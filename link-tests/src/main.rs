@@ -6,7 +6,7 @@ use clap::{Parser, Subcommand};
 use link_tests::axes::Library;
 use link_tests::cell::Cell;
 use link_tests::runner::Runner;
-use link_tests::{Result, controls, first_run, matrix, platform, provision, python, slice, tensorflow};
+use link_tests::{Result, controls, first_run, matrix, platform, provision, python, simulator, slice, tensorflow};
 use std::io::Write;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -60,7 +60,7 @@ enum Command {
     /// Install a test library into the cache, unless it is there, and print its folder
     Provide {
         /// `pinned`, `old-abi`, `conda`, `files` (what Python writes for the API's tests), or the release of a CUDA wheel such as `2.4.1`;
-        /// `slice`, `slice-openblas`, `slice-cuda` or `slice-static-mkl`;
+        /// `slice`, `slice-openblas`, `slice-cuda` or `slice-static-mkl`; `simulator` (a STAND-IN for CUDA, to preload);
         /// `packages-2.8.0` (small packages that a release compiles) or `model-resnet` (the package of a published model);
         /// `tensorflow`, `tensorflow-conda`, `tensorflow-gpu`, or a CPU wheel such as `tensorflow-2.12.1`;
         /// `aarch64`, `aarch64-cuda`, `windows`, `windows-stand-in`, `macos`, or `cross-rust` (a toolchain for those)
@@ -87,6 +87,7 @@ fn provide(library: &str) -> Result<ExitCode> {
         "slice-openblas" => slice::variants::install(Library::SliceOpenBlas),
         "slice-cuda" => slice::variants::install(Library::SliceCuda),
         "slice-static-mkl" => slice::variants::install(Library::SliceStaticMkl),
+        "simulator" => simulator::library(&provision::read(&provision::wheel(provision::PINNED_WHEEL)?)?),
         "old-abi" => provision::wheel(provision::OLD_ABI_WHEEL),
         "conda" => provision::conda(),
         "files" => python::files(),

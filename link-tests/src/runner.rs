@@ -6,7 +6,9 @@ use crate::compile;
 use crate::judge::{self, Observation};
 use crate::siblings::Siblings;
 use crate::workspace::Slot;
-use crate::{Result, controls, inspect, loading, neighbours, platform, provision, slice, tensorflow, verdict};
+use crate::{
+    Result, controls, inspect, loading, neighbours, platform, provision, simulator, slice, tensorflow, verdict,
+};
 use cargo_tensorlink::matrix::{self, Report, Toolchain};
 use cargo_tensorlink::output::status;
 use serde_json::{Value, json};
@@ -40,6 +42,7 @@ impl Subject {
                 Library::WindowsStandIn => " (the same, with STAND-INS for the DLLs of CUDA)",
                 Library::ArmCuda => " (under qemu)",
                 Library::Arm => " (under qemu; no CUDA)",
+                Library::Shared if simulator::fits(install) => " (on a simulated CUDA runtime, a STAND-IN)",
                 _ if !install.backends.contains(&Backend::Cuda) => " (no CUDA: only the CPU is checked)",
                 _ => "",
             };

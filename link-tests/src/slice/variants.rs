@@ -41,7 +41,7 @@ pub fn mkl(package: &str) -> Result<PathBuf> {
 }
 
 /// Downloads what the variant with MKL and CUDA is compiled with.
-pub(super) fn toolkit() -> Result<PathBuf> {
+pub fn toolkit() -> Result<PathBuf> {
     from_conda("mkl-and-nvcc", None, &TOOLKIT.map(String::from), false)
 }
 

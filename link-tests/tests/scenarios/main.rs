@@ -28,6 +28,7 @@ mod replaced;
 mod replay;
 mod service;
 mod settings;
+mod simulated;
 mod source;
 mod tch;
 mod tensorflow;
