@@ -79,13 +79,15 @@ fn a_crates_own_kernel_is_launched_as_an_operator_on_libtorchs_runtime() {
     });
     let (project, example) = (Project::new(&wheel()), checkout().join("examples/cuda-operator"));
     let build = |toolkit: &Path| {
-        let mut cargo = project.cargo("build");
+        let mut cargo = project.cargo("rustc");
         cargo.arg("--release").current_dir(&example).env("CUDA_HOME", toolkit).env_remove("NVCC");
         cargo
     };
     let older = link_tests::slice::variants::toolkit().unwrap();
     assert_says(build(&older), 101, &["this nvcc is of CUDA 12.4, and libtorch was built with CUDA 13.2"]);
-    assert_says(build(&packages.unwrap().join("nvidia/cu13")), 0, &[]);
+    let mut with_gnu_ld = build(&packages.unwrap().join("nvidia/cu13"));
+    with_gnu_ld.args(["--", "-Clink-arg=-fuse-ld=bfd"]);
+    assert_says(with_gnu_ld, 0, &[]);
 
     let path = project.slot.target_dir().join("release/cuda-operator");
     let mut program = alone(&path);

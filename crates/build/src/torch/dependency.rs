@@ -75,16 +75,16 @@ impl Dependency {
     }
 
     /// Sets up `build` to compile `.cu` files with nvcc, for this libtorch and on its CUDA runtime. Use it in place of
-    /// [`CxxSettings::configure`].
+    /// [`CxxSettings::configure`]. It prints directives for cargo, so name your sources with `rerun-if-changed`.
     ///
     /// nvcc is that of `NVCC`, `CUDA_HOME` or `CUDA_PATH`, or else pip's beside the wheel, or else the system's. The code
     /// is for the GPUs of `TORCH_CUDA_ARCH_LIST`, or else for those that libtorch has kernels for. Fails if CUDA is not
     /// linked, if there is no nvcc, or if it is of another major release of CUDA than libtorch. This works only for Linux.
     pub fn configure_cuda<'a>(&self, build: &'a mut cc::Build) -> Result<&'a mut cc::Build> {
-        for setting in ["NVCC", "CUDA_HOME", "CUDA_PATH", "TORCH_CUDA_ARCH_LIST"] {
-            println!("cargo::rerun-if-env-changed={setting}");
-        }
-        super::nvcc::configure(&Env::process(), self, build)?;
+        let (env, mut cargo) = (Env::process(), Directives::default());
+        super::nvcc::configure(&env, self, build, &mut cargo)?;
+        cargo.rerun_triggers(&env)?;
+        print!("{cargo}");
         Ok(build)
     }
 

@@ -1,11 +1,11 @@
 //! Sets up nvcc for a crate's own CUDA kernels, so that they fit libtorch and share its CUDA runtime.
 
 use super::{Backend, Dependency};
-use crate::{Env, Error, Result, Target, files};
+use crate::{Directives, Env, Error, Link, Result, Target, files};
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use tensorlink_locate::torch::{build_string, cuda_kernels};
-use tensorlink_locate::{cuda, one_line};
+use tensorlink_locate::torch::{build_string, cuda_kernels, search_dirs};
+use tensorlink_locate::{Package, cuda, one_line};
 
 /// PyTorch's own setting for the GPUs that extensions are compiled for.
 const ARCH_LIST: &str = "TORCH_CUDA_ARCH_LIST";
@@ -19,7 +19,7 @@ const FLAGS: [&str; 6] = [
     "-D__CUDA_NO_BFLOAT16_CONVERSIONS__",
 ];
 
-pub(super) fn configure(env: &Env, torch: &Dependency, build: &mut cc::Build) -> Result<()> {
+pub(super) fn configure(env: &Env, torch: &Dependency, build: &mut cc::Build, cargo: &mut Directives) -> Result<()> {
     let target = Target::from_env(env)?;
     target.require_linux("compiling CUDA code", "set up nvcc yourself")?;
     let (release, packages) = (cuda_release(torch)?, nvidia_packages(&torch.lib_dir));
@@ -27,10 +27,13 @@ pub(super) fn configure(env: &Env, torch: &Dependency, build: &mut cc::Build) ->
     check_release(&nvcc, release)?;
 
     // `cc` passes the host's options on rightly only to an nvcc that it finds by itself, on the compiler's PATH.
-    let dirs = nvcc.parent().map(Path::to_owned).into_iter().chain(env.paths("PATH")?);
+    let dirs = nvcc
+        .parent()
+        .map(Path::to_owned)
+        .into_iter()
+        .chain(std::env::split_paths(env.given("PATH").unwrap_or_default()));
     let path = std::env::join_paths(dirs)
         .map_err(|_| Error::new(format_args!("the path of nvcc has a colon: {}", nvcc.display())))?;
-    // A second runtime would not know libtorch's streams. The link of `tensorlink-sys` has libtorch's own.
     build.cuda(true).cudart("none").env("PATH", path).flags(FLAGS).flags(architectures(env, torch, &target)?);
     // `Build::std` reaches only the host's compiler, and nvcc reads libtorch's headers too.
     build.flag(format!("-std=c++{}", torch.cxx.standard));
@@ -44,7 +47,27 @@ pub(super) fn configure(env: &Env, torch: &Dependency, build: &mut cc::Build) ->
         build.flag("-isystem").flag(dir);
     }
     build.flags(torch.cxx.defines.iter().map(|define| format!("-D{define}")));
+
+    // A static libtorch has the runtime in its own link.
+    if !torch.is_static {
+        let link = Link::new(Package::TORCH.name).keep_shared(runtime(env, torch, &target)?).alias("cudart");
+        link.plan(env)?.emit(env, cargo)?;
+        // GNU ld needs the library after the kernels' archive, and that is where `cc` names the C++ runtime.
+        build.cpp_link_stdlib("cudart");
+    }
     Ok(())
+}
+
+/// Returns the CUDA runtime that libtorch loads. A second one would keep its own state, such as the last error.
+fn runtime(env: &Env, torch: &Dependency, target: &Target) -> Result<PathBuf> {
+    let c10_cuda = torch.lib_dir.join("libc10_cuda.so");
+    let mut loader = target.loader(env)?.library_path(search_dirs(env, &torch.lib_dir));
+    let graph = loader.resolve(&[c10_cuda.to_string_lossy().into_owned()]);
+    let mut paths = graph.loaded.iter().map(|library| library.object.path());
+    paths.find(|path| files::link_name(path).starts_with("cudart")).map(Path::to_owned).ok_or_else(|| {
+        Error::new(format_args!("{} loads no libcudart.so for your kernels to share", c10_cuda.display()))
+            .help("use a libtorch that has a shared CUDA runtime, as the wheels do")
+    })
 }
 
 /// Returns the release of CUDA that libtorch was built with.
