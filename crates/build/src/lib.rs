@@ -16,7 +16,7 @@
 
 mod cache;
 mod cargo;
-#[cfg(feature = "torch")]
+#[cfg(feature = "cxx")]
 mod cxx;
 mod files;
 mod link;
@@ -28,9 +28,9 @@ pub mod torch;
 
 pub use cargo::{Directives, run};
 /// The release of `cc` whose types appear in this crate's API.
-#[cfg(feature = "torch")]
+#[cfg(feature = "cxx")]
 pub use cc;
-#[cfg(feature = "torch")]
+#[cfg(feature = "cxx")]
 pub use cxx::{CxxSettings, OptLevel, Shim};
 pub use link::{Link, LinkPlan, Pin, Registrar, RuntimePath};
 pub use spelling::check_spelling;

@@ -179,7 +179,7 @@ impl Link {
             aliases: self.aliases.clone(),
             refused: None,
             preinit: None,
-            #[cfg(feature = "torch")]
+            #[cfg(feature = "cxx")]
             replacement: None,
             warnings,
         })

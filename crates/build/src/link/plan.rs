@@ -22,7 +22,7 @@ pub struct LinkPlan {
     /// The function that a program calls before any library is initialized.
     pub(super) preinit: Option<String>,
     /// Code that registers in place of the initializers that were removed. It is linked whole.
-    #[cfg(feature = "torch")]
+    #[cfg(feature = "cxx")]
     pub(crate) replacement: Option<crate::Shim>,
     pub(super) needs_cxx_runtime: bool,
     pub(super) warnings: Vec<String>,
@@ -127,7 +127,7 @@ impl LinkPlan {
 
         let mut arguments = inputs::arguments(&inputs, &self.shared.anchors(), format);
         // Trimmed archives link only if unused code is dropped. rustc asks for that itself, but a C compiler does not.
-        #[cfg(feature = "torch")]
+        #[cfg(feature = "cxx")]
         arguments.extend(self.replacement.is_some().then(|| "-Wl,--gc-sections".to_owned()));
         // A staticlib comes before these arguments, so the linker must know by then that it needs the function.
         arguments.extend(self.preinit.iter().map(|function| format!("-Wl,-u,{function}")));
@@ -146,7 +146,7 @@ impl LinkPlan {
         self.statics.write_group(env, &dir.join(format!("lib{group}.a")))?;
         self.statics.write_registrars(env, &dir.join(format!("lib{registrars}.a")))?;
         let mut inputs = vec![Input::WholeArchive(registrars)];
-        #[cfg(feature = "torch")]
+        #[cfg(feature = "cxx")]
         if let Some(shim) = &self.replacement {
             let name = format!("{}_replacement", self.name);
             files::link_or_copy(&shim.archive(env)?.0, &dir.join(format!("lib{name}.a")))?;
