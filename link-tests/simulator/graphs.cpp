@@ -35,6 +35,8 @@ EXPORT Status cudaStreamBeginCapture(Stream *handle, int) {
   });
 }
 
+EXPORT Status cuStreamBeginCapture_v2(Stream *stream, int mode) { return cudaStreamBeginCapture(stream, mode); }
+
 EXPORT Status cudaStreamEndCapture(Stream *handle, Handle **graph) {
   return in_context([&] {
     Stream &stream = stream_of(handle);

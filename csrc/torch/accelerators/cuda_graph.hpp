@@ -15,13 +15,14 @@ namespace tl {
 class CudaGraph {
 public:
   using Pool = std::pair<unsigned long long, unsigned long long>;
+  // In CUDA's default mode of capture, an ordinary call of any other thread would spoil it.
+  static constexpr int thread_local_mode = 1;
 
   CudaGraph() { methods().construct(object_, /*keep_graph=*/false); }
   CudaGraph(const CudaGraph &) = delete;
   ~CudaGraph() { methods().destroy(object_); }
 
-  // In CUDA's default mode, an ordinary call of any other thread would spoil the capture.
-  void begin(Pool pool) { methods().begin(object_, pool, /*cudaStreamCaptureModeThreadLocal=*/1); }
+  void begin(Pool pool) { methods().begin(object_, pool, thread_local_mode); }
   void end() { methods().end(object_); }
   void replay() { methods().replay(object_); }
   Pool pool() { return methods().pool(object_); }

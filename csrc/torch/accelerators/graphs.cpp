@@ -1,30 +1,54 @@
 // The capture and replay of graphs.
 
+#include "../tensors/driver.hpp"
 #include "accelerators.hpp"
 #include "cuda_graph.hpp"
 
 #include <c10/core/DeviceGuard.h>
 #include <c10/core/StreamGuard.h>
 
-#include <thread>
-
 struct tl_graph {
   std::unique_ptr<tl::CudaGraph> graph;
   c10::Device device;
   // Keeps the stream current during the capture, and is null after it.
   std::unique_ptr<c10::StreamGuard> capture;
-  std::thread::id capturing_thread = std::this_thread::get_id();
   bool is_complete = false;
+  // Another graph that was freed during this capture. Some releases abort if one is destroyed before a capture ends.
+  std::unique_ptr<tl_graph> freed = nullptr;
 };
 
 namespace tl {
 namespace {
+
+// The graph that this thread is capturing, if any.
+thread_local tl_graph *capturing = nullptr;
 
 void require_complete(const tl_graph &graph) {
   if (!graph.is_complete) {
     fail(TL_ERROR_VALUE, graph.capture ? "the graph is still capturing: call tl_graph_end first"
                                        : "the capture of this graph failed: free it, and capture another");
   }
+}
+
+std::unique_ptr<CudaGraph> begin_capture(CudaGraph::Pool pool) {
+  // If the capture cannot begin, the object is left allocated, because its destructor then aborts in some releases.
+  auto *graph = new CudaGraph;
+  graph->begin(pool);
+  return std::unique_ptr<CudaGraph>(graph);
+}
+
+// After a failed capture, older releases leave the allocator and the generators believing that it goes on, so that
+// cached memory is never released again. Ending an empty capture in its place makes them finish their work.
+void recover([[maybe_unused]] CudaGraph &graph, [[maybe_unused]] const c10::Stream &stream) {
+#if !TL_TORCH_AT_LEAST(2, 15)
+  // The method is `c10::cuda::CUDAStream::stream`, and that class has a `c10::Stream` as its only member.
+  const auto handle_of = reinterpret_cast<void *(*)(const c10::Stream *)>(
+      os::function("libc10_cuda.so", "_ZNK3c104cuda10CUDAStream6streamEv"));
+  if (handle_of != nullptr) {
+    driver::call("cuStreamBeginCapture_v2", handle_of(&stream), CudaGraph::thread_local_mode);
+    graph.end();
+  }
+#endif
 }
 
 } // namespace
@@ -39,25 +63,35 @@ tl_error *tl_graph_begin(tl_stream stream, const tl_graph *pool_of, tl_graph **o
     if (tl::to_stream(stream) == tl::guard_of(device).getDefaultStream(device)) {
       tl::fail(TL_ERROR_VALUE, "a default stream cannot capture a graph: use one from tl_stream_from_pool");
     }
+    if (tl::capturing != nullptr) {
+      tl::fail(TL_ERROR_VALUE, "this thread is capturing a graph already: call tl_graph_end first");
+    }
     if (pool_of != nullptr) {
       tl::require_complete(*pool_of);
     }
     auto capture = std::make_unique<c10::StreamGuard>(tl::to_stream(stream));
-    std::unique_ptr<tl_graph> made(new tl_graph{std::make_unique<tl::CudaGraph>(), device, std::move(capture)});
-    made->graph->begin(pool_of ? pool_of->graph->pool() : tl::CudaGraph::Pool{0, 0});
-    return made.release();
+    auto graph = tl::begin_capture(pool_of ? pool_of->graph->pool() : tl::CudaGraph::Pool{0, 0});
+    tl::capturing = new tl_graph{std::move(graph), device, std::move(capture)};
+    return tl::capturing;
   });
 }
 
 tl_error *tl_graph_end(tl_graph *graph) noexcept {
   return tl::guarded([&] {
-    if (!TL_DEREF(graph).capture || graph->capturing_thread != std::this_thread::get_id()) {
+    if (&TL_DEREF(graph) != tl::capturing) {
       tl::fail(TL_ERROR_VALUE, "the graph is not capturing on this thread: end it once, on the thread that began it");
     }
+    tl::capturing = nullptr;
+    const std::unique_ptr<tl_graph> freed = std::move(graph->freed);
     const std::unique_ptr<c10::StreamGuard> capture = std::move(graph->capture);
     // The caller may have changed the current stream since, and libtorch ends the capture on the current one.
     const c10::StreamGuard on_own_stream(capture->current_stream());
-    graph->graph->end();
+    try {
+      graph->graph->end();
+    } catch (...) {
+      tl_error_free(tl::caught([&] { tl::recover(*graph->graph, capture->current_stream()); }));
+      throw;
+    }
     graph->is_complete = true;
   });
 }
@@ -71,8 +105,12 @@ tl_error *tl_graph_replay(tl_graph *graph) noexcept {
 }
 
 void tl_graph_free(tl_graph *graph) noexcept {
-  if (graph != nullptr && graph->capture) {
-    tl_error_free(tl_graph_end(graph));
+  std::unique_ptr<tl_graph> owned(graph);
+  if (graph == nullptr || tl::capturing == nullptr) {
+    return;
   }
-  delete graph;
+  if (graph == tl::capturing) {
+    return tl_error_free(tl_graph_end(graph));
+  }
+  graph->freed = std::exchange(tl::capturing->freed, std::move(owned));
 }

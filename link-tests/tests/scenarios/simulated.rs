@@ -66,7 +66,9 @@ fn the_kit_passes() {
     )
     .unwrap();
     let mut run = Command::new(kit.path().join("run"));
-    run.env("PYTHONPATH", wheel()).env("SIMULATOR", simulator_for(&wheel())).env("PYTHONDONTWRITEBYTECODE", "1");
+    run.env("PYTHONPATH", wheel().join(".."))
+        .env("SIMULATOR", simulator_for(&wheel()))
+        .env("PYTHONDONTWRITEBYTECODE", "1");
     run.env_remove("CUDA_HOME").env_remove("CUDA_PATH").env_remove("LD_LIBRARY_PATH");
     assert_says(run, 0, &["ok     loading at run time", "skipped exporting a package", SKIPPED, "0 failed, 1 skipped"]);
 }
