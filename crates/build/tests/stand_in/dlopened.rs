@@ -116,8 +116,9 @@ fn the_other_modes_pin_no_more_than_before_and_record_what_to_open() {
         "tensorlink-record 1\nversion 2.15.0\nvariant cu128\ninstalled cpu,cuda\nlinked cpu,cuda\n",
         "opens ../../nvidia/cuda_nvrtc/lib/libnvrtc-builtins.so.12.8\n",
         "kernels sm_75, sm_80, sm_90, compute_120\n",
-        "unfit 50 74 install PyTorch's cu126 wheel",
-        "unfit 100 109 install PyTorch's cu130 wheel",
+        "unfit 63 71 install PyTorch's cu126 wheel",
+        "unfit 87 87 use a release of PyTorch that has kernels for that GPU",
+        "unfit 102 109 install PyTorch's cu130 wheel",
     ];
     assert!(lines.iter().all(|line| record.contains(line)) && !record.contains("unfit 12"), "{record}");
 }
