@@ -31,6 +31,8 @@ typedef struct tl_private_model {
   tl_device device;
   /// How many calls can run side by side.
   size_t calls;
+  /// Whether to turn off the runner's own locks and events, which a graph cannot capture.
+  bool is_capturable;
 } tl_private_model;
 
 /// Fails if libtorch is too old for packages.
@@ -78,6 +80,12 @@ TL_API tl_error *tl_private_runner_load(const char *title, const char *path, con
 /// is `TL_ERROR_INDEX`, with the check's own message.
 TL_API tl_error *tl_private_runner_run(tl_private_runner *runner, tl_device device, tl_private_threads threads,
                                        tl_tensor *const *inputs, size_t count, tl_value *out) TL_NOEXCEPT;
+
+/// Returns whether the calling thread is capturing a graph.
+TL_API tl_error *tl_private_is_capturing(bool *out) TL_NOEXCEPT;
+
+/// Makes the graph that the thread is capturing own `context`. `deleter` is called with it exactly once.
+TL_API tl_error *tl_private_graph_keep(void (*deleter)(void *context), void *context) TL_NOEXCEPT;
 
 /// Returns the two parts of the call spec, each followed by a NUL. The caller owns the string.
 TL_API tl_error *tl_private_runner_call_spec(tl_private_runner *runner, tl_string **out) TL_NOEXCEPT;

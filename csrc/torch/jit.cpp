@@ -1,5 +1,6 @@
 // Runs TorchScript, for the feature `jit`.
 
+#include "jit/attributes.cpp"
 #include "jit/call.cpp"
 #include "jit/executor.cpp"
 #include "jit/module.cpp"

@@ -23,6 +23,7 @@ fn a_null_out_parameter_or_handle_is_an_error() {
         tl_set_quantized_engine(_) tl_module_convert(_ _ _) tl_trace_begin(_ _ _) tl_trace_end(_ _ _ _) tl_script_flag_get(_ _)
         tl_graph_begin(_ _ _) tl_graph_end(_) tl_graph_replay(_) tl_tensor_copy_async(_ _) tl_tensor_record_stream(_ _)
         tl_dlpack_hand_over(_ _) tl_attention_kernels(_) tl_memory_configure(_) tl_memory_settings(_)
+        tl_tensor_lock_storage(_) tl_module_set_attribute(_ _ _) tl_module_save_with(_ _ _)
     };
     for (name, outcome) in outcomes {
         assert!(
@@ -52,7 +53,8 @@ fn a_null_input_is_an_error() {
         tl_module_parameters(_) tl_module_buffers(_) tl_module_is_training(_) tl_module_to_bytes(_)
         tl_state_dict_load(_) tl_state_dict_to_bytes(_) tl_object_class(_) tl_tensor_format(_ _) tl_capability(_)
         tl_object_new(_ _ _ _) tl_object_call(_ _ _ _) tl_object_attribute(_ _) tl_object_retain(_)
-        tl_tensor_pin(_) tl_tensor_is_pinned(_) tl_range_new(_)
+        tl_tensor_pin(_) tl_tensor_is_pinned(_) tl_range_new(_) tl_module_attribute(_ _) tl_module_attribute_names(_)
+        tl_module_extra_files(_)
     };
     for (name, error) in outcomes {
         assert!(

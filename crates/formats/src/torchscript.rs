@@ -1,6 +1,6 @@
-//! Finds the operators in the source code that a TorchScript file holds.
+//! Reads a TorchScript file without running it: the operators in its source code, and its extra files.
 
-use crate::{Archive, Error, ErrorKind, Result};
+use crate::{Archive, Error, ErrorKind, Model, Result};
 use std::collections::BTreeSet;
 
 /// The most code and pickled structure that is read from one file. Large models have a few megabytes.
@@ -12,6 +12,35 @@ const SIGNS: [(&str, [&str; 2]); 3] = [
     ("_rebuild_sparse_tensor", ["_sparse_coo_tensor_unsafe", "_sparse_csr_tensor_unsafe"]),
     ("_rebuild_qtensor", ["_empty_affine_quantized", "_empty_per_channel_affine_quantized"]),
 ];
+
+/// The most that the extra files of one module may hold together.
+const MAX_EXTRA_SIZE: u64 = 1 << 30;
+
+/// Returns the name and the content of each file that `torch.jit.save` got in `_extra_files`.
+pub fn extra_files(model: &Model) -> Result<Vec<(String, Vec<u8>)>> {
+    let unsupported = |cause: &str| Error::new(ErrorKind::Unsupported, format!("{} {cause}", model.source.name()));
+    let Some(archive) = &model.archive else {
+        return Err(unsupported("is a flatbuffer, whose extra files are not read").help("save it with torch.jit.save"));
+    };
+    let mut files = Vec::new();
+    let mut room = MAX_EXTRA_SIZE;
+    for (path, member) in archive.members() {
+        let path = String::from_utf8_lossy(path);
+        let Some(name) = path.split_once('/').and_then(|(_, below)| below.strip_prefix("extra/")) else { continue };
+        room = room.checked_sub(member.size()?).ok_or_else(|| unsupported("has more than 1 GiB of extra files"))?;
+        files.push((name.to_owned(), archive.read(member)?));
+    }
+    Ok(files)
+}
+
+/// Fails with the cause unless an extra file can have this name, which becomes a path in the zip file.
+pub fn check_extra_name(name: &str) -> std::result::Result<(), String> {
+    let is_plain = |part: &str| !matches!(part, "" | "." | "..") && !part.contains(['\\', '\0']);
+    if name.len() <= 255 && name.split('/').all(is_plain) {
+        return Ok(());
+    }
+    Err(format!("{name:?} cannot name an extra file: use a relative path of up to 255 bytes, such as config.json"))
+}
 
 /// Returns the operators that a module calls, without their overloads. Fails with [`ErrorKind::Unsupported`] if the
 /// file has too much code, and with [`ErrorKind::File`] if it has none.

@@ -1,5 +1,6 @@
 // Calls libtorch's runner of a compiled model.
 
+#include "../tensors/capture.hpp"
 #include "../tensors/driver.hpp"
 #include "../values/file.hpp"
 #include "../values/values.hpp"
@@ -46,13 +47,16 @@ template <class Fill> tl_private_runner *new_runner(const char *title, Fill fill
   return runner.release();
 }
 
-// Later releases have one more parameter, which would turn off the runner's locks.
+// Later releases have one more parameter, which turns off the runner's locks and events.
 template <class Factory> auto create(Factory factory, const tl_private_model &model) {
   const std::string device = model.device.kind == TL_DEVICE_MPS ? "mps" : to_device(model.device).str();
   if constexpr (std::is_invocable_v<Factory, std::string, size_t, std::string, std::string>) {
+    if (model.is_capturable) {
+      fail_too_old("a package that a graph can capture", "2.8");
+    }
     return factory(model.library, model.calls, device, model.folder);
   } else {
-    return factory(model.library, model.calls, device, model.folder, false);
+    return factory(model.library, model.calls, device, model.folder, model.is_capturable);
   }
 }
 
@@ -122,6 +126,10 @@ tl_error *tl_private_runner_run(tl_private_runner *runner, tl_device device, tl_
     if (device.kind == TL_DEVICE_CUDA) {
       tl::driver::bind_context(*guard.current_device());
     }
+    for (size_t index = 0; tl::Captured::current != nullptr && index < count; ++index) {
+      tl::Captured::current->use(*TL_BORROW(inputs[index]));
+    }
+
     tl::aoti::Run call(threads);
     std::vector<at::Tensor> outputs;
     try {

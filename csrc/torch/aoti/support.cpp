@@ -2,7 +2,7 @@
 
 #include "../../private/runner.h"
 #include "../base/system.hpp"
-#include "../tensors/tensors.hpp"
+#include "../tensors/capture.hpp"
 #include "../values/file.hpp"
 #include "alias.hpp"
 
@@ -32,6 +32,15 @@ tl_error *tl_private_device_resolve(tl_device *device, int32_t *out) noexcept {
     *device = tl::from_device(usable.has_index() ? usable : c10::impl::VirtualGuardImpl(usable.type()).getDevice());
     return usable.is_cuda() ? tl::compute_capability(device->index) : 0;
   });
+}
+
+tl_error *tl_private_is_capturing(bool *out) noexcept {
+  return tl::reading(out, [] { return tl::Captured::current != nullptr; });
+}
+
+tl_error *tl_private_graph_keep(void (*deleter)(void *), void *context) noexcept {
+  tl::Foreign owner(deleter, context);
+  return tl::caught([&] { TL_DEREF(tl::Captured::current).keep(std::move(owner)); });
 }
 
 tl_error *tl_private_loaded_libraries(tl_string **out) noexcept {

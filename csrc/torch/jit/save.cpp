@@ -64,12 +64,21 @@ private:
 } // namespace
 } // namespace tl
 
-tl_error *tl_private_module_write(const tl_module *module, tl_private_sink sink) noexcept {
+tl_error *tl_private_module_write(const tl_module *module, const tl_entry *extra_files, size_t count,
+                                  tl_private_sink sink) noexcept {
   return tl::guarded([&] {
     tl::require_loadable(TL_DEREF(module).module);
+    const auto text = [](const tl_value &value) {
+      return std::string(tl::elements<char>(value), value.payload.span.length);
+    };
+    torch::jit::ExtraFilesMap files;
+    for (size_t index = 0; index < count; ++index) {
+      files[text(extra_files[index].key)] = text(extra_files[index].value);
+    }
+
     tl::SinkBuffer buffer(sink);
     std::ostream stream(&buffer);
-    module->module.save(stream);
+    module->module.save(stream, files);
   });
 }
 

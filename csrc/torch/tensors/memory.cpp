@@ -87,3 +87,13 @@ tl_error *tl_tensor_from_memory(tl_memory memory, tl_dtype dtype, const int64_t 
                                        tl::to_plain_dtype(dtype), tl::to_sizes(sizes, dim), strides));
   });
 }
+
+tl_error *tl_tensor_lock_storage(tl_tensor *tensor) noexcept {
+  return tl::guarded([&] {
+    const tl::Borrowed locked = TL_BORROW(tensor);
+    if (!locked->has_storage()) {
+      tl::fail(TL_ERROR_VALUE, "this tensor is " + locked->toString() + ", but must be dense");
+    }
+    locked->storage().unsafeGetStorageImpl()->set_resizable(false);
+  });
+}

@@ -52,8 +52,8 @@ pub struct tl_device_properties {
 /// A set of kernels for `aten::scaled_dot_product_attention`: any of the `TL_ATTENTION_` constants, joined with `|`.
 pub type tl_attention = i32;
 /** Work for a GPU of CUDA that was captured once, and can be replayed with one call. A replay reads and writes the
- very memory that the captured calls did, so keep their tensors alive. Only one thread at a time may use a graph.
- Free it with `tl_graph_free`.*/
+ very memory that the captured calls did. The graph keeps alive the tensors, modules and packages that the capturing
+ thread's calls used. Only one thread at a time may use a graph. Free it with `tl_graph_free`.*/
 #[repr(C)]
 #[derive(Debug)]
 pub struct tl_graph {
@@ -89,8 +89,7 @@ functions! {
         out: *mut *mut ::core::ffi::c_void,
     ) -> *mut tl_error;
     /** Returns the stream for a `cudaStream_t` that another library made on a device. Null is the default stream. libtorch
- does not own the stream, so keep it alive for as long as tensors that were made on it are, or are cached. Fails with
- `TL_ERROR_NOT_IMPLEMENTED` unless the device is CUDA's, and with `TL_ERROR_VALUE` for `cudaStreamPerThread`.*/
+ does not own the stream, so keep it alive for as long as tensors that were made on it are alive or cached, and as long as graphs that were replayed on it. Fails with `TL_ERROR_NOT_IMPLEMENTED` unless the device is CUDA's, and with `TL_ERROR_VALUE` for `cudaStreamPerThread`.*/
     pub fn tl_stream_from_native(
         device: tl_device,
         handle: *mut ::core::ffi::c_void,
@@ -176,9 +175,11 @@ functions! {
     /** Ends the capture, on the thread that began it, and restores that thread's stream and device. Fails if a captured
  call waited for the device, as reading a tensor does. Such a graph can only be freed.*/
     pub fn tl_graph_end(graph: *mut tl_graph) -> *mut tl_error;
-    /// Queues the graph's work on the calling thread's current stream for the graph's device.
+    /** Queues the graph's work on the calling thread's current stream for the graph's device. Fails with
+ `TL_ERROR_VALUE` if one of its tensors has been resized to other memory, or if the thread is capturing.*/
     pub fn tl_graph_replay(graph: *mut tl_graph) -> *mut tl_error;
-    /// Frees a graph. One that is still capturing must be freed on the thread that began it.
+    /** Waits for the streams on which the graph was replayed, and frees it. One that is still capturing must be freed on
+ the thread that began it.*/
     pub fn tl_graph_free(graph: *mut tl_graph);
     /** Starts to record the operators and ranges of the calling thread, with the sizes of their inputs. With `with_cuda`,
  it also records what the GPUs do. A process has one profiler. Fails with `TL_ERROR_VALUE` if it is running, and with

@@ -63,6 +63,26 @@ functions! {
         module: *const tl_module,
         out: *mut tl_value,
     ) -> *mut tl_error;
+    /** Returns the dotted names of the attributes of the module and its submodules, as a list of strings that the caller
+ owns. Parameters and buffers are among them, and submodules and constants are not.*/
+    pub fn tl_module_attribute_names(
+        module: *const tl_module,
+        out: *mut tl_value,
+    ) -> *mut tl_error;
+    /** Returns an attribute or a constant by its dotted name, such as `encoder.size`. The caller owns it. An unknown name
+ is `TL_ERROR_NOT_FOUND`.*/
+    pub fn tl_module_attribute(
+        module: *const tl_module,
+        name: *const ::core::ffi::c_char,
+        out: *mut tl_value,
+    ) -> *mut tl_error;
+    /** Replaces an attribute, by its dotted name. Fails with `TL_ERROR_NOT_FOUND` for an unknown name or a constant, and
+ with `TL_ERROR_TYPE` unless the value has the attribute's type.*/
+    pub fn tl_module_set_attribute(
+        module: *mut tl_module,
+        name: *const ::core::ffi::c_char,
+        value: *const tl_value,
+    ) -> *mut tl_error;
     /// Returns whether the module is in training mode.
     pub fn tl_module_is_training(
         module: *const tl_module,

@@ -23,4 +23,17 @@ functions! {
         module: *const tl_module,
         path: *const ::core::ffi::c_char,
     ) -> *mut tl_error;
+    /** Saves the module as `tl_module_save` does, with what Python calls `_extra_files`. Those are a `DICT` from each name
+ to a `STRING` or `BYTES`. Fails with `TL_ERROR_VALUE` for a name that is not a plain relative path.*/
+    pub fn tl_module_save_with(
+        module: *const tl_module,
+        path: *const ::core::ffi::c_char,
+        extra_files: *const tl_value,
+    ) -> *mut tl_error;
+    /** Returns the extra files of a TorchScript file, as a `DICT` from each name to `BYTES` that the caller owns. No code
+ from the file runs. Fails with `TL_ERROR_UNSUPPORTED` for a flatbuffer, and for more than 1 GiB of extra files.*/
+    pub fn tl_module_extra_files(
+        path: *const ::core::ffi::c_char,
+        out: *mut tl_value,
+    ) -> *mut tl_error;
 }

@@ -348,6 +348,9 @@ functions! {
         dtype: tl_dtype,
         out: *mut *mut tl_tensor,
     ) -> *mut tl_error;
+    /** Makes the tensor's storage refuse to grow from now on, so that its address stays valid while the storage lives.
+ Python's `numpy()` does the same. Fails with `TL_ERROR_VALUE` for a tensor without a storage, such as a sparse one.*/
+    pub fn tl_tensor_lock_storage(tensor: *mut tl_tensor) -> *mut tl_error;
     /** Creates a tensor over `memory`, without a copy. `strides` are in elements; null means row-major. The deleter is
  called exactly once, even if this call fails. The caller owns the tensor. Fails with `TL_ERROR_VALUE` if the memory
  is misaligned, or if an element would lie outside it.*/

@@ -4,6 +4,8 @@
 pub(super) mod boundary;
 #[cfg(feature = "checkpoints")]
 mod checkpoint;
+#[cfg(any(feature = "jit", feature = "aoti"))]
+mod dict;
 mod dtypes;
 #[cfg(feature = "jit")]
 mod module;

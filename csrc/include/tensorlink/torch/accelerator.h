@@ -26,8 +26,9 @@ TL_API tl_error *tl_stream_synchronize(tl_stream stream) TL_NOEXCEPT;
 TL_API tl_error *tl_stream_native_handle(tl_stream stream, void **out) TL_NOEXCEPT;
 
 /// Returns the stream for a `cudaStream_t` that another library made on a device. Null is the default stream. libtorch
-/// does not own the stream, so keep it alive for as long as tensors that were made on it are, or are cached. Fails with
-/// `TL_ERROR_NOT_IMPLEMENTED` unless the device is CUDA's, and with `TL_ERROR_VALUE` for `cudaStreamPerThread`.
+/// does not own the stream, so keep it alive for as long as tensors that were made on it are alive or cached, and as
+/// long as graphs that were replayed on it. Fails with `TL_ERROR_NOT_IMPLEMENTED` unless the device is CUDA's, and with
+/// `TL_ERROR_VALUE` for `cudaStreamPerThread`.
 TL_API tl_error *tl_stream_from_native(tl_device device, void *handle, tl_stream *out) TL_NOEXCEPT;
 
 /// Makes work that is queued on `stream` later wait for all that `other` has now. Does not block the calling thread.

@@ -28,6 +28,7 @@ typedef struct tl_package_options {
 /// | `runners` | How many calls on one instance can run side by side, up to 1024 | 1 |
 /// | `parallel_instances` | How many instances can run side by side, up to 1024 | 1 |
 /// | `device_index` | The index of the GPU on which a package for GPUs runs | -1, the current one |
+/// | `capturable` | Whether calls can be captured in a graph. It needs one runner, and libtorch 2.8 | false |
 /// | `unpack_folder` | An existing folder in which to unpack the package | `TMPDIR`, or else `/tmp` |
 ///
 /// Fails with `TL_ERROR_VALUE` for an unknown key, and for several runners if a call changes the model's buffers. Fails

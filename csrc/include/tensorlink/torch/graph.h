@@ -4,8 +4,8 @@
 #include "stream.h"
 
 /// Work for a GPU of CUDA that was captured once, and can be replayed with one call. A replay reads and writes the
-/// very memory that the captured calls did, so keep their tensors alive. Only one thread at a time may use a graph.
-/// Free it with `tl_graph_free`.
+/// very memory that the captured calls did. The graph keeps alive the tensors, modules and packages that the capturing
+/// thread's calls used. Only one thread at a time may use a graph. Free it with `tl_graph_free`.
 typedef struct tl_graph tl_graph;
 
 /// Starts to capture the work that the calling thread queues. Until `tl_graph_end`, the stream and its device are the
@@ -22,10 +22,12 @@ TL_API tl_error *tl_graph_begin(tl_stream stream, const tl_graph *pool_of, tl_gr
 /// call waited for the device, as reading a tensor does. Such a graph can only be freed.
 TL_API tl_error *tl_graph_end(tl_graph *graph) TL_NOEXCEPT;
 
-/// Queues the graph's work on the calling thread's current stream for the graph's device.
+/// Queues the graph's work on the calling thread's current stream for the graph's device. Fails with
+/// `TL_ERROR_VALUE` if one of its tensors has been resized to other memory, or if the thread is capturing.
 TL_API tl_error *tl_graph_replay(tl_graph *graph) TL_NOEXCEPT;
 
-/// Frees a graph. One that is still capturing must be freed on the thread that began it.
+/// Waits for the streams on which the graph was replayed, and frees it. One that is still capturing must be freed on
+/// the thread that began it.
 TL_API void tl_graph_free(tl_graph *graph) TL_NOEXCEPT;
 
 #endif

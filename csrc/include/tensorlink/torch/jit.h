@@ -35,6 +35,18 @@ TL_API tl_error *tl_module_parameters(const tl_module *module, tl_value *out) TL
 /// Returns the module's buffers, as a dict that the caller owns, in the form that `tl_module_parameters` uses.
 TL_API tl_error *tl_module_buffers(const tl_module *module, tl_value *out) TL_NOEXCEPT;
 
+/// Returns the dotted names of the attributes of the module and its submodules, as a list of strings that the caller
+/// owns. Parameters and buffers are among them, and submodules and constants are not.
+TL_API tl_error *tl_module_attribute_names(const tl_module *module, tl_value *out) TL_NOEXCEPT;
+
+/// Returns an attribute or a constant by its dotted name, such as `encoder.size`. The caller owns it. An unknown name
+/// is `TL_ERROR_NOT_FOUND`.
+TL_API tl_error *tl_module_attribute(const tl_module *module, const char *name, tl_value *out) TL_NOEXCEPT;
+
+/// Replaces an attribute, by its dotted name. Fails with `TL_ERROR_NOT_FOUND` for an unknown name or a constant, and
+/// with `TL_ERROR_TYPE` unless the value has the attribute's type.
+TL_API tl_error *tl_module_set_attribute(tl_module *module, const char *name, const tl_value *value) TL_NOEXCEPT;
+
 /// Returns whether the module is in training mode.
 TL_API tl_error *tl_module_is_training(const tl_module *module, bool *out) TL_NOEXCEPT;
 

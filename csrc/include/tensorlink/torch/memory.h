@@ -14,6 +14,10 @@ TL_API tl_error *tl_tensor_write(tl_tensor *tensor, tl_dtype dtype, const void *
 /// Returns a copy converted to `dtype`, or the same tensor if it already has that dtype. The caller owns the result.
 TL_API tl_error *tl_tensor_to_dtype(const tl_tensor *tensor, tl_dtype dtype, tl_tensor **out) TL_NOEXCEPT;
 
+/// Makes the tensor's storage refuse to grow from now on, so that its address stays valid while the storage lives.
+/// Python's `numpy()` does the same. Fails with `TL_ERROR_VALUE` for a tensor without a storage, such as a sparse one.
+TL_API tl_error *tl_tensor_lock_storage(tl_tensor *tensor) TL_NOEXCEPT;
+
 /// Memory that libtorch did not allocate.
 typedef struct tl_memory {
   /// The address of the memory, which must be aligned for the dtype.

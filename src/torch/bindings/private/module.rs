@@ -16,9 +16,11 @@ functions! {
         device: tl_device,
         out: *mut *mut tl_module,
     ) -> *mut tl_error;
-    /// Writes the bytes of `tl_module_save`.
+    /// Writes the bytes of `tl_module_save_with`. The key and the value of each extra file are spans of bytes.
     pub fn tl_private_module_write(
         module: *const tl_module,
+        extra_files: *const tl_entry,
+        count: usize,
         sink: tl_private_sink,
     ) -> *mut tl_error;
 }

@@ -35,6 +35,8 @@ pub struct tl_private_model {
     pub device: tl_device,
     /// How many calls can run side by side.
     pub calls: usize,
+    /// Whether to turn off the runner's own locks and events, which a graph cannot capture.
+    pub is_capturable: bool,
 }
 impl Default for tl_private_model {
     fn default() -> Self {
@@ -109,6 +111,15 @@ functions! {
         inputs: *const *mut tl_tensor,
         count: usize,
         out: *mut tl_value,
+    ) -> *mut tl_error;
+    /// Returns whether the calling thread is capturing a graph.
+    pub fn tl_private_is_capturing(out: *mut bool) -> *mut tl_error;
+    /// Makes the graph that the thread is capturing own `context`. `deleter` is called with it exactly once.
+    pub fn tl_private_graph_keep(
+        deleter: ::core::option::Option<
+            unsafe extern "C" fn(context: *mut ::core::ffi::c_void),
+        >,
+        context: *mut ::core::ffi::c_void,
     ) -> *mut tl_error;
     /// Returns the two parts of the call spec, each followed by a NUL. The caller owns the string.
     pub fn tl_private_runner_call_spec(

@@ -112,7 +112,8 @@ pub unsafe fn tl_package_set_weights(package: *mut tl_package, weights: *const t
     unsafe {
         let instance = instance(package)?;
         let mut named = Vec::new();
-        for (name, value) in options::entries(weights.as_ref().ok_or_else(|| null_argument("weights"))?, "the weights")?
+        for (name, value) in
+            super::dict::entries(weights.as_ref().ok_or_else(|| null_argument("weights"))?, "the weights")?
         {
             if value.tag != TL_VALUE_TENSOR {
                 return Err(Failure::new(TL_ERROR_TYPE, &format!("the weight \"{name}\" is not a tensor")));

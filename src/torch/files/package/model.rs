@@ -17,6 +17,7 @@ pub struct Model {
     pub constants: Vec<Constant>,
     /// Whether the constants can be read and replaced. If not, no weight has a tensor.
     pub can_bind: bool,
+    pub is_capturable: bool,
     /// One for each constant.
     weights: Mutex<Vec<Weight>>,
     /// The first owns the memory of the weights that came with the package.
@@ -66,7 +67,16 @@ impl Model {
         let weights = tensors.into_iter().map(|tensor| Weight { tensor, is_shared: false }).collect();
         let pool = Pool::new(options.parallel_instances, options.runners);
         let runners = vec![Arc::new(first)];
-        let mut model = Self { package, device, constants, can_bind, weights: Mutex::new(weights), runners, pool };
+        let mut model = Self {
+            package,
+            device,
+            constants,
+            can_bind,
+            is_capturable: options.is_capturable,
+            weights: Mutex::new(weights),
+            runners,
+            pool,
+        };
         while model.runners.len() < options.parallel_instances {
             model.require_separable()?;
             let runner = new_runner()?;

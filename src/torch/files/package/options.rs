@@ -1,10 +1,11 @@
 //! The options for loading a package.
 
-use crate::torch::files::boundary::{Failure, Result, bytes_argument, path_argument, slice_argument, to_path, to_text};
+use crate::torch::files::boundary::{Failure, Result, bytes_argument, path_argument, to_path, to_text};
+use crate::torch::files::dict::{bytes_of, entries};
 use crate::torch::*;
 use std::path::Path;
 
-const KEYS: &str = "model, runners, parallel_instances, device_index or unpack_folder";
+const KEYS: &str = "model, runners, parallel_instances, device_index, capturable or unpack_folder";
 const MAX_COUNT: i64 = 1024;
 
 pub struct Options<'a> {
@@ -13,11 +14,18 @@ pub struct Options<'a> {
     pub runners: usize,
     pub parallel_instances: usize,
     pub device_index: i32,
+    pub is_capturable: bool,
 }
 
 impl<'a> Options<'a> {
-    const DEFAULT: Self =
-        Self { model: "model", unpack_folder: None, runners: 1, parallel_instances: 1, device_index: -1 };
+    const DEFAULT: Self = Self {
+        model: "model",
+        unpack_folder: None,
+        runners: 1,
+        parallel_instances: 1,
+        device_index: -1,
+        is_capturable: false,
+    };
 
     /// # Safety
     ///
@@ -58,6 +66,8 @@ impl<'a> Options<'a> {
                     "runners" => options.runners = count(integer()?, "runners")?,
                     "parallel_instances" => options.parallel_instances = count(integer()?, "parallel instances")?,
                     "device_index" => options.device_index = device_index(integer()?)?,
+                    "capturable" if value.tag == TL_VALUE_BOOL => options.is_capturable = value.payload.boolean,
+                    "capturable" => return Err(wrong_type("a bool")),
                     _ => {
                         return Err(Failure::with_help(
                             TL_ERROR_VALUE,
@@ -68,40 +78,12 @@ impl<'a> Options<'a> {
                 }
             }
         }
+        if options.is_capturable && options.runners > 1 {
+            let cause = "a capturable package has only one runner";
+            return Err(Failure::with_help(TL_ERROR_VALUE, cause, "use the option parallel_instances instead"));
+        }
         Ok(options)
     }
-}
-
-/// Returns the entries of a dict whose keys are strings. The error calls it `what`.
-///
-/// # Safety
-///
-/// Everything that the value points to must be live.
-pub unsafe fn entries<'a>(dict: &'a tl_value, what: &str) -> Result<Vec<(&'a str, &'a tl_value)>> {
-    let wrong_type = || Failure::new(TL_ERROR_TYPE, &format!("{what} must be a dict whose keys are strings"));
-    if dict.tag != TL_VALUE_DICT {
-        return Err(wrong_type());
-    }
-    let mut named = Vec::new();
-    // SAFETY: the payload of a dict is a span of entries, for which the caller vouches.
-    unsafe {
-        let span = dict.payload.span;
-        for tl_entry { key, value } in slice_argument(span.data.cast(), span.length, "data")? {
-            named.push((to_text(bytes_of(key).ok_or_else(wrong_type)?, "a key")?, value));
-        }
-    }
-    Ok(named)
-}
-
-/// # Safety
-///
-/// Everything that the value points to must be live.
-unsafe fn bytes_of(value: &tl_value) -> Option<&[u8]> {
-    if !matches!(value.tag, TL_VALUE_STRING | TL_VALUE_BYTES) {
-        return None;
-    }
-    // SAFETY: the payload of both tags is a span of bytes, for which the caller vouches.
-    unsafe { slice_argument(value.payload.span.data.cast(), value.payload.span.length, "data") }.ok()
 }
 
 /// A count of 0 stands for the default.

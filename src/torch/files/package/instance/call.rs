@@ -91,6 +91,9 @@ impl Instance {
         if !model.package.has_weights {
             self.require_weights(&buffers)?;
         }
+        if model.device.kind != TL_DEVICE_CPU {
+            self.join_capture(&buffers)?;
+        }
 
         let (runner, _turn) = model.pool.enter(buffers.binding, &|runner| self.bind(&buffers, runner))?;
         let _shared_turn = match model.package.kernels.may_divide_integers {

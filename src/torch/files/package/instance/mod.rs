@@ -6,6 +6,7 @@
 //! Locks are taken in this order: the instance's buffers, a turn in the pool, the model's weights.
 
 mod call;
+mod capture;
 
 use super::model::{Model, Weight, is_per_instance};
 use super::pool::Binding;

@@ -66,6 +66,7 @@ pub fn load(load: &mut Load, archive: Option<&Archive>) -> Result<Option<Loaded>
     let (library, folder) = (c_path(&path)?, c_path(&folder)?);
     let weights = files.weights.as_deref().map(c_path).transpose()?;
     let calls = options.runners;
+    let is_capturable = options.is_capturable;
     let runners = Box::new(move || {
         let _files = &unpacked;
         let model = tl_private_model {
@@ -76,6 +77,7 @@ pub fn load(load: &mut Load, archive: Option<&Archive>) -> Result<Option<Loaded>
             device_key: device_key.as_ptr(),
             device,
             calls,
+            is_capturable,
         };
         // SAFETY: the strings live until the call returns, and it returns a runner of our own.
         unsafe { get(|out| tl_private_runner_new(&model, out)).map(|handle| Runner::adopt(handle, code.clone())) }

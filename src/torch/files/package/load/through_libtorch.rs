@@ -13,10 +13,10 @@ use tensorlink_formats::package::{Files, Package};
 pub fn load(load: &mut Load, is_zipped: bool) -> Result<Loaded> {
     let options = load.options;
     let lacks_options = || {
-        let cause = "only libtorch's own loader can open it here, and that takes no folder, unpack_folder or parallel_instances";
+        let cause = "only libtorch's own loader can open it here, and that takes no folder, unpack_folder, parallel_instances or capturable";
         Failure::with_help(TL_ERROR_UNSUPPORTED, cause, "load a .pt2 file without those options")
     };
-    if !is_zipped || options.unpack_folder.is_some() || options.parallel_instances > 1 {
+    if !is_zipped || options.unpack_folder.is_some() || options.parallel_instances > 1 || options.is_capturable {
         return Err(lacks_options());
     }
 
