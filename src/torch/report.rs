@@ -3,7 +3,7 @@
 use super::*;
 use crate::text::copy_text;
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 const DEVICE_TYPES: [tl_device_type; 6] =
     [TL_DEVICE_CPU, TL_DEVICE_CUDA, TL_DEVICE_MPS, TL_DEVICE_VULKAN, TL_DEVICE_XPU, TL_DEVICE_META];
@@ -30,6 +30,8 @@ pub struct Report {
     /// One message for each backend that lacked a file which it opens after the start, when the program was built or
     /// loaded libtorch. Each names the files and the fix.
     pub missing_files: Vec<String>,
+    /// The parts, such as `cudnn`, that `cargo tensorlink bundle` left out of this program's bundle on purpose.
+    pub left_out_parts: Vec<String>,
     /// One entry for each device type.
     pub backends: Vec<BackendReport>,
 }
@@ -61,6 +63,7 @@ pub fn report() -> Result<Report, Error> {
             Ok(BackendReport { kind, name, status, problem: problem.map(|error| error.to_string()) })
         };
         let list = |text| copy_text(text).split_terminator(',').map(str::to_owned).collect();
+        let loaded_path = PathBuf::from(string(|out| tl_loaded_path(out))?);
         Ok(Report {
             built_version: copy_text(tl_built_version()),
             built_variant: copy_text(tl_built_variant()),
@@ -68,11 +71,18 @@ pub fn report() -> Result<Report, Error> {
             static_groups: list(tl_built_static_groups()),
             static_operators: list(tl_built_static_operators()),
             loaded_version: string(|out| tl_loaded_version(out))?,
-            loaded_path: string(|out| tl_loaded_path(out))?.into(),
+            left_out_parts: left_out_beside(&loaded_path),
+            loaded_path,
             missing_files: string(|out| tl_missing_files(out))?.lines().map(str::to_owned).collect(),
             backends: DEVICE_TYPES.into_iter().map(backend).collect::<Result<_, _>>()?,
         })
     }
+}
+
+/// Reads the note that a slim bundle has beside its libraries.
+fn left_out_beside(library: &Path) -> Vec<String> {
+    let note = std::fs::read_to_string(library.with_file_name("tensorlink-left-out")).unwrap_or_default();
+    note.strip_prefix("tensorlink-left-out 1\n").unwrap_or_default().lines().map(str::to_owned).collect()
 }
 
 /// Checks that the backend of a device type (a `TL_DEVICE_` constant) is registered. Fails, with the exact cause, if it
@@ -122,6 +132,9 @@ impl fmt::Display for Report {
         }
         if !self.static_operators.is_empty() {
             writeln!(f, "built with a list of operators: it has {} of ATen's", self.static_operators.len())?;
+        }
+        if !self.left_out_parts.is_empty() {
+            writeln!(f, "bundled without these parts, on purpose: {}", self.left_out_parts.join(", "))?;
         }
         write!(f, "backend  installed  registered  guard  hooks  kernels  usable")?;
         for BackendReport { name, status, .. } in &self.backends {

@@ -20,6 +20,7 @@ mod cargo;
 mod cxx;
 mod files;
 mod link;
+mod part;
 mod settings;
 mod spelling;
 pub mod tensorflow;
@@ -33,6 +34,7 @@ pub use cc;
 #[cfg(feature = "cxx")]
 pub use cxx::{CxxSettings, OptLevel, Shim};
 pub use link::{Link, LinkPlan, Pin, Registrar, RuntimePath};
+pub use part::{Part, Refusal};
 pub use spelling::check_spelling;
 pub use tensorlink_inspect::{Arch, Error as InspectError, Format};
 pub use tensorlink_locate::{Env, Error, ErrorKind, Result, Target, Version};

@@ -2,6 +2,7 @@
 
 use crate::declarations::Declaration;
 use crate::matching::Call;
+use tensorlink_locate::torch::unavailable::{UNUSED, heading};
 
 pub fn function(function: &Declaration, body: &str) -> String {
     let parameters: String = function.parameters.iter().map(|(name, kind)| format!("{name}: {kind},")).collect();
@@ -27,8 +28,24 @@ pub fn call(function: &Declaration, call: &Call) -> String {
     format!("operator!(\"{name}\").{method}(&[{arguments}], {outputs})")
 }
 
+/// Returns the body of an unavailable function. Its message is a note in a static of its own, which a linker keeps
+/// only with the function.
 pub fn refusal(message: &str) -> String {
-    format!("refuse({message:?})")
+    let heading = heading();
+    let note = format!("{heading}{message}\0");
+    let (length, start) = (note.len(), heading.len());
+    format!(
+        "static NOTE: [u8; {length}] = *b\"{}\"; refuse(str::from_utf8_unchecked(&NOTE[{start}..{length} - 1]))",
+        note.as_bytes().escape_ascii()
+    )
+}
+
+/// Returns a function that nothing calls. A file that has its note was linked with all its unused functions.
+pub fn unused_function() -> String {
+    format!(
+        "#[unsafe(no_mangle)] unsafe extern \"C\" fn tensorlink_tch_unused() {{ unsafe {{ {} }} }}\n",
+        refusal(UNUSED)
+    )
 }
 
 pub fn list(unavailable: &[(&str, String)]) -> String {

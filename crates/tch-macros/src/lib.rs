@@ -39,7 +39,7 @@ fn derive() -> Result<String, String> {
     let schemas: Vec<_> = catalog.iter().filter_map(|operator| schemas::parse(&operator.schema)).collect();
     let declarations = declarations::parse(&torch_sys.rust, &torch_sys.cxx);
     let operators = matching::Operators::new(&schemas, &declarations);
-    let (mut functions, mut unavailable) = (String::new(), Vec::new());
+    let (mut functions, mut unavailable) = (code::unused_function(), Vec::new());
     for declaration in &declarations {
         let body = match supplied.contains(declaration.name) {
             true => Ok(code::by_hand(declaration)),

@@ -51,6 +51,12 @@ pub unsafe fn refuse<T>(message: &str) -> T {
     std::mem::zeroed()
 }
 
+#[cold]
+pub fn panicked(payload: Box<dyn Any + Send>) -> Error {
+    let text = payload.downcast_ref::<String>().map(String::as_str).or_else(|| payload.downcast_ref().copied());
+    format!("a panic ended the call: {}", text.unwrap_or("it has no message")).into()
+}
+
 /// Runs the body of an exported function. An error or a panic becomes the thread's last error.
 ///
 /// # Safety
@@ -61,11 +67,6 @@ pub unsafe fn guarded<T: Give<Raw>, Raw>(body: impl FnOnce() -> Result<T>) -> Ra
     #[cold]
     unsafe fn store(error: Error) {
         refuse(&error.to_string())
-    }
-    #[cold]
-    fn panicked(payload: Box<dyn Any + Send>) -> Error {
-        let text = payload.downcast_ref::<String>().map(String::as_str).or_else(|| payload.downcast_ref().copied());
-        format!("a panic ended the call: {}", text.unwrap_or("it has no message")).into()
     }
     let outcome = catch_unwind(AssertUnwindSafe(|| body()?.give())).unwrap_or_else(|payload| Err(panicked(payload)));
     outcome.unwrap_or_else(|error| {

@@ -6,13 +6,49 @@ use tensorlink_sys::torch::{check, tl_error};
 pub type Error = Box<dyn std::error::Error>;
 pub type Result<T = ()> = std::result::Result<T, Error>;
 
+/// The functions that the shim's messages advise, each with what a user of tch calls in its place.
+const ADVICE: &[(&str, &str)] = &[
+    ("tl_module_load", "CModule::load"),
+    ("tl_state_dict_load", "VarStore::load or Tensor::load_multi"),
+    ("tl_package_load", "tensorlink_tch::Package::load, of the feature `packages`"),
+    ("tl_library_load", "tensorlink_tch::ops::load_library, of the feature `api`"),
+    #[cfg(feature = "api")]
+    ("tl_module_attribute_names", "ModuleExt::attribute_names"),
+    #[cfg(feature = "packages")]
+    ("tl_package_open", "Package::options"),
+    #[cfg(feature = "packages")]
+    ("tl_package_instance", "Package::instance"),
+    #[cfg(feature = "packages")]
+    ("tl_package_weight_names", "Package::weight_names"),
+    #[cfg(feature = "packages")]
+    ("tl_package_set_weights", "Package::set_weights"),
+    #[cfg(feature = "packages")]
+    ("tl_package_share", "Package::share"),
+    #[cfg(feature = "accelerators")]
+    ("tl_stream_from_pool", "Stream::new"),
+    #[cfg(feature = "accelerators")]
+    ("call tl_graph_end first", "let that Graph::capture return first"),
+    #[cfg(feature = "accelerators")]
+    ("call tl_profiler_stop first", "let that profiler::record return first"),
+];
+
+/// Rewrites the advice in a message of the shim for a user of tch.
+pub fn advice_for_tch(mut message: String) -> String {
+    for (raw, own) in ADVICE {
+        if let Some(start) = message.as_bytes().windows(raw.len()).rposition(|window| window == raw.as_bytes()) {
+            message = format!("{}{own}{}", &message[..start], &message[start + raw.len()..]);
+        }
+    }
+    message
+}
+
 /// Converts what a `tl_` function returned.
 #[inline]
 pub unsafe fn done(error: *mut tl_error) -> Result {
     #[cold]
     #[inline(never)]
     fn boxed(error: tensorlink_sys::torch::Error) -> Error {
-        error.into()
+        advice_for_tch(error.message()).into()
     }
     check(error).map_err(boxed)
 }

@@ -7,10 +7,16 @@
 //! ```
 //!
 //! It switches off the C++ of torch-sys, and supplies the functions that torch-sys declares through `tensorlink-sys`.
+//!
+//! The features `api`, `packages` and `accelerators` add safe functions for what tch lacks, on tch's own `Tensor`,
+//! `Device` and `TchError`. An error of a known kind is `TchError::Io`, whose `kind` is `InvalidInput`, `NotFound`,
+//! `InvalidData`, `Unsupported` or `OutOfMemory`. Any other is `TchError::Torch`.
 
 // Nearly every line here calls a C function, under the one contract that the module `convert` states.
 #![allow(unsafe_op_in_unsafe_fn)]
 
+#[cfg(feature = "api")]
+mod api;
 mod arguments;
 mod boundary;
 mod box_cache;
@@ -28,6 +34,8 @@ mod tensor;
 mod update;
 mod value;
 
+#[cfg(feature = "api")]
+pub use api::*;
 #[cfg(feature = "runtime-load")]
 pub use tensorlink_sys::runtime;
 

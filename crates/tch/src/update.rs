@@ -60,7 +60,7 @@ impl Settings {
 /// A tensor that is trained, with the averages that its rule keeps. Each is made when it is first needed.
 pub struct Parameter {
     pub tensor: Tensor,
-    steps: u64,
+    pub steps: u64,
     velocity: Option<Tensor>,
     mean: Option<Tensor>,
     mean_square: Option<Tensor>,
@@ -85,6 +85,17 @@ unsafe fn average<'a>(slot: &'a mut Option<Tensor>, like: &Tensor) -> Result<&'a
 impl Parameter {
     pub fn new(tensor: Tensor) -> Self {
         Self { tensor, steps: 0, velocity: None, mean: None, mean_square: None, largest_square: None }
+    }
+
+    /// Returns each average with its name in a saved state.
+    #[cfg(feature = "api")]
+    pub fn averages(&mut self) -> [(&'static str, &mut Option<Tensor>); 4] {
+        [
+            ("velocity", &mut self.velocity),
+            ("mean", &mut self.mean),
+            ("mean_square", &mut self.mean_square),
+            ("largest_square", &mut self.largest_square),
+        ]
     }
 
     /// Takes one step, if there is a gradient. The caller turns the recording of gradients off.

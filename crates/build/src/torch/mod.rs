@@ -7,6 +7,7 @@ mod groups;
 mod install;
 mod math_libraries;
 mod nvcc;
+mod parts;
 mod python;
 mod recipe;
 #[cfg(feature = "source")]
@@ -21,6 +22,7 @@ pub use built_with::BuiltWith;
 pub use dependency::Dependency;
 pub use groups::group_words;
 pub use install::{Install, locate, shim_for_headers};
+pub use parts::{PARTS, parts_of_operator};
 pub use python::python_extension;
 pub use recipe::Recipe;
 pub use selection::{OperatorList, check_for_lists};

@@ -12,11 +12,16 @@ use tensorlink_locate::files::name;
 pub fn add_extra(program: &mut Program, extra: &[PathBuf]) -> Result<()> {
     for path in extra {
         let absolute = std::path::absolute(path).map_err(Error::io("read", path))?;
-        SharedObject::open_as(&absolute, program.format(), None).map_err(|error| {
+        let library = SharedObject::open_as(&absolute, program.format(), None).map_err(|error| {
             Error::new(format_args!("cannot add {}", path.display()))
                 .with("reason", error.problem())
                 .help("give --with a shared library")
         })?;
+        // glibc's own libraries can also be run, and have a SONAME.
+        if library.is_program() && library.soname().is_none() {
+            return Err(Error::new(format_args!("{} is a program, and --with adds only libraries", path.display()))
+                .help("name it beside the first program, as in `bundle server tool --out dist`"));
+        }
         open(program, &absolute).map_err(|lack| {
             Error::new(format_args!("{} cannot be loaded: {lack} is missing", path.display()))
                 .help(format_args!("put its folder on {}", program.format().path_variable()))

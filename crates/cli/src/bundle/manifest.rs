@@ -1,5 +1,6 @@
 //! Records which files a bundle was written with, so that a later run can tell them from the user's files.
 
+use super::contents::Contents;
 use crate::fingerprint::fingerprint;
 use crate::{Error, Result};
 use serde_json::{Value, json};
@@ -11,9 +12,13 @@ use std::path::{Component, Path};
 pub const FILE: &str = "tensorlink-bundle.json";
 const MAX_SIZE: u64 = 16 << 20;
 
-#[derive(Default)]
+#[derive(Default, Clone)]
 pub struct Manifest {
-    program: String,
+    /// The programs and plug-ins. Bundles of earlier releases name only the first.
+    programs: Vec<String>,
+    /// The parts that were left out.
+    without: Vec<String>,
+    pub is_stripped: bool,
     /// Each file's path, size and CRC-32. During a replacement, a path is listed with both its old and new contents.
     files: BTreeSet<(String, u64, u32)>,
 }
@@ -25,13 +30,14 @@ fn obstacle<'a>(dir: &Path, name: &'a str) -> Option<&'a Path> {
 }
 
 impl Manifest {
-    pub fn of<'a>(dir: &Path, program: &str, names: impl Iterator<Item = &'a String>) -> Result<Self> {
+    pub fn of(dir: &Path, contents: &Contents, is_stripped: bool) -> Result<Self> {
         let entry = |name: &String| {
             fingerprint(&dir.join(name))
                 .map(|(size, sum)| (name.clone(), size, sum))
                 .map_err(Error::io("read", &dir.join(name)))
         };
-        Ok(Self { program: program.to_owned(), files: names.map(entry).collect::<Result<_>>()? })
+        let files = contents.files.keys().map(entry).collect::<Result<_>>()?;
+        Ok(Self { programs: contents.programs.clone(), without: contents.without.clone(), is_stripped, files })
     }
 
     /// Reads the manifest in `dir`. Returns an empty manifest if there is none.
@@ -49,7 +55,9 @@ impl Manifest {
             let value: Value = serde_json::from_str(text.trim_start_matches('\u{feff}')).ok()?;
             let files =
                 value["files"].as_array().filter(|_| value["format"] == 1)?.iter().map(entry).collect::<Option<_>>()?;
-            Some(Self { program: value["program"].as_str()?.to_owned(), files })
+            let others = value["programs"].as_array().into_iter().flatten().skip(1);
+            let names = [&value["program"]].into_iter().chain(others).map(|name| name.as_str().map(str::to_owned));
+            Some(Self { programs: names.collect::<Option<_>>()?, files, ..Self::default() })
         };
         metadata.is_file().then(read).flatten().ok_or_else(|| {
             Error::new(format_args!("{} is damaged, or of a later format than 1", path.display()))
@@ -59,6 +67,11 @@ impl Manifest {
 
     pub fn bytes(&self) -> u64 {
         self.files.iter().map(|(_, size, _)| size).sum()
+    }
+
+    /// Returns the size of a listed file.
+    pub fn size_of(&self, name: &str) -> u64 {
+        self.files.iter().find(|(own, ..)| own == name).map_or(0, |(_, size, _)| *size)
     }
 
     fn lists(&self, name: &str) -> bool {
@@ -72,13 +85,14 @@ impl Manifest {
             && fingerprint(&dir.join(name)).is_ok_and(|(size, sum)| self.files.contains(&(name.to_owned(), size, sum)))
     }
 
-    /// Fails if the manifest is for another program, whose files would be lost.
-    pub fn check_program(&self, dir: &Path, program: &str) -> Result<()> {
-        if self.program.is_empty() || self.program == program {
+    /// Fails if the bundle has a program that is not among these, since it would be lost.
+    pub fn check_programs(&self, dir: &Path, programs: &[String]) -> Result<()> {
+        let is_there = |name: &&String| dir.join(name).symlink_metadata().is_ok();
+        let Some(lost) = self.programs.iter().filter(is_there).find(|name| !programs.contains(name)) else {
             return Ok(());
-        }
-        Err(Error::new(format_args!("{} holds the bundle of {}", dir.display(), self.program))
-            .help("give --out another folder"))
+        };
+        Err(Error::new(format_args!("{} holds the bundle of {lost}", dir.display()))
+            .help("name that program too, delete it from the folder, or give --out another folder"))
     }
 
     /// Fails if writing `names` would replace anything other than the manifest's own unchanged files.
@@ -102,7 +116,7 @@ impl Manifest {
     pub fn replace(&self, old: &Self, staging: &Path, dir: &Path) -> Result<Vec<String>> {
         let mut removed = Vec::new();
         // List both the old and the new files first, so that the next run recognizes them if this one is interrupted.
-        Self { program: self.program.clone(), files: &self.files | &old.files }.write(staging, dir)?;
+        Self { files: &self.files | &old.files, ..self.clone() }.write(staging, dir)?;
         for (name, ..) in &self.files {
             let path = dir.join(name);
             fs::create_dir_all(path.parent().unwrap_or(dir))
@@ -121,9 +135,16 @@ impl Manifest {
     fn write(&self, staging: &Path, dir: &Path) -> Result<()> {
         let files: Value =
             self.files.iter().map(|(path, size, sum)| json!({"path": path, "size": size, "crc32": sum})).collect();
-        let (text, path) =
-            (format!("{:#}\n", json!({"format": 1, "program": self.program, "files": files})), dir.join(FILE));
-        fs::write(staging.join(FILE), text)
+        let manifest = json!({
+            "format": 1,
+            "program": self.programs.first(),
+            "programs": self.programs,
+            "without": self.without,
+            "stripped": self.is_stripped,
+            "files": files,
+        });
+        let path = dir.join(FILE);
+        fs::write(staging.join(FILE), format!("{manifest:#}\n"))
             .and_then(|()| fs::rename(staging.join(FILE), &path))
             .map_err(Error::io("write", &path))
     }

@@ -4,6 +4,7 @@ use crate::{Error, Result, process};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use tensorlink_inspect::SharedObject;
+use tensorlink_locate::cuda;
 use tensorlink_locate::files::name;
 
 pub struct Patchelf(PathBuf);
@@ -35,6 +36,10 @@ impl Patchelf {
         self.run(&["--force-rpath", "--set-rpath", rpath], copy)
     }
 
+    pub fn add_needed(&self, library: &str, copy: &Path) -> Result<()> {
+        self.run(&["--add-needed", library], copy)
+    }
+
     pub fn program(&self, original: &SharedObject, copy: &Path) -> Result<()> {
         if original.needed().is_empty() {
             return Ok(());
@@ -46,6 +51,9 @@ impl Patchelf {
     /// Patches a library. One with no pins and a harmless search path stays byte for byte as it was shipped.
     /// It then relies on the search path of the program, which a bundle of a shared library does not have.
     pub fn library(&self, original: &SharedObject, copy: &Path, has_program: bool) -> Result<()> {
+        if is_as_nvidia_ships_it(original) {
+            return Ok(());
+        }
         self.unpin(original, copy)?;
         let entries = original.rpath().into_iter().flat_map(|list| list.split(':'));
         let mut first = entries
@@ -59,4 +67,13 @@ impl Patchelf {
             Ok(())
         }
     }
+}
+
+/// Returns whether a library is one of NVIDIA's that finds its companions in its own folder. A packager has already
+/// changed one that does not, and it could not work in a bundle as it is.
+fn is_as_nvidia_ships_it(library: &SharedObject) -> bool {
+    let has_origin = |list: &str| list.split(':').any(|entry| matches!(entry, "$ORIGIN" | "${ORIGIN}" | "$ORIGIN/."));
+    cuda::is_nvidias(name(library.path()))
+        && library.needed().iter().all(|needed| !needed.contains('/'))
+        && library.runpath().or(library.rpath()).is_none_or(has_origin)
 }

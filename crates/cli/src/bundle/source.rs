@@ -16,6 +16,10 @@ pub fn resolve(file: &Path, library_path: Option<OsString>) -> Result<Report> {
             verify::file(file, &Options { library_path, is_unpinned, is_baseline: true, ..Options::default() })?;
         // The machine that makes the bundle does not need a GPU.
         report.findings.retain(|finding| finding.code != "missing-driver");
+        // The program may never make such a call, or may handle its error.
+        for finding in report.findings.iter_mut().filter(|finding| finding.code == verify::UNAVAILABLE) {
+            finding.is_error = false;
+        }
         Ok::<_, Error>(report)
     };
     let as_it_is = verify(library_path, false)?;

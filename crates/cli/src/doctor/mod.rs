@@ -5,8 +5,10 @@ mod driver;
 mod installs;
 mod pkg_config;
 mod project;
+mod sources;
 mod tools;
 mod torch_sys;
+mod unlinked;
 
 use crate::Result;
 use crate::finding::{self, Finding};
@@ -70,6 +72,7 @@ pub unsafe fn run(args: &Args) -> Result<Output> {
     findings.extend(project.check_pair().err().map(|error| Finding::error("build-fails", error)));
     if libraries.contains(&Framework::Torch) {
         findings.extend(torch_sys::check(&project, taken.iter().find_map(|install| install.torch())));
+        findings.extend(unlinked::check(&project));
     }
     let rows = [
         ("target", project.target.clone()),

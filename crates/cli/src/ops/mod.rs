@@ -50,7 +50,8 @@ fn distinct<'a>(names: impl Iterator<Item = &'a String>) -> Vec<&'a str> {
     names.map(|name| (name.to_lowercase(), name.as_str())).collect::<BTreeMap<_, _>>().into_values().collect()
 }
 
-fn read(path: &Path) -> Result<OperatorList> {
+/// Reads a list, or the operators of a TorchScript file.
+pub(crate) fn read(path: &Path) -> Result<OperatorList> {
     torchscript::read(path)?.map_or_else(|| OperatorList::read(path), Ok)
 }
 

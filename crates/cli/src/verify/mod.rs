@@ -11,11 +11,13 @@ mod report;
 mod require;
 mod tensorflow;
 mod torch;
+mod unavailable;
 
 pub use facts::{BackendFacts, Linked};
 pub use program::Program;
 pub use report::Report;
 pub use require::Requirement;
+pub use unavailable::CODE as UNAVAILABLE;
 
 use crate::output::{BAD, Output, message_json, paint};
 use crate::{Error, Result};
@@ -26,7 +28,7 @@ use tensorlink_inspect::Format;
 /// Say which libraries a program will load and which backends it will have, without running it
 ///
 /// It finds dropped backends; missing libraries, symbols and symbol versions; a CPU copy that shadows a CUDA one;
-/// two copies of a library or of OpenMP; calls that another library captures; a release other than the one built against; and missing or shadowed
+/// two copies of a library or of OpenMP; calls that another library captures; a release other than the one built against; functions of tch that the libtorch lacks; and missing or shadowed
 /// libraries among those that are opened later by name, such as NVRTC's and cuDNN's.
 #[derive(clap::Args)]
 #[command(after_help = "Example: cargo tensorlink verify target/release/app --require cuda")]
@@ -81,6 +83,7 @@ pub fn file(path: &Path, options: &Options) -> Result<Report> {
     if options.run && crate::finding::passes(&findings) {
         live::check(&program, &mut linked, &mut findings)?;
     }
+    findings.extend(unavailable::check(&program)?);
     require::check(&options.require.concat(), &linked, &mut findings);
     // If the program does not start, what it would open later cannot be told.
     let mut opened = Vec::new();

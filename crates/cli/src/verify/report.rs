@@ -2,6 +2,7 @@
 
 use super::facts::{BackendFacts, Linked};
 use super::program::{Program, folder};
+use crate::bundle::left_out;
 use crate::finding::{self, Finding};
 use crate::framework::Framework;
 use crate::output::{BAD, FAINT, GOOD, STRONG, WARN, paint, shown};
@@ -74,6 +75,11 @@ impl Report {
             text += &format!("\n{} is taken to have: {names}\n", self.program.format());
         }
         text.extend(self.linked.iter().map(summary));
+        let without = left_out::of(&self.program);
+        if !without.is_empty() {
+            text +=
+                &format!("\nIts bundle was made without these parts, on purpose: {}\n", one_line(&without.join(", ")));
+        }
         if self.linked.is_empty() {
             text += "\nIt shows no link to libtorch or TensorFlow.\n";
         }
@@ -133,6 +139,7 @@ impl Report {
             "loads": loaded.chain(missing).collect::<Value>(),
             "opened_later": self.opened.iter().map(|path| path.to_string_lossy()).collect::<Value>(),
             "assumed": graph.assumed,
+            "without": left_out::of(program),
             "libraries": self.linked.iter().map(linked_json).collect::<Value>(),
             "findings": finding::json(&self.findings),
         })

@@ -113,3 +113,90 @@ fn it_takes_the_right_copies_and_keeps_to_them_whatever_the_library_path() {
     tree.run("patchelf", &["--set-interpreter", &tree.text("ld-linux-x86-64.so.2"), "app"]);
     tree.tensorlink(&["bundle", "app", "--out=dist"]).has(2, &["a loader of its own"]);
 }
+
+#[test]
+fn programs_and_plug_ins_share_their_libraries_and_a_bundle_of_an_earlier_release_is_updated() {
+    let tree = installed();
+    tree.tensorlink(&["bundle", "app", "--out", "dist"]).has(0, &[]);
+    let mut manifest: serde_json::Value =
+        serde_json::from_slice(&fs::read(tree.path("dist/tensorlink-bundle.json")).unwrap()).unwrap();
+    manifest.as_object_mut().unwrap().retain(|key, _| ["format", "program", "files"].contains(&key.as_str()));
+    tree.write("dist/tensorlink-bundle.json", manifest.to_string());
+
+    tree.program("tool", "site/torch", &["-Wl,-rpath,$ORIGIN/site/torch/lib"]);
+    tree.library("plug-in.so", "", &["site/torch/lib/libtorch_cpu.so", "-Wl,-rpath,$ORIGIN/site/torch/lib"]);
+    tree.tensorlink(&["bundle", "app", "--with=tool", "--out=dist"]).has(2, &["tool is a program", "beside the first"]);
+    tree.tensorlink(&["bundle", "app", "./app", "--out=dist"]).has(2, &["two of the bundle's files are named app"]);
+    tree.torch("other", "2.14.0", false);
+    tree.program("older", "other", &["-Wl,-rpath,$ORIGIN/other/lib"]);
+    tree.tensorlink(&["bundle", "app", "older", "--out=dist"]).has(2, &["two different libraries are named"]);
+
+    let json = tree.tensorlink(&["bundle", "tool", "app", "plug-in.so", "--out=dist", "--json"]).has(0, &[]).json();
+    assert_eq!(json["programs"], serde_json::json!(["dist/tool", "dist/app", "dist/plug-in.so"]));
+    tree.tensorlink(&["bundle", "app", "--out=dist"]).has(2, &["holds the bundle of tool"]);
+    fs::remove_dir_all(tree.path("site")).unwrap();
+    ["dist/app", "dist/tool"].iter().for_each(|name| assert_eq!(tree::output(&tree.path(name)).unwrap(), ["2.15.0"]));
+    tree.tensorlink(&["verify", "dist/plug-in.so"]).has(0, &["[ROOT]/dist/lib/libtorch_cpu.so"]);
+}
+
+/// A stand-in wheel with a large NCCL and cuFFT, of which libtorch needs the first.
+fn with_parts() -> Tree {
+    let tree = Tree::new();
+    tree.torch("torch", "2.15.0", true);
+    let nccl = "char bulk[3000000] = {1}; int ncclGetUniqueId(void) { return 0; } void ncclGetErrorString(void) {}";
+    tree.library("torch/lib/libnccl.so.2", nccl, &["-Wl,--enable-new-dtags,-rpath,$ORIGIN"]);
+    tree.library("torch/lib/libcufft.so.12", "char bulk[2000000] = {1}; void cufftCreate(void) {}", &[]);
+    for library in ["libnccl.so.2", "libcufft.so.12"] {
+        tree.run("patchelf", &["--add-needed", library, "torch/lib/libtorch_cuda.so"]);
+    }
+    tree.cuda_program("app", "torch", &["-Wl,-rpath,$ORIGIN/torch/lib"]);
+    tree
+}
+
+#[test]
+fn the_sizes_name_the_option_that_leaves_each_part_out() {
+    let tree = with_parts();
+    let bundle = |options: &[&str]| tree.tensorlink(&[&["bundle", "app", "--out=dist"], options].concat());
+    let table = "3 MB  distributed           left out by --without distributed\n      2 MB  fft";
+    bundle(&["--strip"]).has(0, &[table]);
+    let read = |path| fs::read(tree.path(path)).unwrap();
+    assert!(read("dist/lib/libnccl.so.2") == read("torch/lib/libnccl.so.2"));
+    assert!(read("dist/lib/libc10.so").len() < read("torch/lib/libc10.so").len());
+
+    bundle(&["--without", "Distributed, sparse"]).has(0, &["left out on purpose: distributed.\n", "2 MB in all"]);
+    assert_eq!(tree::output(&tree.path("dist/app")).unwrap(), ["2.15.0"]);
+    tree.tensorlink(&["verify", "dist/app", "--require=cuda"])
+        .has(0, &["without these parts, on purpose: distributed"]);
+    tree.tensorlink(&["bundle", "dist/app", "--out=again"]).has(0, &["left out on purpose: distributed."]);
+    assert_eq!(bundle(&["--json"]).has(0, &[]).json()["removed"], serde_json::json!(["lib/tensorlink-left-out"]));
+
+    bundle(&["--without=cublas"]).has(2, &["\"cublas\" is not a part"]);
+    tree.said(tree.command(&["bundle", "app", "--out=dist", "--without=all"]).env("CC", "false"))
+        .has(2, &["name one in CC"]);
+    tree.write("bin/cut", "#!/bin/sh\nprintf x | dd of=\"$1\" bs=1 seek=4100 conv=notrunc\n");
+    tree.run("chmod", &["+x", "bin/cut"]);
+    tree.said(tree.command(&["bundle", "app", "--out=dist", "--strip"]).env("STRIP", "cut"))
+        .has(2, &["damaged its copy"]);
+}
+
+#[test]
+fn a_part_is_kept_for_its_operators_for_a_direct_caller_and_in_doubt() {
+    let tree = with_parts();
+    let without = |program: &str, list: &str| {
+        tree.write("ops.txt", list);
+        let said =
+            tree.tensorlink(&["bundle", program, "--json", "--keep-for=ops.txt", "--out", &format!("{program}.d")]);
+        said.has(0, &[]).json()["without"].to_string()
+    };
+    assert_eq!(without("app", "group:jit\naten::add_.Tensor\nconv2d"), r#"["distributed","fft"]"#);
+    assert_eq!(without("app", "aten::stft"), r#"["distributed"]"#);
+    for doubtful in ["aten::brand_new", "torchvision::nms", "aten::mm group:sparse"] {
+        assert_eq!(without("app", doubtful), "[]");
+    }
+
+    tree.write("own.c", "void cufftCreate(void); void own(void) { cufftCreate(); }");
+    tree.cuda_program("caller", "torch", &["own.c", "torch/lib/libcufft.so.12", "-Wl,-rpath,$ORIGIN/torch/lib"]);
+    assert_eq!(without("caller", "aten::add"), r#"["distributed"]"#);
+    tree.tensorlink(&["bundle", "caller", "--out=x", "--without=fft"])
+        .has(2, &["since caller calls it", "cufftCreate"]);
+}

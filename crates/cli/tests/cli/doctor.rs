@@ -216,3 +216,38 @@ fn its_pkg_config_file_leads_a_build_to_the_install_and_replaces_no_other() {
     write().has(2, &["this command did not write it"]);
     assert_eq!(fs::read(tree.path("pc/libtorch.pc")).unwrap(), b"Name: mine\n");
 }
+
+#[test]
+fn each_target_that_uses_a_stand_in_tch_without_the_adapter_is_named() {
+    let tree = tree();
+    let package = |dir: &str, name: &str, source: &str, rest: &str| {
+        tree.write(&format!("{dir}/src/lib.rs"), source);
+        let head = format!("[package]\nname = {name:?}\nversion = \"0.17.0\"\nedition = \"2021\"");
+        tree.write(&format!("{dir}/Cargo.toml"), format!("{head}\n{rest}\n"));
+    };
+    package("sys", "torch-sys", "", "[features]\ndefault = [\"doc-only\"]\ndoc-only = []");
+    package("tch", "tch", "use torch_sys::*;", "[dependencies]\ntorch-sys.path = \"../sys\"");
+    package("adapter", "tensorlink-tch", "use torch_sys::*;", "[dependencies]\ntorch-sys.path = \"../sys\"");
+    package("sibling", "sibling", "#[test] fn adds() { tch::add() }", "[dependencies]\ntch.path = \"../tch\"");
+    let dependencies = "[dependencies]\ntch.path = \"tch\"\ntensorlink-tch.path = \"adapter\"";
+    let rest =
+        format!("{dependencies}\n[workspace]\nmembers = [\"sibling\"]\nexclude = [\"sys\", \"tch\", \"adapter\"]");
+    package(".", "my-app", "mod inner;\n/// ```\n/// my_app::run(tch::add());\n/// ```\npub fn run() {}", &rest);
+    tree.write("src/inner.rs", "//! ```\n//! tch::add();\n//! ```\nuse tensorlink_tch as _;");
+    tree.write("tests/alone.rs", "mod common;\n// use tensorlink_tch as _;");
+    tree.write("tests/common/mod.rs", "use tch::add;");
+    tree.write("tests/through_the_library.rs", "use {my_app::run, tch::add};");
+    tree.write("examples/with_the_line.rs", "use tch::add; use tensorlink_tch as _;");
+    tree.run("cargo", &["generate-lockfile", "--offline"]);
+
+    tree.torch("torch", "2.15.0", false);
+    let said = tree.said(tree.command(&["doctor", "torch"]).env("LIBTORCH", tree.path("torch")));
+    let parts = [
+        "tests/alone.rs (test)",
+        "src/inner.rs (a doctest)",
+        "sibling/src/lib.rs (unit tests)",
+        "add tensorlink-tch to the dependencies of sibling",
+        "add the line `use tensorlink_tch as _;` to each",
+    ];
+    assert_eq!(said.has(0, &parts).stdout.matches("  target: ").count(), 3, "{}", said.stdout);
+}

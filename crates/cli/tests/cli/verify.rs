@@ -212,3 +212,20 @@ fn an_image_has_its_own_cache_and_its_links_stay_inside() {
         ],
     );
 }
+
+#[test]
+fn a_stand_in_for_a_function_of_tch_that_libtorch_lacks_fails_but_can_be_bundled() {
+    use tensorlink_locate::torch::unavailable::{UNUSED, heading};
+    let tree = Tree::new();
+    tree.torch("torch", "2.15.0", false);
+    let program = |messages: &[&str]| {
+        let note = |(index, message)| format!("const char note{index}[] = {:?};", heading() + message);
+        tree.write("notes.c", messages.iter().copied().enumerate().map(note).collect::<String>());
+        tree.program("app", "torch", &["notes.c", "-Wl,-rpath,$ORIGIN/torch/lib"]);
+    };
+    program(&["`qr` is unavailable"]);
+    tree.tensorlink(&["verify", "app"]).has(1, &["error: it calls functions of tch", "`qr` is unavailable"]);
+    tree.tensorlink(&["bundle", "app", "--out=dist"]).has(0, &["warning: it calls functions of tch"]);
+    program(&["`qr` is unavailable", UNUSED]);
+    tree.tensorlink(&["verify", "app"]).has(0, &["warning: cannot tell whether it calls"]);
+}

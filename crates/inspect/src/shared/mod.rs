@@ -269,8 +269,15 @@ impl SharedObject {
 
     /// Returns the first C string in the file's read-only data from these bytes on. Fails if the sections are damaged.
     pub fn constant_from(&self, start: &[u8]) -> Result<Option<&[u8]>> {
-        let rest = self.constants()?.into_iter().find_map(|data| Some(&data[memchr::memmem::find(data, start)?..]));
-        Ok(rest.and_then(|rest| Some(&rest[..memchr::memchr(0, rest)?])))
+        Ok(self.constants_from(start)?.next())
+    }
+
+    /// Returns each C string in the file's read-only data from these bytes on, up to 4,096 of them. Fails if the
+    /// sections are damaged.
+    pub fn constants_from<'a>(&'a self, start: &[u8]) -> Result<impl Iterator<Item = &'a [u8]>> {
+        let sections = self.constants()?.into_iter();
+        let rests = sections.flat_map(move |data| memchr::memmem::find_iter(data, start).map(move |at| &data[at..]));
+        Ok(rests.take(4096).map_while(|rest| Some(&rest[..memchr::memchr(0, rest)?])))
     }
 
     /// Returns the read-only data sections: `.rodata` and those that mold keeps separate, such as `.rodata.str1.1`, or

@@ -44,6 +44,12 @@ pub(crate) fn is_of_toolkit(name: &str) -> bool {
     TOOLKIT.iter().any(|(library, _)| *library == stem(name))
 }
 
+/// Returns whether this names a library of NVIDIA's, or one that such a library opens.
+pub fn is_nvidias(name: &str) -> bool {
+    const COMPANIONS: [&str; 7] = ["cudnn_", "cufile_", "cusolverMg", "nvperf_", "nvrtc-", "nvshmem_", "nvToolsExt"];
+    is_of_toolkit(name) || COMPANIONS.iter().any(|start| stem(name).starts_with(start))
+}
+
 /// Returns the major release of CUDA, for the libraries whose SONAME states it.
 pub(crate) fn major_of(name: &str) -> Option<u32> {
     let is_telling = matches!(stem(name), "cudart" | "cublas" | "cublasLt" | "nvrtc" | "nvJitLink" | "cupti");

@@ -9,6 +9,7 @@ mod metadata;
 mod record;
 mod settings;
 mod torch_sys;
+pub mod unavailable;
 
 pub use catalog::{Operator, operators};
 pub use headers::Headers;

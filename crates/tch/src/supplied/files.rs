@@ -9,6 +9,7 @@ use crate::stream::{Reader, Writer};
 use crate::tensor::Tensor;
 use crate::value::Owned;
 use std::ffi::{CStr, c_char, c_int, c_void};
+use tensorlink_formats::{Kind, Model, Source};
 use tensorlink_sys::torch::*;
 use torch_sys::C_tensor;
 
@@ -32,6 +33,15 @@ unsafe fn read(path: &CStr, device: tl_device) -> Result<Owned> {
         TL_MODEL_STATE_DICT => Owned::from_call(|out| tl_state_dict_load(path.as_ptr(), out)),
         _ => Module::load(path, device)?.parameters(),
     }
+}
+
+/// Reads a stream in either of the formats that `read` takes.
+unsafe fn read_stream(reader: Reader, device: tl_device) -> Result<Owned> {
+    let bytes = reader.read_all()?;
+    if Model::identify(&Source::from_bytes(&bytes))?.kind == Kind::Checkpoint {
+        return Owned::from_call(|out| tl_state_dict_from_bytes(bytes.as_ptr().cast(), bytes.len(), out));
+    }
+    Module::from_bytes(&bytes, device)?.parameters()
 }
 
 unsafe fn lone(content: &Owned) -> Result<Tensor> {
@@ -73,7 +83,7 @@ pub unsafe fn at_load(path: &CStr) -> Result<Tensor> {
 }
 
 pub unsafe fn at_load_from_stream(reader: Reader) -> Result<Tensor> {
-    lone(&Module::from_bytes(&reader.read_all()?, AS_SAVED)?.parameters()?)
+    lone(&read_stream(reader, AS_SAVED)?)
 }
 
 pub unsafe fn at_load_callback(path: &CStr, context: *mut c_void, receive: Receiver) -> Result {
@@ -109,6 +119,6 @@ pub unsafe fn at_load_from_stream_callback(
     has_device: bool,
     device: c_int,
 ) -> Result {
-    let module = Module::from_bytes(&reader.read_all()?, if has_device { to_device(device) } else { AS_SAVED })?;
-    send_each(&module.parameters()?, None, context, receive)
+    let device = has_device.then(|| to_device(device));
+    send_each(&read_stream(reader, device.unwrap_or(AS_SAVED))?, device, context, receive)
 }

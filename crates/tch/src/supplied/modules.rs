@@ -61,6 +61,10 @@ pub unsafe fn atm_load_str_on_device(data: *const c_char, length: usize, device:
 }
 
 pub unsafe fn atm_save(module: &Module, path: &CStr) -> Result {
+    #[cfg(feature = "api")]
+    if crate::api::private_handle::answer(module.0.cast()) {
+        return Ok(());
+    }
     done(tl_module_save(module.0, path.as_ptr()))
 }
 

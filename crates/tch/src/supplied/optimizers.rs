@@ -1,7 +1,7 @@
 //! tch's four optimizers: their settings, and their groups of parameters.
 
 use super::autograd::at_grad_set_enabled;
-use crate::convert::boxed;
+use crate::convert::{Take, boxed};
 use crate::error::Result;
 use crate::tensor::Tensor;
 use crate::update::{Parameter, Rule, Settings};
@@ -9,8 +9,8 @@ use crate::update::{Parameter, Rule, Settings};
 /// What torch-sys's `C_optimizer` points to.
 pub struct Optimizer {
     /// The settings that a new group starts with.
-    defaults: Settings,
-    groups: Vec<(Settings, Vec<Parameter>)>,
+    pub defaults: Settings,
+    pub groups: Vec<(Settings, Vec<Parameter>)>,
 }
 
 boxed!(torch_sys::C_optimizer: Optimizer);
@@ -89,8 +89,12 @@ pub fn ato_set_weight_decay_group(optimizer: &mut Optimizer, group: usize, decay
     optimizer.set_group(group, |settings| settings.decay = decay)
 }
 
-pub unsafe fn ato_zero_grad(optimizer: &Optimizer) -> Result {
-    optimizer
+pub unsafe fn ato_zero_grad(optimizer: *mut torch_sys::C_optimizer) -> Result {
+    #[cfg(feature = "api")]
+    if crate::api::private_handle::answer(optimizer.cast()) {
+        return Ok(());
+    }
+    <&Optimizer>::take(optimizer)
         .groups
         .iter()
         .flat_map(|(_, parameters)| parameters)

@@ -109,6 +109,15 @@ pub unsafe fn at_is_mkldnn(tensor: &Tensor) -> Result<bool> {
     Ok(tensor.layout()? == TL_LAYOUT_MKLDNN)
 }
 
+/// No memory is pinned for a device that cannot be used.
+pub unsafe fn atg_is_pinned(tensor: &Tensor, device: c_int) -> Result<bool> {
+    let device = to_device(device);
+    if !get(|out| tl_backend_query(device.kind, out))?.usable {
+        return Ok(false);
+    }
+    Ok(operator!("is_pinned").value(&[tensor.value(), tl_value::device(device)])?.payload.boolean)
+}
+
 pub unsafe fn at_is_contiguous(tensor: &Tensor) -> Result<bool> {
     get(|out| tl_tensor_is_contiguous(tensor.0, TL_MEMORY_FORMAT_CONTIGUOUS, out))
 }
