@@ -123,7 +123,7 @@ isolate() {
 drop_extra_installs() {
   local of_the_gate install
   rm -rf "$oldest_rust" "$cache"/{target/oldest,fuzz,models,fetched/tensorflow-and-cuda} \
-    "$cache"/platforms/{mkl-*,nvcc-*,torch-*-manylinux*,torch-*-macosx*,tensorflow-*,ziglang-*,ld64,sccache,glibc-*,windows-rust-*}
+    "$cache"/platforms/{mkl-*,nvcc-*,triton-*,torch-*-manylinux*,torch-*-macosx*,tensorflow-*,ziglang-*,ld64,sccache,glibc-*,windows-rust-*}
   of_the_gate=$(link_tests provide pinned && link_tests provide conda && link_tests provide tensorflow) || return 0
   for install in "$cache"/fetched/v1/*/; do
     [[ $of_the_gate == *"${install%/}"* ]] || rm -rf "$install"

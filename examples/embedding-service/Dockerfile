@@ -11,7 +11,8 @@ RUN python3 export_model.py /model
 COPY . /source
 RUN cargo install --locked --path ../../crates/cli \
  && cargo build --release --locked \
- && cargo tensorlink bundle target/release/embedding-service --out /dist
+ && cargo tensorlink bundle target/release/embedding-service target/release/embed --out /dist \
+      --strip --keep-for /model/model.pt2
 
 FROM debian:bookworm-slim
 COPY --from=build /dist /service

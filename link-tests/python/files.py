@@ -22,12 +22,34 @@ class Scaler(torch.nn.Module):
         return torch.ops.mine.scale(x, by)[0] + 1
 
 
+class Inner(torch.nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.scale = 2.0
+
+    def forward(self, x: torch.Tensor) -> torch.Tensor:
+        return x * self.scale
+
+
+class Labelled(torch.nn.Module):
+    __constants__ = ("offset",)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.inner, self.labels, self.offset = Inner(), ["cat", "dog"], 1
+
+    def forward(self, x: torch.Tensor) -> torch.Tensor:
+        return self.inner(x) + self.offset
+
+
 def main(folder: Path) -> None:
     checkpoints.write(folder)
     packages.write(folder)
     # ci/full compiles the others too.
     small_models.write(folder, carrying=slice(3), plain=slice(1))
     torch.jit.save(torch.jit.script(Detector()), folder / "detector.pt")
+    extra_files = {"config.json": b"{}", "raw/bytes": b"\x00\xff"}
+    torch.jit.save(torch.jit.script(Labelled()), folder / "attributes.pt", _extra_files=extra_files)
     torch.library.define("mine::scale", "(Tensor x, float by=2.) -> (Tensor, int)")
     torch.jit.save(torch.jit.script(Scaler()), folder / "scaler.pt")
     torch.jit.save_jit_module_to_flatbuffer(torch.jit.script(packages.Affine()), str(folder / "flatbuffer.pt"))

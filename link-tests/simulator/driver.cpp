@@ -11,6 +11,11 @@ EXPORT Status cuInit(unsigned) { return success; }
 
 EXPORT Status cuDriverGetVersion(int *version) { return give(version, 13020); }
 
+EXPORT Status cuGetErrorString(Status, const char **text) { return give(text, "an error of the simulated driver"); }
+
+// A package imports this even if it has no kernel.
+EXPORT Status cuModuleUnload(void *) { return lacks("cuModuleUnload"); }
+
 EXPORT Status cuDeviceGetCount(int *count) { return give(count, device_count); }
 
 EXPORT Status cuDeviceGet(int *device, int ordinal) {

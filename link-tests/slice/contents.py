@@ -50,7 +50,9 @@ _COMMON = {
         *_units("torch/csrc/jit/frontend", "function_schema_parser schema_type_parser lexer strtod source_range"),
         "caffe2/core/common.cc",
     ],
-    "c10_cuda": _units("c10/cuda", "impl/CUDAGuardImpl CUDAFunctions CUDAException CUDAMiscFunctions"),
+    "c10_cuda": _units(
+        "c10/cuda", "impl/CUDAGuardImpl CUDADeviceAssertionHost CUDAFunctions CUDAException CUDAMiscFunctions"
+    ),
     "c10": [
         *_units(
             "c10/core",

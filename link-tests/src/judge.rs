@@ -72,7 +72,7 @@ pub fn library_path<'a>(cell: &Cell, install: &'a Install) -> Option<&'a Path> {
 /// Returns whether the cell runs on the simulated CUDA runtime, and so must show that its CUDA guard works.
 fn is_simulated(cell: &Cell, install: &Install) -> bool {
     let is_chosen = cell.section == Section::Product || cell.control == Some(Control::Plain);
-    cell.library == Library::Shared && is_chosen && simulator::fits(install)
+    is_chosen && (cell.library == Library::Slice || (cell.library == Library::Shared && simulator::fits(install)))
 }
 
 /// Starts the cell with an empty environment, except for the variables that its kind needs.
@@ -91,6 +91,9 @@ pub fn observe(cell: &Cell, install: &Install, built: &Built) -> Result<Observat
                 crate::symlink(provision::preloaded_probe(install)?.join(name), built.program.with_file_name(name))?;
             }
             command.env("LD_PRELOAD", "./preload.so");
+        }
+        _ if is_simulated(cell, install) && cell.is_static() => {
+            simulator::preload_for_slice(&mut command, install, &built.program)?
         }
         _ if is_simulated(cell, install) => simulator::preload(&mut command, install, &built.program)?,
         _ if cell.library.is_optimised_slice() => kernels::watch(&mut command, built)?,

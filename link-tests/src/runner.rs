@@ -37,6 +37,7 @@ impl Subject {
             value["cxx_standard"] = install.cxx_settings().standard.into();
             remark = match library {
                 Library::Static => " (real archives with the real CUDA guard, but no CUDA hooks or kernels)",
+                Library::Slice => " (on a simulated CUDA runtime, a STAND-IN)",
                 _ if library.is_slice() => "",
                 Library::Windows | Library::MacOs => " (linked and inspected, not run)",
                 Library::WindowsStandIn => " (the same, with STAND-INS for the DLLs of CUDA)",

@@ -1,13 +1,14 @@
 //! Builds the simulated CUDA runtime of the folder `simulator`. It is a STAND-IN, and runs no kernel.
 
-use crate::provision::{PINNED_WHEEL, cached, fingerprint};
-use crate::workspace::checkout;
+use crate::provision::{PINNED_WHEEL, cached, cxx, fingerprint};
+use crate::workspace::{checkout, fixture};
 use crate::{Result, process, symlink};
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use tensorlink_build::torch::{Backend, Install};
+use tensorlink_inspect::SharedObject;
 use tensorlink_inspect::loader::Loader;
 use tensorlink_locate::files::{entries, name};
 
@@ -28,7 +29,24 @@ pub fn preload(command: &mut Command, install: &Install, program: &Path) -> Resu
     Ok(())
 }
 
-/// Returns the library to preload for a shared libtorch with CUDA. It has every function of that libtorch's CUDA
+/// Works like [`preload`] for a program on the slice. That has no CUDA hooks or allocator, so the API cannot reach a
+/// device, and a second library uses the guard itself.
+pub fn preload_for_slice(command: &mut Command, install: &Install, program: &Path) -> Result<()> {
+    let source = fixture("c/use_guard.cpp");
+    let dir = cached(&format!("work/use-guard-{}", fingerprint(&(fs::read(&source)?, &install.lib_dir))), |dir| {
+        let mut compiler = cxx(install);
+        Ok(process::stdout(compiler.arg("-shared").arg(&source).arg("-o").arg(dir.join("use_guard.so"))).map(drop)?)
+    })?;
+    symlink(dir.join("use_guard.so"), program.with_file_name("use_guard.so"))?;
+    preload(command, install, program)?;
+
+    let registry = SharedObject::open(program)?.address_of(b"_ZN3c104impl26device_guard_impl_registryE")?;
+    command.env("GUARD_REGISTRY", registry.ok_or("the program has no registry of device guards")?.to_string());
+    command.env("LD_PRELOAD", "./simulator.so ./use_guard.so");
+    Ok(())
+}
+
+/// Returns the library to preload for a libtorch with CUDA. It has every function of that libtorch's CUDA
 /// runtime, and those that it does not simulate fail and print their name.
 pub fn library(install: &Install) -> Result<PathBuf> {
     let files = entries(&checkout().join("link-tests/simulator"));
@@ -54,8 +72,9 @@ pub fn library(install: &Install) -> Result<PathBuf> {
 
 /// Returns the public functions of the CUDA runtime that an install loads.
 fn functions(install: &Install) -> Result<BTreeSet<String>> {
-    let c10_cuda = install.lib_dir.join("libc10_cuda.so").to_string_lossy().into_owned();
-    let loaded = Loader::new(install.arch).resolve(&[c10_cuda]).loaded;
+    // The slice has its runtime beside its archives.
+    let starts = ["libc10_cuda.so", "libcudart.so.12"].map(|file| install.lib_dir.join(file).display().to_string());
+    let loaded = Loader::new(install.arch).resolve(&starts).loaded;
     let runtime = loaded.iter().find(|library| name(library.object.path()).starts_with("libcudart"));
     let mut names = BTreeSet::new();
     runtime.ok_or_else(|| format!("{install} has no CUDA runtime to simulate"))?.object.find_export(|export| {

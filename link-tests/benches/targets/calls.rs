@@ -31,19 +31,8 @@ pub fn all() -> Result<()> {
         process::stdout(command)?.lines().map(Line::parse).collect()
     };
 
-    let mut instructions = Vec::new();
-    for program in &programs {
-        let out = dir.path().join("callgrind");
-        let mut valgrind = Command::new("valgrind");
-        valgrind.args(["--tool=callgrind", "--toggle-collect=measured", "--dump-after=measured"]);
-        let mut lines = run(valgrind.arg(format!("--callgrind-out-file={}", out.display())).arg(program), "20000")?;
-        for (index, line) in lines.iter_mut().enumerate() {
-            let dump = fs::read_to_string(out.with_extension((index + 1).to_string()))?;
-            let total = dump.lines().find_map(|line| line.strip_prefix("totals: ")).ok_or("callgrind gave no total")?;
-            line.cost = total.parse::<f64>()? / line.calls;
-        }
-        instructions.push(lines);
-    }
+    let count = |program: &PathBuf| count_instructions(program, dir.path(), &|valgrind| run(valgrind, "20000"));
+    let instructions = programs.iter().map(count).collect::<Result<Vec<_>>>()?;
     print("instructions", &instructions, true)?;
     for (stock, ours) in instructions[2].iter().zip(&instructions[3]) {
         row(&format!("`{}` on `tensorlink-tch`", ours.name), "instructions", ours.cost, ("stock tch", stock.cost), 1.);
@@ -73,6 +62,43 @@ pub fn all() -> Result<()> {
         ours / stock
     );
     print("ns", &times, false)
+}
+
+/// Compares `Package::run` with the raw call, on a model so small that the call's own cost shows.
+pub fn package() -> Result<()> {
+    let dir = tempfile::tempdir()?;
+    let program = OnTch { profile: "release", ..OnTch::new("packages")? }.build("package-overhead", dir.path())?;
+    let model = python::files()?.join("embedder.pt2");
+    let run = |valgrind: &mut Command| {
+        process::stdout(valgrind.arg(&model).env("CALLS", "20000"))?.lines().map(Line::parse).collect()
+    };
+    let lines = count_instructions(&program, dir.path(), &run)?;
+    row(
+        "`Package::run` on a model of two layers",
+        "instructions",
+        lines[1].cost,
+        ("`tl_package_run`", lines[0].cost),
+        1.01,
+    );
+    Ok(())
+}
+
+/// Has `run` start a program under callgrind, and returns its lines with the instructions of one call as their costs.
+fn count_instructions(
+    program: &Path,
+    dir: &Path,
+    run: &dyn Fn(&mut Command) -> Result<Vec<Line>>,
+) -> Result<Vec<Line>> {
+    let out = dir.join("callgrind");
+    let mut valgrind = Command::new("valgrind");
+    valgrind.args(["--tool=callgrind", "--toggle-collect=measured", "--dump-after=measured"]);
+    let mut lines = run(valgrind.arg(format!("--callgrind-out-file={}", out.display())).arg(program))?;
+    for (index, line) in lines.iter_mut().enumerate() {
+        let dump = fs::read_to_string(out.with_extension((index + 1).to_string()))?;
+        let total = dump.lines().find_map(|line| line.strip_prefix("totals: ")).ok_or("callgrind gave no total")?;
+        line.cost = total.parse::<f64>()? / line.calls;
+    }
+    Ok(lines)
 }
 
 /// Builds the programs: in C++, with this crate, with stock tch, and with tch on `tensorlink-tch`.

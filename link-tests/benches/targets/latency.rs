@@ -7,29 +7,27 @@ use link_tests::{Result, process};
 use std::io::{BufRead, BufReader, Lines, Write};
 use std::process::{Child, ChildStdout, Command, Stdio};
 
-/// A process is a little quicker or slower with the pages that it was given, and the one that starts first can be slower.
-/// So the programs are started many times, and each comes first equally often.
-const STARTS: usize = 30;
-const REQUESTS_FOR_EACH_START: usize = 150;
-
 /// Returns the seconds of a request in each program, as the mean of the medians of its starts. A program makes one request
 /// when it starts and another for each line of input, and prints the seconds of each.
-pub fn compare([mut ours, mut peer]: [Command; 2]) -> Result<[f64; 2]> {
+///
+/// A process is a little quicker or slower with the pages that it was given, and the one that starts first can be slower.
+/// So the programs are started an even number of times, and each comes first equally often.
+pub fn compare([mut ours, mut peer]: [Command; 2], starts: usize, requests_for_each: usize) -> Result<[f64; 2]> {
     let mut sums = [0., 0.];
-    for _ in 0..STARTS / 2 {
-        let [own_first, peer_second] = medians(&mut ours, &mut peer)?;
-        let [peer_first, own_second] = medians(&mut peer, &mut ours)?;
+    for _ in 0..starts / 2 {
+        let [own_first, peer_second] = medians(&mut ours, &mut peer, requests_for_each)?;
+        let [peer_first, own_second] = medians(&mut peer, &mut ours, requests_for_each)?;
         sums[0] += own_first + own_second;
         sums[1] += peer_first + peer_second;
     }
-    Ok(sums.map(|sum| sum / STARTS as f64))
+    Ok(sums.map(|sum| sum / starts as f64))
 }
 
 /// Starts both programs, and returns the median seconds of a request in each.
-fn medians(first: &mut Command, second: &mut Command) -> Result<[f64; 2]> {
+fn medians(first: &mut Command, second: &mut Command, requests: usize) -> Result<[f64; 2]> {
     let mut servers = [Server::start(first)?, Server::start(second)?];
     let mut times = [Vec::new(), Vec::new()];
-    for _ in 0..REQUESTS_FOR_EACH_START {
+    for _ in 0..requests {
         for (server, times) in servers.iter_mut().zip(&mut times) {
             times.push(server.request()?);
         }

@@ -1,6 +1,7 @@
 //! Static programs with a list of operators.
 
 use crate::archives::Link;
+use crate::latency;
 use crate::measure::{self, best_of, row};
 use link_tests::axes::{Control, Library, Section, Task};
 use link_tests::cell::Cell;
@@ -40,6 +41,8 @@ fn resnet(install: &Install, whole_size: (&str, f64)) -> Result<()> {
         cargo.envs((!list.is_empty()).then(|| ("TENSORLINK_STATIC_OPS", format!("@{}/ops.txt", dir.path().display()))));
         let seconds = measure::command(&cargo)?.seconds;
         fs::copy(slot.target_dir().join("release/run_model"), dir.path().join(name))?;
+        process::stdout(cargo.args(["--bin", "time_script"]))?;
+        fs::copy(slot.target_dir().join("release/time_script"), dir.path().join(format!("time-{name}")))?;
         Ok(seconds)
     };
     build("", "all")?;
@@ -59,6 +62,27 @@ fn resnet(install: &Install, whole_size: (&str, f64)) -> Result<()> {
     row("Its start", "ms", start(&listed)?, ("the group `all`", start(&dir.path().join("all"))?), 1.);
     println!("| Its build after a change of the list | {change:.0} s | | | 60 s |");
     measure::hold("The seconds of a build after a change of the list", change, 60.);
+
+    // On the unoptimised archives one run takes many seconds, and says nothing about a real program.
+    if !fs::read_to_string(install.root().join("complete")).is_ok_and(|marker| marker.contains("release")) {
+        eprintln!("skipped the times of ResNet-18: they need TENSORLINK_TEST_STATIC to name the optimised archives");
+        return Ok(());
+    }
+    let mut on_wheel = slot.cargo("build")?;
+    on_wheel.args(["--release", "-p", "examples", "--bin", "time_script"]).env("TENSORLINK_BACKENDS", "cpu");
+    process::stdout(on_wheel.env("LIBTORCH", provision::wheel(provision::PINNED_WHEEL)?))?;
+    let times = |peer: &Path| {
+        let programs = [&*dir.path().join("time-listed"), peer].map(|program| {
+            let mut command = Command::new(program);
+            command.arg(model.join("model.pt")).env("OPENBLAS_NUM_THREADS", "1");
+            command
+        });
+        latency::compare(programs, 6, 20).map(|seconds| seconds.map(|seconds| seconds * 1e3))
+    };
+    let [own, peer] = times(&dir.path().join("time-all"))?;
+    row("One image on one thread", "ms", own, ("no list", peer), 1.05);
+    let [own, peer] = times(&slot.target_dir().join("release/time_script"))?;
+    println!("| The same | {own:.2} ms | {peer:.2} ms (the 2.15.0 wheel) | {:.3} | |", own / peer);
     Ok(())
 }
 

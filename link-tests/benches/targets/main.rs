@@ -4,6 +4,7 @@
 //! must be measured unoptimised too. `-- --list` prints the names.
 
 mod archives;
+mod bundles;
 mod calls;
 mod checkpoints;
 mod cli;
@@ -19,7 +20,7 @@ use std::process::ExitCode;
 type Part = fn() -> link_tests::Result<()>;
 
 /// The parts that need an idle machine come first. From `calls` on, they count instructions or processor time.
-const PARTS: [(&str, Part); 12] = [
+const PARTS: [(&str, Part); 14] = [
     ("locate", shared::locate),
     ("start", shared::start),
     ("static", archives::all),
@@ -28,7 +29,9 @@ const PARTS: [(&str, Part); 12] = [
     ("cli", cli::all),
     ("load", loading::all),
     ("serving", serving::all),
+    ("bundles", bundles::all),
     ("calls", calls::all),
+    ("package", calls::package),
     ("tensorflow", shared::tensorflow),
     ("build", shared::build),
     ("tch", shared::build_tch),

@@ -26,7 +26,7 @@ pub fn all() -> Result<()> {
     in_rust.arg("latency").arg(&model);
     let mut in_cxx = Command::new(&plain);
     in_cxx.arg(&model).arg("1").env("LD_LIBRARY_PATH", &install.lib_dir);
-    let [own, peer] = latency::compare([in_rust, in_cxx])?;
+    let [own, peer] = latency::compare([in_rust, in_cxx], 30, 150)?;
     row("Time of one request", "ms", own * 1e3, ("C++", peer * 1e3), 1.02);
     let rates = ours("throughput", "200")?;
     row(

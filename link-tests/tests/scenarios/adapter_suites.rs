@@ -7,7 +7,7 @@ use std::fs::{self, OpenOptions};
 use std::io::Write;
 
 /// The releases before 0.27, which is the one that the pinned wheel was made for.
-const OLDER: [&str; 12] = [
+pub const OLDER: [&str; 12] = [
     "0.13.0", "0.14.0", "0.15.0", "0.16.1", "0.17.0", "0.18.1", "0.19.0", "0.20.0", "0.22.0", "0.23.0", "0.24.0",
     "0.26.0",
 ];

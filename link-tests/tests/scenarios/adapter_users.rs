@@ -49,6 +49,19 @@ fn rust_bert_gives_the_embeddings_of_python_from_a_bundle() {
 
 #[test]
 #[ignore = "slow: ci/full runs it"]
+fn two_conversations_at_once_on_rust_berts_tch_give_the_text_of_python() {
+    let prompts = ["The linker dropped the library because", "My favourite way to cook an egg is"];
+    let (package, folder) =
+        (python::architecture("gpt2").unwrap(), python::written_by("conversations.py", &prompts).unwrap());
+    let program = build("bert", wheel().parent().unwrap(), &[]).join("converse");
+    let said = process::stdout(alone(&program).arg(package.join("gpt2.pt2")).arg(&folder).args(prompts)).unwrap();
+    println!("{said}");
+    let ours: Vec<String> = said.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    assert_eq!(ours, serde_json::from_slice::<Vec<String>>(&fs::read(folder.join("expected.json")).unwrap()).unwrap());
+}
+
+#[test]
+#[ignore = "slow: ci/full runs it"]
 fn burn_trains_a_model() {
     let said = process::stdout(&mut alone(&build("burn", wheel().parent().unwrap(), &[]).join("on-burn"))).unwrap();
     let losses: Vec<f64> = said.lines().map(|line| line.parse().unwrap()).collect();

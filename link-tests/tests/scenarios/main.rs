@@ -1,6 +1,7 @@
 //! What goes wrong for users, each as a whole cargo build on a real libtorch.
 
 mod adapter;
+mod adapter_api;
 mod adapter_suites;
 mod adapter_users;
 mod blas;
@@ -29,6 +30,7 @@ mod replay;
 mod service;
 mod settings;
 mod simulated;
+mod slim;
 mod source;
 mod tch;
 mod tensorflow;

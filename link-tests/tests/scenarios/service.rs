@@ -1,4 +1,4 @@
-//! The example `embedding-service`, from a bundle whose install is gone, with good and bad requests at once.
+//! The example `embedding-service`, and its tool, from one slim bundle whose install is gone, with good and bad requests at once.
 
 use crate::*;
 use link_tests::python;
@@ -36,19 +36,20 @@ impl Drop for Server {
     }
 }
 
-/// Builds the service against a copy of the wheel, bundles it, deletes the copy, and moves the bundle.
-fn bundled(dir: &Path) -> PathBuf {
+/// Builds both programs against a copy of the wheel, bundles them, deletes the copy, and moves the bundle.
+fn bundled(dir: &Path, model: &Path) -> PathBuf {
     let install = dir.join("install");
     process::stdout(Command::new("cp").arg("-al").arg(wheel().parent().unwrap()).arg(&install)).unwrap();
     let project = Project::new(&install).set("TENSORLINK_BACKENDS", "cpu");
     let manifest = checkout().join("examples/embedding-service/Cargo.toml");
     project.try_build(&["--locked", "--manifest-path", text(&manifest)]).unwrap_or_else(|text| panic!("{text}"));
-    let program = project.slot.target_dir().join("release/embedding-service");
-    let said =
-        process::stdout(&mut tensorlink(&["bundle", text(&program), "--out", text(&dir.join("dist")), "--json"]));
-    let bytes = serde_json::from_str::<Value>(&said.unwrap()).unwrap()["bytes"].as_u64().unwrap();
+    let mut bundle = tensorlink(&["bundle", "--strip", "--json", "--out", text(&dir.join("dist"))]);
+    bundle.args(["embedding-service", "embed"].map(|name| project.slot.target_dir().join("release").join(name)));
+    let said = process::stdout(bundle.arg("--keep-for").arg(model.join("model.pt2"))).unwrap();
+    let report: Value = serde_json::from_str(&said).unwrap();
+    let bytes = report["bytes"].as_u64().unwrap();
     println!("the bundle has {} MB", bytes / 1_000_000);
-    assert!(bytes < 1_000_000_000 && !dir.join("dist/lib/libtorch.so").exists());
+    assert!(bytes <= 400_000_000 && report["without"] == json!(["profiler"]), "{report}");
     fs::remove_dir_all(install).unwrap();
     fs::rename(dir.join("dist"), dir.join("moved")).unwrap();
     dir.join("moved/embedding-service")
@@ -61,7 +62,7 @@ fn the_bundled_service_answers_as_python_does_and_outlives_bad_requests() {
     let (dir, model) = (cache().unwrap().join("work/service"), python::embeddings().unwrap());
     reset_dir(&dir).unwrap();
     let temporary = tempfile::tempdir().unwrap();
-    let server = Server::start(&bundled(&dir), &model, temporary.path());
+    let server = Server::start(&bundled(&dir, &model), &model, temporary.path());
     let expected: Value = serde_json::from_slice(&fs::read(model.join("expected.json")).unwrap()).unwrap();
     let rows = |value: &Value| serde_json::from_value::<Vec<Vec<f64>>>(value["embeddings"].clone()).unwrap();
 
@@ -97,6 +98,12 @@ fn the_bundled_service_answers_as_python_does_and_outlives_bad_requests() {
     println!("one sentence differs by at most {:e}, and 32 by {:e}", difference(1), difference(32));
     assert!(difference(1) <= 1e-5);
     drop(server);
+
+    let said = process::stdout(alone(&dir.join("moved/embed")).arg(&model).arg(expected["texts"][0].as_str().unwrap()));
+    let ours: Vec<f64> = serde_json::from_str(&said.unwrap()).unwrap();
+    assert!(
+        ours.len() == 384 && ours.iter().zip(&rows(&expected)[0]).all(|(ours, python)| (ours - python).abs() <= 1e-5)
+    );
     assert_eq!(fs::read_dir(&temporary).unwrap().count(), 0);
     fs::remove_dir_all(dir).unwrap();
 }
