@@ -109,8 +109,9 @@ needs_debian() {
   return 1
 }
 
+# tensorlink-tch has a feature `accelerators` too, which would add tch to a build of the workspace.
 # shellcheck disable=SC2034
-all_features=ops,autograd,jit,aoti,accelerators
+all_features=ops,autograd,jit,aoti,tensorlink-sys/accelerators
 
 # Drops the caller's settings, and keeps build products in the cache.
 isolate() {

@@ -33,13 +33,18 @@ const ADVICE: &[(&str, &str)] = &[
 ];
 
 /// Rewrites the advice in a message of the shim for a user of tch.
-pub fn advice_for_tch(mut message: String) -> String {
-    for (raw, own) in ADVICE {
-        if let Some(start) = message.as_bytes().windows(raw.len()).rposition(|window| window == raw.as_bytes()) {
-            message = format!("{}{own}{}", &message[..start], &message[start + raw.len()..]);
-        }
+pub fn advice_for_tch(message: String) -> String {
+    ADVICE.iter().fold(message, |message, (raw, own)| replace_last(message, raw, own))
+}
+
+/// Every program has this code, and it is much smaller than `str::replace`.
+#[inline(never)]
+fn replace_last(message: String, old: &str, new: &str) -> String {
+    let start = message.as_bytes().windows(old.len()).rposition(|window| window == old.as_bytes());
+    match start.and_then(|start| message.get(..start).zip(message.get(start + old.len()..))) {
+        Some((before, after)) => format!("{before}{new}{after}"),
+        None => message,
     }
-    message
 }
 
 /// Converts what a `tl_` function returned.

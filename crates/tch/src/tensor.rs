@@ -1,7 +1,7 @@
 //! An owned tensor.
 
 use crate::box_cache;
-use crate::convert::{Give, Take, allocate, slice};
+use crate::convert::{Give, Take, allocate};
 use crate::error::{Result, done, get};
 use std::ptr;
 use tensorlink_sys::torch::*;
@@ -63,11 +63,12 @@ impl Tensor {
         tl_value::tensor(self.0)
     }
 
+    #[cfg(any(feature = "images", not(feature = "link")))]
     #[inline]
     pub unsafe fn sizes(&self) -> Result<&[i64]> {
         let mut first = ptr::null();
         let count = get(|out| tl_tensor_sizes(self.0, &mut first, out))?;
-        Ok(slice(first, count))
+        Ok(crate::convert::slice(first, count))
     }
 
     pub unsafe fn dtype(&self) -> Result<tl_dtype> {

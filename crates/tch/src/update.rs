@@ -36,25 +36,34 @@ pub struct Settings {
 
 impl Settings {
     pub fn check(&self) -> Result {
-        let within = |name, value: f64, limit: f64| match (0.0..limit).contains(&value) {
-            true => Ok(()),
-            false => Err(format!("the optimizer's {name} is {value}, but must be at least 0 and less than {limit}")),
-        };
-        let positive = |name, value| within(name, value, f64::INFINITY);
-        positive("learning rate", self.rate).and(positive("weight decay", self.decay))?;
-        Ok(match self.rule {
+        let positive = |name, value| check_range(name, value, f64::INFINITY);
+        positive("learning rate", self.rate)?;
+        positive("weight decay", self.decay)?;
+        match self.rule {
             Rule::Sgd { nesterov: true, dampening } if self.momentum <= 0. || dampening != 0. => {
                 Err("Nesterov's method needs a momentum, and no dampening".into())
             }
             Rule::Sgd { .. } => positive("momentum", self.momentum),
             Rule::Adam { beta2, eps, .. } => {
-                within("beta1", self.momentum, 1.).and(within("beta2", beta2, 1.)).and(positive("eps", eps))
+                check_range("beta1", self.momentum, 1.)?;
+                check_range("beta2", beta2, 1.)?;
+                positive("eps", eps)
             }
             Rule::RmsProp { alpha, eps, .. } => {
-                positive("momentum", self.momentum).and(positive("alpha", alpha)).and(positive("eps", eps))
+                positive("momentum", self.momentum)?;
+                positive("alpha", alpha)?;
+                positive("eps", eps)
             }
-        }?)
+        }
     }
+}
+
+#[inline(never)]
+fn check_range(name: &str, value: f64, limit: f64) -> Result {
+    if (0.0..limit).contains(&value) {
+        return Ok(());
+    }
+    Err(format!("the optimizer's {name} is {value}, but must be at least 0 and less than {limit}").into())
 }
 
 /// A tensor that is trained, with the averages that its rule keeps. Each is made when it is first needed.

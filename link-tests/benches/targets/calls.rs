@@ -68,7 +68,7 @@ pub fn all() -> Result<()> {
 pub fn package() -> Result<()> {
     let dir = tempfile::tempdir()?;
     let program = OnTch { profile: "release", ..OnTch::new("packages")? }.build("package-overhead", dir.path())?;
-    let model = python::files()?.join("embedder.pt2");
+    let model = python::written_by("portable.py", &[])?.join("model.pt2");
     let run = |valgrind: &mut Command| {
         process::stdout(valgrind.arg(&model).env("CALLS", "20000"))?.lines().map(Line::parse).collect()
     };

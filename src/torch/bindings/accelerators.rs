@@ -89,7 +89,9 @@ functions! {
         out: *mut *mut ::core::ffi::c_void,
     ) -> *mut tl_error;
     /** Returns the stream for a `cudaStream_t` that another library made on a device. Null is the default stream. libtorch
- does not own the stream, so keep it alive for as long as tensors that were made on it are alive or cached, and as long as graphs that were replayed on it. Fails with `TL_ERROR_NOT_IMPLEMENTED` unless the device is CUDA's, and with `TL_ERROR_VALUE` for `cudaStreamPerThread`.*/
+ does not own the stream, so keep it alive for as long as tensors that were made on it are alive or cached, and as
+ long as graphs that were replayed on it. Fails with `TL_ERROR_NOT_IMPLEMENTED` unless the device is CUDA's, and with
+ `TL_ERROR_VALUE` for `cudaStreamPerThread`.*/
     pub fn tl_stream_from_native(
         device: tl_device,
         handle: *mut ::core::ffi::c_void,
