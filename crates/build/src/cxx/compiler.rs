@@ -17,13 +17,16 @@ pub struct CxxSettings {
     pub standard: u32,
     /// Whether the target is Windows, where the compiler takes the options of MSVC.
     pub is_msvc: bool,
+    /// `g++` or `clang++`, if only code from that kind of compiler fits the install.
+    pub compiler: Option<String>,
 }
 
 impl CxxSettings {
     /// Sets up `build` for C++ that includes the install's headers.
     ///
     /// If `CXXFLAGS` has a flag that changes the layout of types, the compiler then stops and names it. Such code would
-    /// link, and would read the library's objects wrongly.
+    /// link, and would read the library's objects wrongly. If the install needs another kind of compiler than `build`
+    /// has, this sets that [`compiler`](Self::compiler).
     pub fn configure<'a>(&self, build: &'a mut cc::Build) -> &'a mut cc::Build {
         let tool = build.clone().cpp(true).cargo_metadata(false).cargo_warnings(false).try_get_compiler();
         if let Some(flag) = tool.ok().and_then(|tool| super::flags::changed_layout(&tool, self)) {
@@ -41,6 +44,9 @@ impl CxxSettings {
 
     pub(super) fn configure_with<'a>(&self, include_flag: &str, build: &'a mut cc::Build) -> &'a mut cc::Build {
         build.cpp(true).std(&format!("c++{}", self.standard));
+        if let Some(compiler) = self.other_compiler(build) {
+            build.compiler(compiler);
+        }
         if self.is_msvc {
             // Large C++ libraries are built with these options. Without -EHsc, exceptions do not run destructors.
             build.flags(["-EHsc", "-bigobj", "-permissive-", "-utf-8", "-Zc:__cplusplus"]);
@@ -53,6 +59,21 @@ impl CxxSettings {
             build.flag(format!("-D{define}"));
         }
         build
+    }
+
+    /// Returns the compiler that the install needs, if that of `build` is of another kind.
+    fn other_compiler(&self, build: &cc::Build) -> Option<&str> {
+        let needed = self.compiler.as_deref()?;
+        let tool = build.clone().cargo_metadata(false).cargo_warnings(false).try_get_compiler().ok()?;
+        (tool.is_like_clang() != (needed == "clang++")).then_some(needed)
+    }
+
+    /// Adds to an error that no compiler could be started which compiler the install needs.
+    pub(super) fn explain_missing(&self, error: Error) -> Error {
+        let Some(needed) = &self.compiler else { return error };
+        Error::new(format_args!("this library needs {needed}, which could not be started"))
+            .with("reason", "that kind of compiler built it, and g++ and clang++ pass small arguments differently")
+            .help(format_args!("install {needed}, or name your copy of it in CXX"))
     }
 }
 

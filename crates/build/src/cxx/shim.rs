@@ -316,7 +316,8 @@ impl Shim {
     fn check_compiler(&self, build: &cc::Build, dir: &Path) -> Result<Compiler> {
         let tool = build.try_get_compiler().map_err(|error| no_compiler(&error))?;
         let cures = flags::cures(&flags::conflicts(&tool, &self.settings), &self.subject)?;
-        let found = Compiler { version: compiler::version(&tool)?, cures, tool };
+        let version = compiler::version(&tool).map_err(|error| self.settings.explain_missing(error))?;
+        let found = Compiler { version, cures, tool };
         let probe = dir.join("probe.cpp");
         files::write(&probe, probe::source(&self.settings))?;
         // Zig's compiler fails with -fsyntax-only.

@@ -64,6 +64,7 @@ impl Dependency {
                 defines: value("DEFINES").split_whitespace().map(str::to_owned).collect(),
                 standard,
                 is_msvc: env.given("TARGET").is_some_and(|triple| triple.ends_with("-msvc")),
+                compiler: env.given("DEP_TENSORLINK_TORCH_CXX_COMPILER").map(str::to_owned),
             },
         }))
     }
@@ -105,6 +106,9 @@ impl Dependency {
         directives.metadata("TORCH_INCLUDE", path_text(&include)?);
         directives.metadata("TORCH_DEFINES", cxx.defines.join(" "));
         directives.metadata("TORCH_CXX_STANDARD", cxx.standard);
+        if let Some(compiler) = cxx.compiler {
+            directives.metadata("TORCH_CXX_COMPILER", compiler);
+        }
         Ok(())
     }
 }

@@ -1,6 +1,6 @@
 //! A located libtorch, with the settings for compiling C++ against it.
 
-use super::{Backend, Headers};
+use super::{Backend, BuiltWith, Headers};
 use crate::{Arch, CxxSettings, Env, Format, Result, Shim, Version, files};
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -63,7 +63,23 @@ impl Install {
 
     /// Returns the options with which C++ code must be compiled to fit the install.
     pub fn cxx_settings(&self) -> CxxSettings {
-        cxx_settings(&self.include_dir, self.version, self.format, self.cxx11_abi)
+        let settings = cxx_settings(&self.include_dir, self.version, self.format, self.cxx11_abi);
+        CxxSettings { compiler: self.needed_compiler().map(str::to_owned), ..settings }
+    }
+
+    /// Returns the only kind of compiler whose code fits the install's archives.
+    ///
+    /// On x86-64, a function that clang optimised relies on its caller to widen an argument of one byte, such as a
+    /// `ScalarType`, and GCC does not always do so. Calls go both ways, since a link keeps one copy of an inline function.
+    fn needed_compiler(&self) -> Option<&'static str> {
+        if !self.is_static || Arch::from_triple("x86_64") != Some(self.arch) {
+            return None;
+        }
+        let built = BuiltWith::read(self);
+        if built.is_by_gcc()? {
+            return Some("g++");
+        }
+        (built.build_type.as_deref() != Some("Debug")).then_some("clang++")
     }
 
     /// Returns a shim named `name`, with its sources in `source_dir`, set up for this install.
@@ -109,6 +125,7 @@ fn cxx_settings(include_dir: &Path, version: Version, format: Format, cxx11_abi:
         defines,
         standard: if version.series() >= FIRST_CXX20 { 20 } else { 17 },
         is_msvc: format == Format::Pe,
+        compiler: None,
     }
 }
 

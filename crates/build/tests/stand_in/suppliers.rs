@@ -199,3 +199,19 @@ fn an_install_says_how_it_was_built() {
         );
     }
 }
+
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn cxx_for_optimised_archives_gets_their_kind_of_compiler() {
+    for (built_by, needed) in [("gcc", "g++"), ("clang", "clang++")] {
+        let tree = install(built_by, "open");
+        let install = tensorlink_build::torch::locate(&tree.env(&[("LIBTORCH", "torch")])).unwrap();
+        for given in ["g++", "clang++"] {
+            let mut build = cc::Build::new();
+            let triple = "x86_64-unknown-linux-gnu";
+            build.compiler(given).target(triple).host(triple).opt_level(0).out_dir(tree.path("")).cargo_metadata(false);
+            let tool = install.cxx_settings().configure(&mut build).get_compiler();
+            assert_eq!(tool.path().to_str(), Some(needed), "{built_by}, {given}");
+        }
+    }
+}
