@@ -3,7 +3,10 @@
 #[cfg(feature = "bindgen")]
 #[path = "build/bindings.rs"]
 mod bindings;
-#[cfg(feature = "torch-api")]
+#[cfg(feature = "stable-api")]
+#[path = "build/stable.rs"]
+mod stable;
+#[cfg(any(feature = "torch-api", feature = "stable-api"))]
 #[path = "build/torch/mod.rs"]
 mod torch;
 
@@ -14,7 +17,9 @@ use tensorlink_build::{Directives, Env, LinkPlan, Result, Target, tensorflow};
 /// `rebinds` is set if the code of `src/rebind` runs at the start.
 const CFGS: &str =
     "cfg(torch_linked, torch_loaded, torch_absent, tensorflow_linked, tensorflow_loaded, tensorflow_absent, rebinds)";
-const LOADS_TORCH: bool = cfg!(all(feature = "runtime-load", feature = "torch-api", not(feature = "torch")));
+const LINKS_TORCH: bool = cfg!(any(feature = "torch", feature = "stable"));
+const LOADS_TORCH: bool =
+    cfg!(all(feature = "runtime-load", any(feature = "torch-api", feature = "stable-api"))) && !LINKS_TORCH;
 const LOADS_TENSORFLOW: bool =
     cfg!(all(feature = "runtime-load", feature = "tensorflow-api", not(feature = "tensorflow")));
 
@@ -28,10 +33,13 @@ fn main() -> ExitCode {
         #[cfg(feature = "bindgen")]
         bindings::generate(env, &csrc)?;
 
-        #[cfg(feature = "torch-api")]
-        let torch = find(env, cargo, "torch", cfg!(feature = "torch"), |env| torch::recipe(env, &csrc))?;
+        #[cfg(feature = "stable-api")]
+        stable::choose_functions(env, cargo)?;
+
+        #[cfg(any(feature = "torch-api", feature = "stable-api"))]
+        let torch = find(env, cargo, "torch", LINKS_TORCH, |env| torch::recipe(env, &csrc))?;
         let tensorflow = find(env, cargo, "tensorflow", cfg!(feature = "tensorflow"), tensorflow::Recipe::from_env)?;
-        #[cfg(feature = "torch-api")]
+        #[cfg(any(feature = "torch-api", feature = "stable-api"))]
         if let Some(torch) = torch {
             if let Some(tensorflow) = &tensorflow {
                 tensorflow.check_beside(env, &torch)?;
@@ -45,13 +53,13 @@ fn main() -> ExitCode {
         if !LOADS_TORCH && !LOADS_TENSORFLOW {
             return Ok(());
         }
-        let instead = "link the library, with the feature `torch` or `tensorflow`";
+        let instead = "link the library, with the feature `torch`, `stable` or `tensorflow`";
         let can_load = Target::from_env(env).and_then(|target| target.require_linux("loading at run time", instead));
         if can_load.is_err() {
             return if env.is_docs_rs()? { Ok(()) } else { can_load };
         }
         tensorlink_build::check_spelling(env)?;
-        #[cfg(feature = "torch-api")]
+        #[cfg(any(feature = "torch-api", feature = "stable-api"))]
         if LOADS_TORCH {
             torch::load_at_run_time(env, cargo, &csrc)?;
         }

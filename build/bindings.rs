@@ -24,7 +24,7 @@ const PARTS: [(&str, &str); 11] = [
 ];
 
 /// The headers of `csrc/private`, each of which has a file of bindings in the folder `private`.
-const PRIVATE_PARTS: [&str; 4] = ["checkpoint", "files", "module", "runner"];
+const PRIVATE_PARTS: [&str; 5] = ["checkpoint", "files", "module", "runner", "stable"];
 
 /// Writes the files of `src/torch/bindings` to `torch-bindings` in `OUT_DIR`.
 pub fn generate(env: &Env, csrc: &Path) -> Result<()> {

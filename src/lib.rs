@@ -14,15 +14,17 @@
 #![cfg_attr(docsrs, feature(doc_cfg))]
 #![cfg_attr(docsrs, doc(auto_cfg(hide(torch_linked, torch_loaded, tensorflow_linked, tensorflow_loaded))))]
 
-#[cfg(all(feature = "runtime-load", any(feature = "torch-api", feature = "tensorflow-api")))]
+#[cfg(all(feature = "runtime-load", any(feature = "torch-api", feature = "stable-api", feature = "tensorflow-api")))]
 mod dynamic;
 #[cfg(any(rebinds, torch_loaded, tensorflow_loaded))]
 mod rebind;
-#[cfg(all(feature = "runtime-load", any(feature = "torch-api", feature = "tensorflow-api")))]
+#[cfg(all(feature = "runtime-load", any(feature = "torch-api", feature = "stable-api", feature = "tensorflow-api")))]
 pub mod runtime;
+#[cfg(feature = "stable-api")]
+pub mod stable;
 #[cfg(feature = "tensorflow-api")]
 pub mod tensorflow;
-#[cfg(any(feature = "torch-api", feature = "tensorflow-api"))]
+#[cfg(any(feature = "torch-api", feature = "stable-api", feature = "tensorflow-api"))]
 mod text;
 #[cfg(feature = "torch-api")]
 pub mod torch;

@@ -59,9 +59,12 @@ pub fn add_table(shim: Shim, include_dir: &Path, only: Option<&[String]>) -> Res
     Ok(if cfg!(feature = "ops") { shim.generated(unboxed_table(include_dir, only)?) } else { shim })
 }
 
-/// Adds the core, unless its parts are among the hot and the cold ones.
+/// Adds the core, unless its parts are among the hot and the cold ones, and the bridge to the stable ABI if that is wanted.
 fn with_idle_core(shim: Shim) -> Shim {
-    let shim = shim.self_contained();
+    let mut shim = shim.self_contained();
+    if cfg!(feature = "stable-api") {
+        shim = shim.unit_of(["torch/stable.cpp"], OptLevel::Og);
+    }
     if cfg!(feature = "ops") { shim } else { shim.unit_of(["torch/core.cpp", "torch/core_tensor.cpp"], OptLevel::Og) }
 }
 

@@ -30,6 +30,8 @@ axis!(
         Shared = "shared",
         /// The shared install, loaded at run time.
         Loaded = "runtime",
+        /// The shared install, called through its stable ABI with no shim.
+        Stable = "stable",
         /// Static archives of only those files of PyTorch that the program runs.
         Slice = "slice",
         /// The slice as clang optimises it, for OpenBLAS.

@@ -24,6 +24,8 @@ pub struct Built {
 fn package(cell: &Cell) -> &'static [&'static str] {
     match (cell.control, cell.task, cell.consumer) {
         _ if cell.library == Library::Loaded => &["loads", "--bin", "loads"],
+        (None, ..) if cell.library == Library::Stable => &["stable-app", "--bin", "stable-app"],
+        _ if cell.library == Library::Stable => &["control-stable"],
         (Some(Control::C10), ..) => &["control-c10"],
         (Some(_), ..) if cell.library.is_optimised_slice() => &["control-app", "--features", "kernels"],
         (Some(_), ..) => &["control-app"],
@@ -62,7 +64,9 @@ pub fn cargo(cell: &Cell, features: &str, install: &Install, slot: &Slot, toolch
         cargo.env("TENSORLINK_STATIC_OPS", cell.task.map_or(usual, Task::operators));
     }
     cargo.env("LIBTORCH_LIB", &install.lib_dir).env("LIBTORCH_INCLUDE", &install.include_dir);
-    cargo.env("TENSORLINK_RUNTIME_PATH", cell.mode.setting()).env("CXX", cell.compiler.word());
+    // A build for the stable ABI fails if it tries to compile any C++.
+    let compiler = if cell.library == Library::Stable { "false" } else { cell.compiler.word() };
+    cargo.env("TENSORLINK_RUNTIME_PATH", cell.mode.setting()).env("CXX", compiler);
     cargo.env("CONTROL_WHOLE_ARCHIVE", (cell.control == Some(Control::Whole)).to_string());
 
     set_profile(&mut cargo, cell);

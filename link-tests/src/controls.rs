@@ -24,7 +24,7 @@ pub fn of(cell: &Cell) -> Cell {
         _ if cell.is_static() && cell.section == Section::Product => {
             Cell { lto: cell.lto, compiler: cell.compiler, ..plain }
         }
-        Library::Static | Library::Loaded => plain,
+        Library::Static | Library::Loaded | Library::Stable => plain,
         Library::Slice | Library::SliceOpenBlas | Library::SliceCuda | Library::SliceStaticMkl => plain,
         Library::TensorFlow | Library::TensorFlowGpu => {
             let own_job = cell.job.filter(|job| matches!(job, Job::Shadowed | Job::Archive));

@@ -85,13 +85,8 @@ pub fn observe(cell: &Cell, install: &Install, built: &Built) -> Result<Observat
     command.envs(library_path(cell, install).map(|dir| ("LD_LIBRARY_PATH", dir)));
     match cell.consumer {
         Consumer::Test => drop(command.arg("--nocapture")),
-        Consumer::Silent => {
-            // LD_PRELOAD splits at spaces, so the files are linked into the run folder and named from there.
-            for name in ["preload.so", "probe.so"] {
-                crate::symlink(provision::preloaded_probe(install)?.join(name), built.program.with_file_name(name))?;
-            }
-            command.env("LD_PRELOAD", "./preload.so");
-        }
+        Consumer::Silent => preload_probe(&mut command, install, built)?,
+        _ if cell.library == Library::Stable => preload_probe(&mut command, install, built)?,
         _ if is_simulated(cell, install) && cell.is_static() => {
             simulator::preload_for_slice(&mut command, install, &built.program)?
         }
@@ -100,6 +95,16 @@ pub fn observe(cell: &Cell, install: &Install, built: &Built) -> Result<Observat
         _ => {}
     }
     Observation::of(&mut command)
+}
+
+/// Has the probe read libtorch's registries for a program that cannot.
+fn preload_probe(command: &mut Command, install: &Install, built: &Built) -> Result<()> {
+    // LD_PRELOAD splits at spaces, so the files are linked into the run folder and named from there.
+    for name in ["preload.so", "probe.so"] {
+        crate::symlink(provision::preloaded_probe(install)?.join(name), built.program.with_file_name(name))?;
+    }
+    command.env("LD_PRELOAD", "./preload.so");
+    Ok(())
 }
 
 /// Returns the facts that the cell must report: one for each backend or operator that its library has.

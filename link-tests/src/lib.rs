@@ -18,6 +18,7 @@ pub mod runner;
 pub mod siblings;
 pub mod simulator;
 pub mod slice;
+mod stable;
 pub mod tensorflow;
 pub mod tools;
 pub mod verdict;

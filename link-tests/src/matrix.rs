@@ -22,6 +22,8 @@ pub fn cells() -> Vec<Cell> {
     let last = cells[cells.len() - 1];
     cells.extend(Linker::LINUX[1..].iter().map(|&linker| Cell { linker, ..last }));
 
+    cells.extend(product(Library::Stable, &[Lto::Off, Lto::Fat], Linker::LINUX));
+
     cells.extend(slice(Library::Slice, Opt::ALL));
     cells.extend(slice(Library::SliceOpenBlas, &[Opt::O3]));
     cells.extend(slice(Library::SliceCuda, Opt::ALL));

@@ -21,6 +21,18 @@ pub fn packages() -> Result<PathBuf> {
     })
 }
 
+/// Returns maturin, with the environment of a cargo command.
+pub fn maturin(cargo: &Command) -> Result<Command> {
+    let mut maturin = Command::new(packages()?.join("bin/maturin"));
+    for (name, value) in cargo.get_envs() {
+        match value {
+            Some(value) => maturin.env(name, value),
+            None => maturin.env_remove(name),
+        };
+    }
+    Ok(maturin)
+}
+
 /// torchvision's library of operators.
 pub fn torchvision() -> Result<PathBuf> {
     Ok(packages()?.join("torchvision/_C_stable.so"))

@@ -7,7 +7,7 @@ use crate::judge::{self, Observation};
 use crate::siblings::Siblings;
 use crate::workspace::Slot;
 use crate::{
-    Result, controls, inspect, loading, neighbours, platform, provision, simulator, slice, tensorflow, verdict,
+    Result, controls, inspect, loading, neighbours, platform, provision, simulator, slice, stable, tensorflow, verdict,
 };
 use cargo_tensorlink::matrix::{self, Report, Toolchain};
 use cargo_tensorlink::output::status;
@@ -78,7 +78,7 @@ impl Runner {
     pub fn install(&self, library: Library) -> &Provided {
         let provide = || -> Result<Provided> {
             Ok(Ok(match library {
-                Library::Shared | Library::Loaded => {
+                Library::Shared | Library::Loaded | Library::Stable => {
                     Subject::Torch(self.libtorch.as_deref().map_or_else(provision::shared, provision::read)?)
                 }
                 Library::Slice => Subject::Torch(provision::read(&slice::install()?)?),
@@ -150,7 +150,9 @@ impl Runner {
     /// The command that runs a cell again.
     pub fn repeat(&self, cell: &Cell) -> String {
         let option = match (cell.library, self.install(cell.library)) {
-            (Library::Shared | Library::Loaded, Ok(Subject::Torch(install))) => Some(("--libtorch", &install.lib_dir)),
+            (Library::Shared | Library::Loaded | Library::Stable, Ok(Subject::Torch(install))) => {
+                Some(("--libtorch", &install.lib_dir))
+            }
             (Library::TensorFlow, Ok(Subject::TensorFlow(install))) => Some(("--tensorflow", &install.lib_dir)),
             _ => None,
         };
@@ -188,6 +190,9 @@ impl Runner {
         }
         if cell.library == Library::Loaded {
             return loading::judge(cell, install, &compile::build(cell, install, &slot, &self.toolchain, siblings)?);
+        }
+        if cell.library == Library::Stable {
+            return stable::judge(cell, install, &compile::build(cell, install, &slot, &self.toolchain, siblings)?);
         }
         let (verdict, seen) = self.build_and_judge(cell, install, &slot, siblings)?;
         if cell.task == Some(Task::Registry) {

@@ -29,7 +29,7 @@ impl Error {
         Self { kind, message, passed_over: Vec::new() }
     }
 
-    #[cfg(any(feature = "torch-api", tensorflow_loaded))]
+    #[cfg(any(feature = "torch-api", feature = "stable-api", tensorflow_loaded))]
     pub(super) fn failed(message: impl Into<tensorlink_locate::Error>) -> Self {
         Self::new(ErrorKind::LoadFailed, message.into())
     }

@@ -1,6 +1,6 @@
 //! Chooses and loads libtorch or TensorFlow while the program runs.
 //!
-//! With `torch-api` or `tensorflow-api`, and without `torch` or `tensorflow`, the program has no link to that library.
+//! With `torch-api`, `stable-api` or `tensorflow-api`, and without a feature that links, the program has no link to that library.
 //! Its functions work once a [`Loader`] has found it, and until then return an error.
 //!
 //! ```no_run
@@ -18,21 +18,28 @@
 //!
 //! Only Linux can load. On Windows and macOS the library must be linked, and a [`Loader`] returns the linked one.
 
-#[cfg(torch_loaded)]
+#[cfg(all(torch_loaded, feature = "torch-api"))]
 mod abi;
 #[cfg(any(torch_loaded, tensorflow_loaded))]
 mod choice;
 mod error;
+#[cfg(torch_loaded)]
+mod libraries;
 #[cfg(any(torch_loaded, tensorflow_loaded))]
 mod neighbours;
 #[cfg(any(torch_loaded, tensorflow_loaded))]
 mod search;
+#[cfg(all(feature = "stable-api", not(feature = "torch-api")))]
+mod stable;
 #[cfg(any(torch_loaded, tensorflow_loaded))]
 mod system;
 #[cfg(feature = "tensorflow-api")]
 mod tensorflow;
 #[cfg(feature = "torch-api")]
 mod torch;
+
+#[cfg(all(feature = "stable-api", not(feature = "torch-api")))]
+use stable as torch;
 
 pub use error::{Error, ErrorKind};
 
@@ -103,7 +110,7 @@ impl<'a> Loader<'a> {
     }
 
     /// Loads libtorch, or returns the one that is already linked or loaded. [`ErrorKind`] lists the ways to fail.
-    #[cfg(feature = "torch-api")]
+    #[cfg(any(feature = "torch-api", feature = "stable-api"))]
     pub fn torch(&self) -> Result<Library, Error> {
         static LOADED: Mutex<Option<Library>> = Mutex::new(None);
         self.once(&LOADED, torch::load)

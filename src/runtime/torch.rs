@@ -82,6 +82,8 @@ mod loaded {
         // The file's descriptor must not be used again, since the loader knows the shim by that number.
         std::mem::forget(file);
         connect(shim, &plan).map_err(Error::failed)?;
+        #[cfg(feature = "stable-api")]
+        crate::stable::library::adopt(plan.library.path.clone());
 
         let report = running()?;
         Ok(Library { backends: registered(&report), version: report.loaded_version, ..plan.library })

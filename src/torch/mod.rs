@@ -112,6 +112,7 @@ parts! { $
     #[cfg(feature = "checkpoints")] private_checkpoint = "private/checkpoint.rs" by declare,
     #[cfg(feature = "jit")] private_module = "private/module.rs" by declare,
     #[cfg(feature = "aoti")] private_runner = "private/runner.rs" by declare,
+    #[cfg(feature = "stable-api")] pub(crate) private_stable = "private/stable.rs" by declare,
 }
 
 #[cfg(any(torch_linked, torch_absent))]

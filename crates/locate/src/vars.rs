@@ -17,6 +17,7 @@ pub const TF_RUST_DOWNLOAD_DIR: &str = "TF_RUST_DOWNLOAD_DIR";
 pub const RUNTIME_PATH: &str = "TENSORLINK_RUNTIME_PATH";
 pub const REQUIRE: &str = "TENSORLINK_REQUIRE";
 pub const BACKENDS: &str = "TENSORLINK_BACKENDS";
+pub const OLDEST_TORCH: &str = "TENSORLINK_OLDEST_TORCH";
 pub const STATIC_KEEP: &str = "TENSORLINK_STATIC_KEEP";
 pub const STATIC_OPS: &str = "TENSORLINK_STATIC_OPS";
 pub const RECORD_OPS: &str = "TENSORLINK_RECORD_OPS";
@@ -29,10 +30,11 @@ pub const TCH_LIST: &str = "TENSORLINK_TCH_LIST";
 pub const TRACE: &str = "TENSORLINK_TRACE";
 
 /// Every setting whose name starts with `TENSORLINK_`.
-pub const OWN: [&str; 13] = [
+pub const OWN: [&str; 14] = [
     RUNTIME_PATH,
     REQUIRE,
     BACKENDS,
+    OLDEST_TORCH,
     STATIC_KEEP,
     STATIC_OPS,
     RECORD_OPS,

@@ -61,6 +61,15 @@ pub unsafe fn done(error: *mut tl_error) -> Result {
 /// Calls a `tl_` function, and returns what it wrote to its out-parameter.
 #[inline(always)]
 pub unsafe fn get<T>(call: impl FnOnce(*mut T) -> *mut tl_error) -> Result<T> {
+    get_with(call, done)
+}
+
+/// Works like [`get`], with another conversion of the error.
+#[inline(always)]
+pub unsafe fn get_with<T, E>(
+    call: impl FnOnce(*mut T) -> *mut tl_error,
+    done: unsafe fn(*mut tl_error) -> std::result::Result<(), E>,
+) -> std::result::Result<T, E> {
     let mut out = MaybeUninit::uninit();
     done(call(out.as_mut_ptr()))?;
     Ok(out.assume_init())

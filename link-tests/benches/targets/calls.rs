@@ -3,7 +3,7 @@
 
 use crate::measure::{hold, row};
 use link_tests::tools::OnTch;
-use link_tests::workspace::Slot;
+use link_tests::workspace::{Slot, fixture};
 use link_tests::{Result, process, provision, python, tools};
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -80,6 +80,28 @@ pub fn package() -> Result<()> {
         ("`tl_package_run`", lines[0].cost),
         1.01,
     );
+    Ok(())
+}
+
+/// Compares calls of the stable ABI with the same ones from C.
+pub fn stable() -> Result<()> {
+    let (slot, dir) = (Slot::acquire()?, tempfile::tempdir()?);
+    let install = provision::read(&provision::wheel(provision::PINNED_WHEEL)?)?;
+    let mut cargo = slot.cargo("build")?;
+    cargo.args(["--release", "-p", "stable-app"]).env("LIBTORCH", install.root()).env("TENSORLINK_BACKENDS", "cpu");
+    process::stdout(&mut cargo)?;
+    let (in_c, mut cc) = (dir.path().join("in-c"), Command::new("cc"));
+    cc.arg("-O2").arg(fixture("c/stable_overhead.c")).arg("-o").arg(&in_c);
+    process::stdout(cc.arg("-L").arg(&install.lib_dir).arg("-ltorch_cpu"))?;
+
+    let run = |valgrind: &mut Command| {
+        valgrind.env("CALLS", "20000").env("LD_LIBRARY_PATH", &install.lib_dir);
+        process::stdout(valgrind)?.lines().map(Line::parse).collect()
+    };
+    let ours = count_instructions(&slot.target_dir().join("release/stable-overhead"), dir.path(), &run)?;
+    for (ours, peer) in ours.iter().zip(count_instructions(&in_c, dir.path(), &run)?) {
+        row(&format!("`{}` through the stable ABI", ours.name), "instructions", ours.cost, ("C", peer.cost), 1.02);
+    }
     Ok(())
 }
 

@@ -20,7 +20,7 @@ use std::process::ExitCode;
 type Part = fn() -> link_tests::Result<()>;
 
 /// The parts that need an idle machine come first. From `calls` on, they count instructions or processor time.
-const PARTS: [(&str, Part); 14] = [
+const PARTS: [(&str, Part); 15] = [
     ("locate", shared::locate),
     ("start", shared::start),
     ("static", archives::all),
@@ -32,6 +32,7 @@ const PARTS: [(&str, Part); 14] = [
     ("bundles", bundles::all),
     ("calls", calls::all),
     ("package", calls::package),
+    ("stable", calls::stable),
     ("tensorflow", shared::tensorflow),
     ("build", shared::build),
     ("tch", shared::build_tch),

@@ -100,10 +100,19 @@ pub fn build() -> Result<()> {
     let builds = [("default features", "", 0.2, 0.3), ("`ops`, `jit` and `aoti`", r#""ops", "jit", "aoti""#, 0.5, 0.5)];
     let all_ours = || builds.iter().map(|(_, features, ..)| ours(features)).collect::<Result<Vec<_>>>();
 
+    let stable = || {
+        let features = r#"default-features = false, features = ["stable"]"#;
+        let main = "fn main() { println!(\"{}\", unsafe { tensorlink_sys::stable::aoti_torch_abi_version() }) }";
+        cost(&format!("tensorlink-sys = {{ path = {:?}, {features} }}", checkout()), main)
+    };
+
     // The speed of a shared host drifts, so ours are built before and after the peer, and the times are averaged.
-    let before = all_ours()?;
+    let (stable_before, before) = (stable()?, all_ours()?);
     let peer = cost("torch-sys = \"=0.27.0\"", "use torch_sys as _;\nfn main() {}")?;
-    let after = all_ours()?;
+    let (stable_after, after) = (stable()?, all_ours()?);
+    let default = ("default features", before[0].cpu_seconds.midpoint(after[0].cpu_seconds));
+    let seconds = stable_before.cpu_seconds.midpoint(stable_after.cpu_seconds);
+    row("Clean release build with only `stable`, CPU time", "s", seconds, default, 0.8);
     for ((name, _, time_limit, memory_limit), (before, after)) in builds.into_iter().zip(before.iter().zip(after)) {
         let measure = format!("Clean release build with {name}, CPU time");
         let seconds = before.cpu_seconds.midpoint(after.cpu_seconds);

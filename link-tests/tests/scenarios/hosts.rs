@@ -49,13 +49,7 @@ fn a_python_extension_works_in_another_environment_and_in_both_orders() {
     reset_dir(&dir).unwrap();
     let (example, packages) = (checkout().join("examples/python-extension"), dir.join("site-packages"));
     let project = Project::new(&wheel());
-    let mut maturin = Command::new(python::packages().unwrap().join("bin/maturin"));
-    for (name, value) in project.cargo("build").get_envs() {
-        match value {
-            Some(value) => maturin.env(name, value),
-            None => maturin.env_remove(name),
-        };
-    }
+    let mut maturin = python::maturin(&project.cargo("build")).unwrap();
     process::stdout(maturin.args(["build", "--out"]).arg(&dir).current_dir(&example)).unwrap();
     let built = fs::read_dir(&dir).unwrap().next().unwrap().unwrap();
     assert!(built.metadata().unwrap().len() < 20 << 20, "the wheel has a libtorch in it");

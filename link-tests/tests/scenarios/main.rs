@@ -32,6 +32,7 @@ mod settings;
 mod simulated;
 mod slim;
 mod source;
+mod stable;
 mod tch;
 mod tensorflow;
 mod toolchain;

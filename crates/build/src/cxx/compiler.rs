@@ -28,8 +28,7 @@ impl CxxSettings {
     /// link, and would read the library's objects wrongly. If the install needs another kind of compiler than `build`
     /// has, this sets that [`compiler`](Self::compiler).
     pub fn configure<'a>(&self, build: &'a mut cc::Build) -> &'a mut cc::Build {
-        let tool = build.clone().cpp(true).cargo_metadata(false).cargo_warnings(false).try_get_compiler();
-        if let Some(flag) = tool.ok().and_then(|tool| super::flags::changed_layout(&tool, self)) {
+        if let Some(flag) = tool_of(build).and_then(|tool| super::flags::changed_layout(&tool, self)) {
             // The message poses as the name of a header, because this function cannot return an error.
             build
                 .flag("-include")
@@ -64,17 +63,25 @@ impl CxxSettings {
     /// Returns the compiler that the install needs, if that of `build` is of another kind.
     fn other_compiler(&self, build: &cc::Build) -> Option<&str> {
         let needed = self.compiler.as_deref()?;
-        let tool = build.clone().cargo_metadata(false).cargo_warnings(false).try_get_compiler().ok()?;
-        (tool.is_like_clang() != (needed == "clang++")).then_some(needed)
+        (tool_of(build)?.is_like_clang() != (needed == "clang++")).then_some(needed)
     }
 
     /// Adds to an error that no compiler could be started which compiler the install needs.
     pub(super) fn explain_missing(&self, error: Error) -> Error {
         let Some(needed) = &self.compiler else { return error };
         Error::new(format_args!("this library needs {needed}, which could not be started"))
-            .with("reason", "that kind of compiler built it, and g++ and clang++ pass small arguments differently")
+            .with_each("reason", error.evidence().map(|(_, text)| text))
+            .with(
+                "needed",
+                "because that kind of compiler built it, and g++ and clang++ pass small arguments differently",
+            )
             .help(format_args!("install {needed}, or name your copy of it in CXX"))
     }
+}
+
+/// Returns the C++ compiler that `build` would run, and prints nothing for cargo.
+fn tool_of(build: &cc::Build) -> Option<cc::Tool> {
+    build.clone().cpp(true).cargo_metadata(false).cargo_warnings(false).try_get_compiler().ok()
 }
 
 /// Returns the arguments that make a compiler read these files as one translation unit.
@@ -135,4 +142,19 @@ pub(super) fn first_error(output: &Output) -> String {
     let text = String::from_utf8_lossy(&output.stderr) + String::from_utf8_lossy(&output.stdout);
     let line = text.lines().find(|line| line.contains("error")).or(text.lines().next());
     line.map_or_else(|| format!("nothing ({})", output.status), |line| line.chars().take(300).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_needed_compiler_that_cannot_start_is_named_with_the_systems_reason() {
+        let settings = CxxSettings { compiler: Some("clang++".to_owned()), ..CxxSettings::default() };
+        let error = run(&mut Command::new("/absent/clang++")).unwrap_err();
+        let message = settings.explain_missing(error).to_string();
+        for part in ["needs clang++", "/absent/clang++: ", "os error", "install clang++"] {
+            assert!(message.contains(part), "{message}");
+        }
+    }
 }

@@ -29,8 +29,7 @@ pub struct BuiltWith {
 }
 
 impl BuiltWith {
-    /// Reads a static install. What cannot be read is left empty.
-    pub fn read(install: &Install) -> Self {
+    pub(super) fn read(install: &Install) -> Self {
         let headers = &install.include_dir;
         let archive = Archive::open(install.library("torch_cpu")).ok();
         Self {

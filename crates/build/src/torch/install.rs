@@ -4,6 +4,7 @@ use super::{Backend, BuiltWith, Headers};
 use crate::{Arch, CxxSettings, Env, Format, Result, Shim, Version, files};
 use std::fmt;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 use tensorlink_locate::torch::{self, API_INCLUDE, Libraries, library_file};
 
 /// The newest series that has been tested.
@@ -35,6 +36,7 @@ pub struct Install {
     pub is_static: bool,
     /// The backends that the install has kernels for.
     pub backends: Vec<Backend>,
+    built_with: OnceLock<BuiltWith>,
 }
 
 /// Returns the libtorch that a build with this environment takes. Fails if a setting is wrong or none is found.
@@ -46,7 +48,20 @@ impl From<torch::Install> for Install {
     fn from(torch::Install { libraries, include_dir, version, source, target, .. }: torch::Install) -> Self {
         let Libraries { lib_dir, main, variant, cxx11_abi, backends, .. } = libraries;
         let (arch, format, is_static) = (target.arch, target.format, main.is_none());
-        Self { lib_dir, include_dir, source, version, variant, cxx11_abi, arch, format, is_static, backends }
+        let built_with = OnceLock::new();
+        Self {
+            lib_dir,
+            include_dir,
+            source,
+            version,
+            variant,
+            cxx11_abi,
+            arch,
+            format,
+            is_static,
+            backends,
+            built_with,
+        }
     }
 }
 
@@ -59,6 +74,11 @@ impl Install {
     /// Returns the version with the variant, such as `2.15.0+cu132`.
     pub fn label(&self) -> String {
         format!("{}+{}", self.version, self.variant)
+    }
+
+    /// Returns how a static install was built. What cannot be read is left empty.
+    pub fn built_with(&self) -> &BuiltWith {
+        self.built_with.get_or_init(|| BuiltWith::read(self))
     }
 
     /// Returns the options with which C++ code must be compiled to fit the install.
@@ -75,7 +95,7 @@ impl Install {
         if !self.is_static || Arch::from_triple("x86_64") != Some(self.arch) {
             return None;
         }
-        let built = BuiltWith::read(self);
+        let built = self.built_with();
         if built.is_by_gcc()? {
             return Some("g++");
         }

@@ -4,8 +4,10 @@ use super::cmake_files::{self, Listed};
 use super::install::NEWEST;
 use super::selection;
 use super::wishes::Wishes;
-use super::{Backend, BuiltWith, Dependency, Install, built_with, groups, math_libraries, torch_sys};
-use crate::{Directives, Env, Error, Format, Link, LinkPlan, Result, RuntimePath, Shim, Target, files, settings};
+use super::{Backend, Dependency, Install, built_with, groups, math_libraries, stable, torch_sys};
+use crate::{
+    Directives, Env, Error, Format, Link, LinkPlan, Result, RuntimePath, Shim, Target, Version, files, settings,
+};
 use std::path::PathBuf;
 use tensorlink_locate::torch::{self, library_names};
 use tensorlink_locate::{Package, vars};
@@ -39,6 +41,16 @@ pub struct Recipe {
     pub warnings: Vec<String>,
 }
 
+/// How a crate calls libtorch.
+#[derive(Clone, Copy)]
+struct User<'a> {
+    /// Returns the crate's own C++, if it is known.
+    callers: &'a dyn Fn(&Install) -> Option<Shim>,
+    /// The release whose stable ABI it calls, if it does.
+    oldest: Option<Version>,
+    has_cxx: bool,
+}
+
 impl Recipe {
     /// Locates libtorch and plans the link. It writes nothing, unless it must first build `LIBTORCH_SOURCE`. Fails if a
     /// setting is wrong, if no install is found, or if the install lacks a required backend or a library that it needs.
@@ -49,6 +61,16 @@ impl Recipe {
     /// Works like [`from_env`](Self::from_env), for a crate with C++ of its own, which `callers` returns. A link with a
     /// list of operators compiles that code, and keeps the parts of libtorch that it needs.
     pub fn with_callers(env: &Env, callers: &dyn Fn(&Install) -> Option<Shim>) -> Result<Self> {
+        Self::for_user(env, User { callers, oldest: None, has_cxx: true })
+    }
+
+    /// Works like [`from_env`](Self::from_env), for a program that calls the stable ABI of the release `oldest`. Fails
+    /// if the install is older or static. Unless the program `has_cxx` too, it is given no C++ runtime.
+    pub fn for_stable_abi(env: &Env, oldest: Version, has_cxx: bool) -> Result<Self> {
+        Self::for_user(env, User { callers: &|_| None, oldest: Some(oldest), has_cxx })
+    }
+
+    fn for_user(env: &Env, user: User) -> Result<Self> {
         // Every setting is read before the search, so that a wrong one is an error even where no install is found.
         let wishes = Wishes::read(env)?;
         let built_here = from_source(env)?;
@@ -56,8 +78,9 @@ impl Recipe {
         let (install, warnings) = choose(env, built_here)?;
         watch(env, &install);
         wishes.check(env, &install)?;
+        user.oldest.map_or(Ok(()), |oldest| stable::check(env, &install, oldest))?;
 
-        let mut recipe = Self::plan(env, &wishes, install, callers)?;
+        let mut recipe = Self::plan(env, &wishes, install, user)?;
         recipe.warnings = warnings;
         recipe.check_torch_sys(env)?;
         wishes.extras.check_symbols(&recipe.plan, &settings::TORCH, &recipe.install)?;
@@ -70,10 +93,11 @@ impl Recipe {
         Ok(recipe)
     }
 
-    fn plan(env: &Env, wishes: &Wishes, install: Install, callers: &dyn Fn(&Install) -> Option<Shim>) -> Result<Self> {
+    fn plan(env: &Env, wishes: &Wishes, install: Install, user: User) -> Result<Self> {
         let backends: Vec<_> = install.backends.iter().copied().filter(|backend| wishes.wants(*backend)).collect();
         let exports = wishes.extras.exports(env, &settings::TORCH)?;
         let link = Link::new(NAME).prefer_anchors(&LASTING_ANCHORS).exports(exports);
+        let link = if user.has_cxx { link } else { link.c_api(stable::anchors(&LASTING_ANCHORS)) };
         let link = torch::search_dirs(env, &install.lib_dir).into_iter().fold(link, Link::search_dir);
         let link = match install.is_static {
             true => static_link(env, link, &install, |backend| wishes.wants(*backend), &wishes.groups)?,
@@ -86,7 +110,7 @@ impl Recipe {
             None => (link.plan(env)?, wishes.groups.clone(), None),
             Some(list) => {
                 let groups = groups::with_list(env, list)?;
-                let request = selection::Request { list, groups: &groups, install: &install, callers };
+                let request = selection::Request { list, groups: &groups, install: &install, callers: user.callers };
                 let (plan, operators) = request.plan(env, &link)?;
                 (plan, groups, Some(operators))
             }
@@ -129,6 +153,7 @@ impl Recipe {
         let kernels = has_cuda.then(|| torch::cuda_kernels(lib_dir, *format, variant)).flatten();
         torch::Record {
             version: *version,
+            oldest: None,
             variant: variant.clone(),
             installed: backends.clone(),
             linked: self.backends.clone(),
@@ -242,7 +267,7 @@ fn static_link(
     let others = listed.plain.iter().filter(|name| owner(name).is_none() && !names.contains(&name.as_str()));
     let root = Target::from_env(env)?.root(env)?;
     let link = others.filter_map(|name| cmake_files::find(name, install, &root)).fold(link, Link::dependency);
-    let link = math_libraries::add(env, link, install, &BuiltWith::read(install))?;
+    let link = math_libraries::add(env, link, install, install.built_with())?;
     let link = names.iter().map(|name| install.library(name)).fold(link, Link::keep_archive);
     Ok(link.keep_groups(groups::group_of, groups).separate_instruction_sets(built_with::instruction_set_of))
 }

@@ -4,7 +4,7 @@ use crate::support::*;
 use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::PathBuf;
-use tensorlink_build::torch::{BuiltWith, Recipe};
+use tensorlink_build::torch::Recipe;
 use tensorlink_build::{Link, LinkPlan, Result};
 
 const MAIN: &str = "fn main() {}";
@@ -151,7 +151,7 @@ fn mkl_is_also_known_from_the_cmake_package_and_found_by_cmakes_cache() {
     tree.write("torch/share/cmake/Caffe2/Caffe2Targets.cmake", targets);
     assert_eq!(names(&plan(&tree, "mkl").unwrap())[2], "libmkl_intel_lp64.so.2");
     let install = tensorlink_build::torch::locate(&tree.env(&[("LIBTORCH", "torch")])).unwrap();
-    assert_eq!(BuiltWith::read(&install).blas.as_deref(), Some("mkl"));
+    assert_eq!(install.built_with().blas.as_deref(), Some("mkl"));
     assert_error(plan(&tree, "none"), &["built with MKL, and libmkl_intel_lp64 was not found", "LD_LIBRARY_PATH"]);
 
     let find = "cmake_minimum_required(VERSION 3.18)\nproject(torch NONE)\n\
@@ -194,7 +194,7 @@ fn an_install_says_how_it_was_built() {
         let version = std::process::Command::new(compiler).args(["-dumpfullversion", "-dumpversion"]).output().unwrap();
         let version = String::from_utf8(version.stdout).unwrap();
         assert_eq!(
-            BuiltWith::read(&install).to_string(),
+            install.built_with().to_string(),
             format!("Release, {title} {}, OpenBLAS, OpenMP, kernels for AVX2 and AVX512", version.trim())
         );
     }

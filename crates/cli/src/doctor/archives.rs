@@ -24,7 +24,7 @@ impl Archives {
             let cause = reason.map_or(error.cause(), |(_, reason)| reason);
             error.advice().take(1).fold(cause.to_owned(), |line, help| format!("{line}; {help}"))
         });
-        Some(Self { built_with: BuiltWith::read(torch), needs: install.needs.clone(), list_problem })
+        Some(Self { built_with: torch.built_with().clone(), needs: install.needs.clone(), list_problem })
     }
 
     pub fn lines(&self) -> Vec<String> {

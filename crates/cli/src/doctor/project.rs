@@ -16,6 +16,8 @@ pub struct Project {
     pub rustflags: Vec<String>,
     /// The libraries that the project enables as features of `tensorlink-sys`. Empty if it does not use that crate.
     pub libraries: Vec<Framework>,
+    /// Whether the project calls libtorch without the shim, and so needs no C++ compiler.
+    pub has_only_stable_abi: bool,
     /// The variables of `[env]` that took effect.
     pub applied: Vec<String>,
     vars: Vec<(OsString, OsString)>,
@@ -33,7 +35,11 @@ impl Project {
         let targets = config.build_target_for_cli(target).map_err(unreadable)?;
         let target = targets.first().map_or(host, String::as_str).to_owned();
         let rustflags = config.rustflags(&*target).map_err(unreadable)?.unwrap_or_default().flags;
-        let libraries = linked_libraries(&target);
+        let features = enabled_features(&target);
+        let has = |name: &str| features.iter().any(|feature| feature == name);
+        let is_linked = |library: &Framework| has(library.word()) || (*library == Framework::Torch && has("stable"));
+        let libraries: Vec<_> = Framework::ALL.into_iter().filter(is_linked).collect();
+        let has_only_stable_abi = has("stable-api") && !has("torch-api");
 
         let mut applied = Vec::new();
         for (name, value) in applied_env(&config) {
@@ -59,6 +65,7 @@ impl Project {
             target,
             rustflags,
             libraries,
+            has_only_stable_abi,
             applied,
         })
     }
@@ -94,11 +101,10 @@ impl Project {
     }
 }
 
-/// Asks `cargo tree` which libraries are enabled. `--frozen` makes it find none in a project that was never built.
-fn linked_libraries(target: &str) -> Vec<Framework> {
+/// Asks `cargo tree` which features are on. `--frozen` makes it find none in a project that was never built.
+fn enabled_features(target: &str) -> Vec<String> {
     let mut tree = process::cargo();
     tree.args(["tree", "--frozen", "--edges=normal", "--invert=tensorlink-sys", "--depth=0", "--format={f}"]);
     let features = process::stdout(tree.args(["--target", target])).unwrap_or_default();
-    let is_on = |library: &Framework| features.split([',', '\n']).any(|feature| feature == library.word());
-    Framework::ALL.into_iter().filter(is_on).collect()
+    features.split([',', '\n']).map(str::to_owned).collect()
 }

@@ -14,6 +14,9 @@ pub fn compiler(project: &Project, installs: &[&Install], findings: &mut Vec<Fin
     let Some(install) = installs.iter().find_map(|install| install.torch()) else {
         return "none is needed without libtorch".into();
     };
+    if project.has_only_stable_abi {
+        return "none is needed for libtorch's stable ABI".into();
+    }
     let checked = tempfile::tempdir().map_err(Error::io("write to", &std::env::temp_dir())).and_then(|dir| {
         let (shim, env) = (install.shim("tensorlink_torch", dir.path()), project.env());
         Ok((shim.compiler(&env, dir.path())?, shim.overridden_flags(&env, dir.path())?))

@@ -15,6 +15,8 @@ use tensorlink_inspect::{Arch, SharedObject};
 pub struct Record {
     /// The release of libtorch.
     pub version: Version,
+    /// The oldest release that the program runs on, if it calls only the stable ABI. Every later release then fits too.
+    pub oldest: Option<Version>,
     /// The variant, such as `cpu` or `cu132`.
     pub variant: String,
     /// The backends that the install had.
@@ -94,6 +96,7 @@ impl Record {
         let backends = |key| Some(values(key).next()?.split(',').filter_map(Backend::named).collect());
         Some(Self {
             version: Version::parse(values("version").next()?)?,
+            oldest: values("oldest").find_map(Version::parse),
             variant: values("variant").next()?.to_owned(),
             installed: backends("installed")?,
             linked: backends("linked")?,
@@ -113,6 +116,9 @@ impl fmt::Display for Record {
         let names = |backends: &[Backend]| backends.iter().map(|backend| backend.name()).collect::<Vec<_>>().join(",");
         writeln!(f, "{}version {}\nvariant {}", heading(), self.version, one_line(&self.variant))?;
         writeln!(f, "installed {}\nlinked {}", names(&self.installed), names(&self.linked))?;
+        if let Some(oldest) = self.oldest {
+            writeln!(f, "oldest {oldest}")?;
+        }
         for path in &self.opens {
             writeln!(f, "opens {}", one_line(&path.to_string_lossy()))?;
         }

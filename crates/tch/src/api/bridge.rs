@@ -1,10 +1,9 @@
 //! Converts between tch's types and those of the raw API.
 
-use crate::error::advice_for_tch;
+use crate::error::{advice_for_tch, get_with};
 use crate::tensor::Tensor as Reference;
 use std::ffi::CString;
 use std::io::{self, ErrorKind};
-use std::mem::MaybeUninit;
 use std::path::Path;
 use tch::{Device, Result, TchError, Tensor};
 use tensorlink_sys::torch::*;
@@ -71,9 +70,7 @@ pub unsafe fn done(error: *mut tl_error) -> Result<()> {
 /// `call` must fill its parameter, or return an error that the caller owns.
 #[inline(always)]
 pub unsafe fn get<T>(call: impl FnOnce(*mut T) -> *mut tl_error) -> Result<T> {
-    let mut out = MaybeUninit::uninit();
-    done(call(out.as_mut_ptr()))?;
-    Ok(out.assume_init())
+    get_with(call, done)
 }
 
 /// Returns the handle that a tensor holds, which stays valid while the tensor lives.

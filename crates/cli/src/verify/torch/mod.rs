@@ -55,8 +55,13 @@ pub fn read(program: &mut Program, findings: &mut Vec<Finding>) -> Result<Option
         headers = headers.map_or_else(|| evidence::headers_of(program, user), |found| Ok(Some(found)))?;
     }
     // The headers at that path may have been replaced since the build, but the record has not.
-    let record = users.iter().find_map(|user| Record::of(user));
-    let built = record.as_ref().map(|record| record.version).or(headers.as_ref().map(|(_, version)| *version));
+    let mut records: Vec<_> = users.iter().filter_map(|user| Record::of(user)).collect();
+    let oldest = records.iter().filter_map(|record| record.oldest).max();
+    // A file with the shim fits only one release, so its record comes before those of files on the stable ABI.
+    records.sort_by_key(|record| record.oldest.is_some());
+    let record = records.into_iter().next();
+    let of_shim = record.as_ref().filter(|record| record.oldest.is_none());
+    let built = of_shim.map(|record| record.version).or(headers.as_ref().map(|(_, version)| *version));
     let built_dir = headers.as_ref().and_then(|(dir, _)| lib_dir_beside(program, dir));
     let survey = Survey {
         program,
@@ -75,6 +80,9 @@ pub fn read(program: &mut Program, findings: &mut Vec<Finding>) -> Result<Option
     findings.extend(survey.two_copies().or_else(|| survey.mixed()));
     if let (Some(main), Some(loaded), Some(built)) = (main, version.as_deref().and_then(Version::parse), built) {
         findings.extend(other_version(program, main, loaded, built, headers.as_ref()));
+    }
+    if let (Some(main), Some(oldest)) = (main, oldest) {
+        findings.extend(too_old(main, version.as_deref().and_then(Version::parse), oldest)?);
     }
     Ok(Some(Linked {
         library: Framework::Torch,
@@ -137,6 +145,22 @@ fn other_version(
     // Patch releases keep the ABI, so only a different major or minor version is an error.
     (loaded != built)
         .then(|| Finding { is_error: loaded.series() != built.series(), ..Finding::error("other-version", error) })
+}
+
+/// Judges the libtorch of a program on the stable ABI. One that states no release must have a function that 2.10 brought.
+fn too_old(main: &SharedObject, loaded: Option<Version>, oldest: Version) -> Result<Option<Finding>> {
+    let (major, minor) = oldest.series();
+    let (is_error, loaded) = match loaded {
+        Some(loaded) if loaded >= oldest => return Ok(None),
+        Some(loaded) => (true, loaded.to_string()),
+        None if !main.defines(b"torch_call_dispatcher")? => (true, "one that is older than 2.10".to_owned()),
+        None if oldest.series() == (2, 10) => return Ok(None),
+        None => (false, "one whose files state no release".to_owned()),
+    };
+    let error = Error::new(format_args!("it needs libtorch {major}.{minor} or later, but loads {loaded}"))
+        .with("loads", main.path().display())
+        .help(format_args!("give it libtorch {major}.{minor} or later"));
+    Ok(Some(Finding { is_error, ..Finding::error("other-version", error) }))
 }
 
 impl Survey<'_> {

@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    tensorlink_build::torch::python_extension("softclip._native")
+}
