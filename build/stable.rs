@@ -1,7 +1,7 @@
 //! Tells `src/stable` which releases the program runs on, and what it links.
 
 use std::fmt::Debug;
-use tensorlink_build::torch::{Recipe, Record, oldest_release};
+use tensorlink_build::torch::{Recipe, oldest_release};
 use tensorlink_build::{Directives, Env, Error, Result};
 
 /// The last series that `src/stable/bindings.rs` has functions of. The documentation shows them all.
@@ -21,7 +21,7 @@ pub fn choose_functions(env: &Env, cargo: &mut Directives) -> Result<()> {
 
 /// Writes what `src/stable/start.rs` includes, for a program that has no shim to hold its record.
 pub fn write_record(env: &Env, recipe: &Recipe) -> Result<()> {
-    let record = Record { oldest: Some(oldest_release(env)?), ..recipe.record() };
+    let record = recipe.stable_record(oldest_release(env)?);
     let opens: Vec<_> = record.opens.iter().map(|path| path.to_string_lossy()).collect();
     write(env, "stable-record.rs", &format!("{record}\0"))?;
     write(env, "stable-opens.rs", &opens)

@@ -7,6 +7,7 @@ use tensorlink_locate::{Error, Result};
 
 /// A library that stays loaded until the process ends.
 #[derive(Clone, Copy)]
+#[cfg_attr(not(any(feature = "torch-api", feature = "tensorflow-api")), allow(dead_code))]
 pub struct Handle(&'static Library);
 
 impl Handle {
@@ -28,6 +29,7 @@ impl Handle {
     }
 
     /// Returns a function of this library, or of one that it needs.
+    #[cfg(any(feature = "torch-api", feature = "tensorflow-api"))]
     pub fn function(self, symbol: &str) -> Option<*mut ()> {
         // bindgen puts this byte before a name that must be taken as it is.
         let symbol = symbol.trim_start_matches('\u{1}');

@@ -63,15 +63,11 @@ mod slot;
 mod start;
 mod system;
 
-#[allow(missing_docs, non_camel_case_types)]
-mod bindings {
-    use super::scalars::*;
-    use super::slot::{Absent, Slot};
+use slot::{Absent, Slot};
 
-    include!("bindings.rs");
-}
+// rustc names the condition of a function that is left out only if that is declared in this very module.
+include!("bindings.rs");
 
-pub use bindings::*;
 pub use error::{Error, check};
 pub use ivalue::{Device, StableValue};
 pub use scalars::*;

@@ -75,7 +75,7 @@ fn a_function_that_is_newer_than_the_oldest_release_does_not_compile() {
     let mut package = user(r#"["stable"]"#, main);
     let mut check = package.project.cargo("check");
     check.current_dir(&package.dir).env("TENSORLINK_OLDEST_TORCH", "2.11");
-    assert_says(check, 101, &["cannot find function `torch_tag_core`", "oldest_torch_at_least = \"2.12\""]);
+    assert_says(check, 101, &["cannot find function `torch_tag_core`", "Set TENSORLINK_OLDEST_TORCH=2.12"]);
 
     package.project = package.project.set("TENSORLINK_OLDEST_TORCH", "2.12");
     assert_facts(&mut alone(&package.build().join("user")), &[("tag", "true")]);

@@ -1,7 +1,8 @@
 //! Decides which releases a program on libtorch's stable ABI runs on, and whether an install is one of them.
 
-use super::Install;
-use crate::{Env, Error, Result, Version};
+use super::{Backend, Install, Recipe, Record};
+use crate::{Env, Error, Format, Result, Version};
+use std::path::PathBuf;
 use tensorlink_locate::vars;
 
 /// The first release whose dispatcher can be called through the stable ABI with lists, strings and devices.
@@ -48,6 +49,27 @@ pub(super) fn check(env: &Env, install: &Install, oldest: Version) -> Result<()>
             .help("use a shared build, or the feature `torch` alone, since a static program has one release anyway"));
     }
     Ok(())
+}
+
+impl Recipe {
+    /// Works like [`record`](Self::record), for a program without the shim that runs on `oldest` and every later release.
+    pub fn stable_record(&self, oldest: Version) -> Record {
+        let mut record = Record { oldest: Some(oldest), ..self.record() };
+        if self.backends.contains(&Backend::Cuda) && self.install.format == Format::Elf {
+            let others: Vec<_> = nvrtc_of_any_wheel().filter(|path| !record.opens.contains(path)).collect();
+            record.opens.extend(others);
+        }
+        record
+    }
+}
+
+/// Returns the files of NVRTC that the loader would miss in a wheel for CUDA 12 or 13, as paths from libtorch's folder.
+/// Their names have the release of CUDA, so those of the build's install do not serve another.
+fn nvrtc_of_any_wheel() -> impl Iterator<Item = PathBuf> {
+    let of_12 = (6..=9).map(|minor| format!("cuda_nvrtc/lib/libnvrtc-builtins.so.12.{minor}"));
+    let of_13 = (0..=9).map(|minor| format!("cu13/lib/libnvrtc-builtins.so.13.{minor}"));
+    let files = of_12.chain(["cuda_nvrtc/lib/libnvrtc.so.12".to_owned()]).chain(of_13);
+    files.map(|file| format!("../../nvidia/{file}").into())
 }
 
 /// Returns the anchors to prefer on every system, given those of Linux and macOS.

@@ -29,7 +29,7 @@ pub fn install_dirs(linked: &[Linked]) -> Vec<PathBuf> {
 /// Returns all that the program loads by the end of its run, and what it then lacks.
 pub fn follow(program: &mut Program, linked: &[Linked]) -> (Graph, Dlopened) {
     let mut graph = program.graph.clone();
-    // The shim opens these at the start, as `csrc/torch/start.cpp` does.
+    // The program opens these at its start, in `csrc/torch/start.cpp` or `src/stable/start.rs`.
     for (record, lib_dir) in linked.iter().filter_map(|one| Some((one.record.as_ref()?, folder(one.path.as_ref()?)))) {
         for path in &record.opens {
             let found = [lib_dir.join(name(path)), lib_dir.join(path)]
