@@ -3,6 +3,7 @@
 #include "module.hpp"
 
 #include <torch/csrc/autograd/autograd_not_implemented_fallback.h>
+#include <torch/csrc/jit/passes/tensorexpr_fuser.h>
 
 namespace tl {
 namespace {
@@ -89,6 +90,13 @@ void forbid_false_gradients() {
 #endif
 }
 
+// A program with a list of operators lacks the code that runs fused graphs, so a run that optimises must make none.
+void forbid_absent_fuser() {
+  if (has_operator_list()) {
+    torch::jit::setTensorExprFuserEnabled(false);
+  }
+}
+
 c10::IValue call_method(const Instance &instance, const char *method, const tl_value *arguments, size_t count) {
   torch::jit::Function &function = find_method(*instance->type(), method);
   std::vector<c10::IValue> stack{instance};
@@ -98,7 +106,7 @@ c10::IValue call_method(const Instance &instance, const char *method, const tl_v
   if (runs_as_written(*instance->type())) {
     optimises.emplace(false);
   }
-  [[maybe_unused]] static const bool is_prepared = (forbid_false_gradients(), true);
+  [[maybe_unused]] static const bool is_prepared = (forbid_false_gradients(), forbid_absent_fuser(), true);
   try {
     function.run(stack);
   } catch (const std::exception &error) {

@@ -21,6 +21,7 @@ struct DlInfo {
     address: *mut c_void,
 }
 
+#[allow(clashing_extern_declarations, reason = "another module declares `dladdr` with an array for its struct")]
 unsafe extern "C" {
     fn dlopen(path: *const c_char, flags: c_int) -> *mut c_void;
     fn dlsym(handle: *mut c_void, name: *const c_char) -> *mut c_void;

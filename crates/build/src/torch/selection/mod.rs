@@ -19,15 +19,16 @@ use tensorlink_locate::vars;
 
 /// Registrars that a program with a list does without, unless it lists one of their operators or keeps all groups. Each
 /// is the start of a member's name, or a part of its source's path.
-const OPTIONAL: [&str; 14] = [
+const OPTIONAL: [&str; 18] = [
     "RNN.cpp",
+    "script_profile",
     "nnapi_register",
     "backend_debug_info",
     // Compiled packages, which a static program cannot load.
     "model_container_runner",
     "model_package_loader",
     "inductor_ops",
-    // The static runtime and the fusers' code generators, which a plain run of TorchScript never uses.
+    // The static runtime, and the fusers with their code generators, which a plain run of TorchScript never uses.
     "jit/runtime/static/",
     "generated_ops",
     "native_ops",
@@ -35,6 +36,9 @@ const OPTIONAL: [&str; 14] = [
     "block_codegen",
     "cpp_codegen",
     "fused_kernel",
+    "jit/tensorexpr/",
+    "tensorexpr_fuser",
+    "symbolic_shape_runtime_fusion",
     "backport",
 ];
 
