@@ -1,7 +1,6 @@
-//! The calls of `dlfcn.h`. They are declared here, since compiling `libc` would add a tenth to a clean build.
+//! The calls of `dlfcn.h`. They are declared here, since compiling `libc` would slow down a clean build.
 
 use std::ffi::{CStr, CString, OsStr, c_char, c_int, c_void};
-use std::mem::MaybeUninit;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
@@ -13,15 +12,9 @@ const RTLD_DEFAULT: isize = if IS_MACOS { -2 } else { 0 };
 /// Searches the calling file's own libraries too, even in a plug-in. That is `RTLD_SELF` on macOS.
 const OWN_SCOPE: isize = if IS_MACOS { -3 } else { RTLD_DEFAULT };
 
-#[repr(C)]
-struct DlInfo {
-    file: *const c_char,
-    base: *mut c_void,
-    symbol: *const c_char,
-    address: *mut c_void,
-}
+/// `Dl_info` is four pointers. The first two are to a file's name and to the start of its memory.
+type DlInfo = [*const c_char; 4];
 
-#[allow(clashing_extern_declarations, reason = "another module declares `dladdr` with an array for its struct")]
 unsafe extern "C" {
     fn dlopen(path: *const c_char, flags: c_int) -> *mut c_void;
     fn dlsym(handle: *mut c_void, name: *const c_char) -> *mut c_void;
@@ -33,8 +26,9 @@ pub fn linked_libtorch() -> Option<PathBuf> {
     // Every release has `at::cpu::cos`. An anchor would not do, since its address may be that of a stub in the program.
     let names = ["aoti_torch_abi_version", "_ZN2at3cpu3cosERKNS_6TensorE"];
     let address = names.into_iter().find_map(|name| symbol(OWN_SCOPE as *mut c_void, name))?;
+    let [name, ..] = file_of(address.cast())?;
     // SAFETY: the loader's name for a file lives as long as the file is loaded.
-    let path = unsafe { CStr::from_ptr(file_of(address.cast())?.file) };
+    let path = unsafe { CStr::from_ptr(name) };
     Some(OsStr::from_bytes(path.to_bytes()).into())
 }
 
@@ -62,9 +56,9 @@ fn symbol(handle: *mut c_void, name: &str) -> Option<*mut ()> {
 }
 
 fn file_of(address: *const c_void) -> Option<DlInfo> {
-    let mut info = MaybeUninit::uninit();
-    // SAFETY: a call that succeeds fills `info`.
-    unsafe { (dladdr(address, info.as_mut_ptr()) != 0).then(|| info.assume_init()) }
+    let mut info = [std::ptr::null(); 4];
+    // SAFETY: `dladdr` accepts any address.
+    (unsafe { dladdr(address, &mut info) } != 0).then_some(info)
 }
 
 /// What only the start of a program on Linux needs.
@@ -78,7 +72,7 @@ pub mod start {
         unsafe extern "C" {
             safe fn getauxval(kind: usize) -> usize;
         }
-        let base = |address| file_of(address).map(|file| file.base);
+        let base = |address| file_of(address).map(|[_, base, ..]| base);
         base(getauxval(AT_PHDR) as *const c_void) == base(file_of as *const c_void)
     }
 
