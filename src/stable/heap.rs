@@ -4,6 +4,7 @@
 
 use super::slot::{Absent, Slot, last_miss};
 use super::{AOTITorchError, Error, StableIValue, check, library};
+use std::ffi::c_void;
 
 const FIRST_WITH_FUNCTIONS: (u32, u32) = (2, 13);
 
@@ -11,9 +12,9 @@ functions! {
     pub fn torch_new_stable_ivalue(place: *mut *mut StableIValue) -> AOTITorchError;
     pub fn torch_delete_stable_ivalue(place: *mut StableIValue) -> AOTITorchError;
     #[cfg(unix)]
-    pub fn _Znwm(size: usize) -> *mut StableIValue;
+    pub fn _Znwm(size: usize) -> *mut c_void;
     #[cfg(unix)]
-    pub fn _ZdlPv(place: *mut StableIValue);
+    pub fn _ZdlPv(place: *mut c_void);
 }
 
 #[cfg(unix)]
@@ -23,9 +24,9 @@ use self::{_ZdlPv as operator_delete, _Znwm as operator_new};
 #[cfg(windows)]
 unsafe extern "C" {
     #[link_name = "malloc"]
-    fn operator_new(size: usize) -> *mut StableIValue;
+    fn operator_new(size: usize) -> *mut c_void;
     #[link_name = "free"]
-    fn operator_delete(place: *mut StableIValue);
+    fn operator_delete(place: *mut c_void);
 }
 
 pub fn allocate() -> Result<*mut StableIValue, Error> {
@@ -34,7 +35,7 @@ pub fn allocate() -> Result<*mut StableIValue, Error> {
     unsafe {
         match library::get()?.series() >= FIRST_WITH_FUNCTIONS {
             true => check(torch_new_stable_ivalue(&mut place))?,
-            false => place = operator_new(size_of::<StableIValue>()),
+            false => place = operator_new(size_of::<StableIValue>()).cast(),
         }
     }
     if place.is_null() { Err(last_miss()) } else { Ok(place) }
@@ -49,7 +50,7 @@ pub unsafe fn free(place: *mut StableIValue) -> Result<(), Error> {
         if library::get()?.series() >= FIRST_WITH_FUNCTIONS {
             return check(torch_delete_stable_ivalue(place));
         }
-        operator_delete(place);
+        operator_delete(place.cast());
     }
     Ok(())
 }
