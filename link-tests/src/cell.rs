@@ -49,6 +49,11 @@ impl Cell {
         }
     }
 
+    /// Returns whether the cell's program calls only the stable ABI. The control that calls c10 is C++.
+    pub fn calls_stable_abi(&self) -> bool {
+        self.library == Library::Stable && self.control != Some(Control::C10)
+    }
+
     pub fn is_static(&self) -> bool {
         self.library.is_slice() || self.is_fully_static()
     }

@@ -24,8 +24,8 @@ pub struct Built {
 fn package(cell: &Cell) -> &'static [&'static str] {
     match (cell.control, cell.task, cell.consumer) {
         _ if cell.library == Library::Loaded => &["loads", "--bin", "loads"],
-        (None, ..) if cell.library == Library::Stable => &["stable-app", "--bin", "stable-app"],
-        _ if cell.library == Library::Stable => &["control-stable"],
+        (None, ..) if cell.calls_stable_abi() => &["stable-app", "--bin", "stable-app"],
+        _ if cell.calls_stable_abi() => &["control-stable"],
         (Some(Control::C10), ..) => &["control-c10"],
         (Some(_), ..) if cell.library.is_optimised_slice() => &["control-app", "--features", "kernels"],
         (Some(_), ..) => &["control-app"],
@@ -65,7 +65,7 @@ pub fn cargo(cell: &Cell, features: &str, install: &Install, slot: &Slot, toolch
     }
     cargo.env("LIBTORCH_LIB", &install.lib_dir).env("LIBTORCH_INCLUDE", &install.include_dir);
     // A build for the stable ABI fails if it tries to compile any C++.
-    let compiler = if cell.library == Library::Stable { "false" } else { cell.compiler.word() };
+    let compiler = if cell.calls_stable_abi() { "false" } else { cell.compiler.word() };
     cargo.env("TENSORLINK_RUNTIME_PATH", cell.mode.setting()).env("CXX", compiler);
     cargo.env("CONTROL_WHOLE_ARCHIVE", (cell.control == Some(Control::Whole)).to_string());
 

@@ -24,6 +24,8 @@ pub fn of(cell: &Cell) -> Cell {
         _ if cell.is_static() && cell.section == Section::Product => {
             Cell { lto: cell.lto, compiler: cell.compiler, ..plain }
         }
+        // bfd keeps the CUDA library in the plain link of this program.
+        Library::Stable if cell.linker == Linker::Bfd => c10,
         Library::Static | Library::Loaded | Library::Stable => plain,
         Library::Slice | Library::SliceOpenBlas | Library::SliceCuda | Library::SliceStaticMkl => plain,
         Library::TensorFlow | Library::TensorFlowGpu => {

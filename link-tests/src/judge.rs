@@ -86,7 +86,7 @@ pub fn observe(cell: &Cell, install: &Install, built: &Built) -> Result<Observat
     match cell.consumer {
         Consumer::Test => drop(command.arg("--nocapture")),
         Consumer::Silent => preload_probe(&mut command, install, built)?,
-        _ if cell.library == Library::Stable => preload_probe(&mut command, install, built)?,
+        _ if cell.calls_stable_abi() => preload_probe(&mut command, install, built)?,
         _ if is_simulated(cell, install) && cell.is_static() => {
             simulator::preload_for_slice(&mut command, install, &built.program)?
         }

@@ -191,7 +191,7 @@ impl Runner {
         if cell.library == Library::Loaded {
             return loading::judge(cell, install, &compile::build(cell, install, &slot, &self.toolchain, siblings)?);
         }
-        if cell.library == Library::Stable {
+        if cell.calls_stable_abi() {
             return stable::judge(cell, install, &compile::build(cell, install, &slot, &self.toolchain, siblings)?);
         }
         let (verdict, seen) = self.build_and_judge(cell, install, &slot, siblings)?;
