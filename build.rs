@@ -14,9 +14,9 @@ use std::process::ExitCode;
 use tensorlink_build::{Directives, Env, LinkPlan, Result, Target, tensorflow};
 
 /// Each library is linked, loaded at run time, or absent. The crate can be checked, but not built, with one absent.
-/// `rebinds` is set if the code of `src/rebind` runs at the start.
-const CFGS: &str =
-    "cfg(torch_linked, torch_loaded, torch_absent, tensorflow_linked, tensorflow_loaded, tensorflow_absent, rebinds)";
+/// `torch_static` is set for a link of archives, and `rebinds` if the code of `src/rebind` runs at the start.
+const CFGS: &str = "cfg(torch_linked, torch_loaded, torch_absent, torch_static, \
+                    tensorflow_linked, tensorflow_loaded, tensorflow_absent, rebinds)";
 const LINKS_TORCH: bool = cfg!(any(feature = "torch", feature = "stable"));
 const LOADS_TORCH: bool =
     cfg!(all(feature = "runtime-load", any(feature = "torch-api", feature = "stable-api"))) && !LINKS_TORCH;

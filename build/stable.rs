@@ -1,17 +1,17 @@
 //! Tells `src/stable` which releases the program runs on, and what it links.
 
 use std::fmt::Debug;
-use tensorlink_build::torch::{Recipe, oldest_release};
+use tensorlink_build::torch::oldest_release;
 use tensorlink_build::{Directives, Env, Error, Result};
 
-/// The last series that `src/stable/bindings.rs` has functions of. The documentation shows them all.
-const NEWEST_MINOR: u32 = 16;
+/// A series beyond every release, with which the documentation shows all the functions.
+const DOCUMENTED_MINOR: u32 = 99;
 
 /// Turns on the functions of each release up to the oldest one that the program must run on.
 pub fn choose_functions(env: &Env, cargo: &mut Directives) -> Result<()> {
     let (major, minor) = oldest_release(env)?.series();
     cargo.push("rustc-check-cfg", "cfg(oldest_torch_at_least, values(any()))");
-    let last = if env.is_docs_rs()? { NEWEST_MINOR } else { minor };
+    let last = if env.is_docs_rs()? { DOCUMENTED_MINOR } else { minor };
     for earlier in 0..=last {
         cargo.push("rustc-cfg", format_args!("oldest_torch_at_least=\"{major}.{earlier}\""));
     }
@@ -20,7 +20,8 @@ pub fn choose_functions(env: &Env, cargo: &mut Directives) -> Result<()> {
 }
 
 /// Writes what `src/stable/start.rs` includes, for a program that has no shim to hold its record.
-pub fn write_record(env: &Env, recipe: &Recipe) -> Result<()> {
+#[cfg(not(feature = "torch-api"))]
+pub fn write_record(env: &Env, recipe: &tensorlink_build::torch::Recipe) -> Result<()> {
     let record = recipe.stable_record(oldest_release(env)?);
     let opens: Vec<_> = record.opens.iter().map(|path| path.to_string_lossy()).collect();
     write(env, "stable-record.rs", &format!("{record}\0"))?;

@@ -18,13 +18,14 @@ mod cache;
 mod cargo;
 #[cfg(feature = "cxx")]
 mod cxx;
+mod cxx_settings;
 mod files;
 mod link;
 mod part;
 mod settings;
 mod spelling;
 pub mod tensorflow;
-#[cfg(feature = "torch")]
+#[cfg(feature = "torch-stable")]
 pub mod torch;
 
 pub use cargo::{Directives, run};
@@ -32,7 +33,8 @@ pub use cargo::{Directives, run};
 #[cfg(feature = "cxx")]
 pub use cc;
 #[cfg(feature = "cxx")]
-pub use cxx::{CxxSettings, OptLevel, Shim};
+pub use cxx::{OptLevel, Shim};
+pub use cxx_settings::CxxSettings;
 pub use link::{Link, LinkPlan, Pin, Registrar, RuntimePath};
 pub use part::{Part, Refusal};
 pub use spelling::check_spelling;

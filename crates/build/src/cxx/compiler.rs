@@ -1,25 +1,9 @@
 //! Builds command lines for a C++ compiler, with the options of gcc and clang or with those of MSVC.
 
-use crate::{Error, Result};
+use crate::{CxxSettings, Error, Result};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
-
-/// The options with which C++ code must be compiled to fit an install.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct CxxSettings {
-    /// The install's header folders.
-    pub include_dirs: Vec<PathBuf>,
-    /// Macros, each as `NAME` or `NAME=value`.
-    pub defines: Vec<String>,
-    /// The language standard: 17 or 20.
-    pub standard: u32,
-    /// Whether the target is Windows, where the compiler takes the options of MSVC.
-    pub is_msvc: bool,
-    /// `g++` or `clang++`, if only code from that kind of compiler fits the install.
-    pub compiler: Option<String>,
-}
 
 impl CxxSettings {
     /// Sets up `build` for C++ that includes the install's headers.

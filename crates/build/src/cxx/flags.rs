@@ -1,7 +1,6 @@
 //! Deals with the flags in `CXXFLAGS` that would make code unfit for the library that it is compiled against.
 
-use super::CxxSettings;
-use crate::{Error, Result};
+use crate::{CxxSettings, Error, Result};
 
 pub(super) const STRING_ABI: &str = "_GLIBCXX_USE_CXX11_ABI";
 

@@ -7,5 +7,4 @@ mod probe;
 mod shim;
 mod weak;
 
-pub use compiler::CxxSettings;
 pub use shim::{OptLevel, Shim};

@@ -2,8 +2,8 @@
 //!
 //! The flags do not tell. Zig uses libc++ by default, and a wrapper script can add any option.
 
-use super::CxxSettings;
 use super::flags::STRING_ABI;
+use crate::CxxSettings;
 
 const OTHER_LIBRARY: &str = "the standard library is not libstdc++";
 const OTHER_ABI: &str = "the layout of standard types differs";

@@ -1,11 +1,11 @@
 //! Compiles a crate's own C++ against an install.
 
-use super::compiler::{self, CxxSettings, command_line, first_error, no_compiler, run};
+use super::compiler::{self, command_line, first_error, no_compiler, run};
 use super::jobs::in_parallel;
 use super::weak::WeakImports;
 use super::{flags, probe};
 use crate::cache::{Cache, digest};
-use crate::{Directives, Env, Error, Format, LinkPlan, Result, Target, files};
+use crate::{CxxSettings, Directives, Env, Error, Format, LinkPlan, Result, Target, files};
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -66,7 +66,7 @@ impl Recipe {
     }
 
     /// Fails if this TensorFlow and that libtorch, in one program, would crash before `main`.
-    #[cfg(feature = "torch")]
+    #[cfg(feature = "torch-stable")]
     pub fn check_beside(&self, _env: &Env, torch: &crate::torch::Recipe) -> Result<()> {
         // Both libraries may define logging flags with these names but different types. TensorFlow's wheel exports none.
         const FLAGS: [&[u8]; 2] = [b"FLAGS_minloglevel", b"FLAGS_v"];

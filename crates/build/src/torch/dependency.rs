@@ -2,8 +2,8 @@
 
 use super::{Backend, Recipe};
 use crate::cargo::path_text;
-use crate::{CxxSettings, Directives, Env, Error, Result, Shim, Version, settings};
-use std::path::{Path, PathBuf};
+use crate::{CxxSettings, Directives, Env, Error, Result, Version, settings};
+use std::path::PathBuf;
 
 /// The libtorch that `tensorlink-sys` links, read from `DEP_TENSORLINK_TORCH_*`.
 ///
@@ -67,26 +67,6 @@ impl Dependency {
                 compiler: env.given("DEP_TENSORLINK_TORCH_CXX_COMPILER").map(str::to_owned),
             },
         }))
-    }
-
-    /// Returns a shim named `name`, with its sources in `source_dir`. Unlike `cc::Build`, it uses `TENSORLINK_CACHE_DIR`.
-    pub fn shim(&self, name: &str, source_dir: &Path) -> Shim {
-        let subject = format!("{} ({}+{})", self.lib_dir.display(), self.version, self.variant);
-        super::install::shim(name, Some(source_dir), self.cxx.clone(), &self.lib_dir, subject)
-    }
-
-    /// Sets up `build` to compile `.cu` files with nvcc, for this libtorch and on its CUDA runtime. Use it in place of
-    /// [`CxxSettings::configure`]. It prints directives for cargo, so name your sources with `rerun-if-changed`.
-    ///
-    /// nvcc is that of `NVCC`, `CUDA_HOME` or `CUDA_PATH`, or else pip's beside the wheel, or else the system's. The code
-    /// is for the GPUs of `TORCH_CUDA_ARCH_LIST`, or else for those that libtorch has kernels for. Fails if CUDA is not
-    /// linked, if there is no nvcc, or if it is of another major release of CUDA than libtorch. This works only for Linux.
-    pub fn configure_cuda<'a>(&self, build: &'a mut cc::Build) -> Result<&'a mut cc::Build> {
-        let (env, mut cargo) = (Env::process(), Directives::default());
-        super::nvcc::configure(&env, self, build, &mut cargo)?;
-        cargo.rerun_triggers(&env)?;
-        print!("{cargo}");
-        Ok(build)
     }
 
     pub(super) fn publish(recipe: &Recipe, directives: &mut Directives) -> Result<()> {

@@ -1,7 +1,7 @@
 //! A located libtorch, with the settings for compiling C++ against it.
 
-use super::{Backend, BuiltWith, Headers};
-use crate::{Arch, CxxSettings, Env, Format, Result, Shim, Version, files};
+use super::{Backend, BuiltWith};
+use crate::{Arch, CxxSettings, Env, Format, Result, Version};
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
@@ -102,21 +102,6 @@ impl Install {
         (built.build_type.as_deref() != Some("Debug")).then_some("clang++")
     }
 
-    /// Returns a shim named `name`, with its sources in `source_dir`, set up for this install.
-    pub fn shim(&self, name: &str, source_dir: &Path) -> Shim {
-        self.new_shim(name, Some(source_dir))
-    }
-
-    /// Returns a shim that has only generated code.
-    pub(super) fn generated_shim(&self, name: &str) -> Shim {
-        self.new_shim(name, None)
-    }
-
-    fn new_shim(&self, name: &str, source_dir: Option<&Path>) -> Shim {
-        let untested = if self.version.series() > NEWEST { ", newer than any tested release" } else { "" };
-        shim(name, source_dir, self.cxx_settings(), &self.lib_dir, format!("{self}{untested}"))
-    }
-
     /// Returns the file of one of the install's libraries, such as `c10`.
     pub(super) fn library(&self, name: &str) -> PathBuf {
         library_file(&self.lib_dir, name, self.format, self.is_static)
@@ -129,7 +114,7 @@ impl fmt::Display for Install {
     }
 }
 
-fn cxx_settings(include_dir: &Path, version: Version, format: Format, cxx11_abi: bool) -> CxxSettings {
+pub(super) fn cxx_settings(include_dir: &Path, version: Version, format: Format, cxx11_abi: bool) -> CxxSettings {
     let mut defines = match format {
         // libtorch's own build sets both. Without the second, a mutex crashes with an older msvcp140.dll, such as conda's.
         Format::Pe => vec!["NOMINMAX".to_owned(), "_DISABLE_CONSTEXPR_MUTEX_CONSTRUCTOR".to_owned()],
@@ -147,22 +132,4 @@ fn cxx_settings(include_dir: &Path, version: Version, format: Format, cxx11_abi:
         is_msvc: format == Format::Pe,
         compiler: None,
     }
-}
-
-/// Returns a shim whose cached objects stay valid until the install's main library or version header changes.
-pub(super) fn shim(name: &str, source_dir: Option<&Path>, cxx: CxxSettings, lib_dir: &Path, subject: String) -> Shim {
-    let headers = cxx.include_dirs.iter().map(|dir| dir.join("torch/version.h"));
-    let shared =
-        [Format::Elf, Format::Pe, Format::MachO].map(|format| library_file(lib_dir, "torch_cpu", format, false));
-    let libraries = shared.into_iter().chain([lib_dir.join("libtorch_cpu.a")]);
-    let stamp = headers.chain(libraries).map(|path| files::stamp(&path)).collect();
-    Shim::new(name, source_dir, cxx, subject, stamp)
-}
-
-/// Returns a shim named `name`, with its sources in `source_dir`, for a libtorch that is loaded at run time.
-pub fn shim_for_headers(headers: &Headers, name: &str, source_dir: &Path) -> Shim {
-    let Headers { include_dir, version, cxx11_abi, .. } = headers;
-    let settings = cxx_settings(include_dir, *version, Format::Elf, *cxx11_abi);
-    let subject = format!("the headers in {} ({version})", include_dir.display());
-    shim(name, Some(source_dir), settings, &include_dir.with_file_name("lib"), subject)
 }

@@ -1,13 +1,9 @@
 //! Decides what to link of a libtorch, given the user's settings.
 
-use super::cmake_files::{self, Listed};
 use super::install::NEWEST;
-use super::selection;
 use super::wishes::Wishes;
-use super::{Backend, Dependency, Install, built_with, groups, math_libraries, stable, torch_sys};
-use crate::{
-    Directives, Env, Error, Format, Link, LinkPlan, Result, RuntimePath, Shim, Target, Version, files, settings,
-};
+use super::{Backend, Dependency, Install, stable, torch_sys};
+use crate::{Directives, Env, Error, Format, Link, LinkPlan, Result, RuntimePath, Target, Version, files, settings};
 use std::path::PathBuf;
 use tensorlink_locate::torch::{self, library_names};
 use tensorlink_locate::{Package, vars};
@@ -41,36 +37,36 @@ pub struct Recipe {
     pub warnings: Vec<String>,
 }
 
-/// How a crate calls libtorch.
-#[derive(Clone, Copy)]
-struct User<'a> {
-    /// Returns the crate's own C++, if it is known.
-    callers: &'a dyn Fn(&Install) -> Option<Shim>,
-    /// The release whose stable ABI it calls, if it does.
-    oldest: Option<Version>,
-    has_cxx: bool,
-}
-
 impl Recipe {
     /// Locates libtorch and plans the link. It writes nothing, unless it must first build `LIBTORCH_SOURCE`. Fails if a
     /// setting is wrong, if no install is found, or if the install lacks a required backend or a library that it needs.
+    #[cfg(feature = "torch")]
     pub fn from_env(env: &Env) -> Result<Self> {
         Self::with_callers(env, &|_| None)
     }
 
     /// Works like [`from_env`](Self::from_env), for a crate with C++ of its own, which `callers` returns. A link with a
     /// list of operators compiles that code, and keeps the parts of libtorch that it needs.
-    pub fn with_callers(env: &Env, callers: &dyn Fn(&Install) -> Option<Shim>) -> Result<Self> {
-        Self::for_user(env, User { callers, oldest: None, has_cxx: true })
+    #[cfg(feature = "torch")]
+    pub fn with_callers(env: &Env, callers: &dyn Fn(&Install) -> Option<crate::Shim>) -> Result<Self> {
+        Self::planned_by(env, &|wishes, link, install| match install.is_static {
+            true => super::static_link::plan(env, wishes, link, install, callers),
+            false => Self::plan_shared(env, wishes, link, install),
+        })
     }
 
-    /// Works like [`from_env`](Self::from_env), for a program that calls the stable ABI of the release `oldest`. Fails
+    /// Locates libtorch and plans the link of a program that calls the stable ABI of the release `oldest`. It also fails
     /// if the install is older or static. Unless the program `has_cxx` too, it is given no C++ runtime.
     pub fn for_stable_abi(env: &Env, oldest: Version, has_cxx: bool) -> Result<Self> {
-        Self::for_user(env, User { callers: &|_| None, oldest: Some(oldest), has_cxx })
+        Self::planned_by(env, &|wishes, link, install| {
+            stable::check(env, &install, oldest)?;
+            let link = if has_cxx { link } else { link.c_api(stable::anchors(&LASTING_ANCHORS)) };
+            Self::plan_shared(env, wishes, link, install)
+        })
     }
 
-    fn for_user(env: &Env, user: User) -> Result<Self> {
+    /// Chooses the install, has `plan` add its libraries to an empty link, and checks the result.
+    fn planned_by(env: &Env, plan: &dyn Fn(&Wishes, Link, Install) -> Result<Self>) -> Result<Self> {
         // Every setting is read before the search, so that a wrong one is an error even where no install is found.
         let wishes = Wishes::read(env)?;
         let built_here = from_source(env)?;
@@ -78,9 +74,11 @@ impl Recipe {
         let (install, warnings) = choose(env, built_here)?;
         watch(env, &install);
         wishes.check(env, &install)?;
-        user.oldest.map_or(Ok(()), |oldest| stable::check(env, &install, oldest))?;
 
-        let mut recipe = Self::plan(env, &wishes, install, user)?;
+        let exports = wishes.extras.exports(env, &settings::TORCH)?;
+        let link = Link::new(NAME).prefer_anchors(&LASTING_ANCHORS).exports(exports);
+        let link = torch::search_dirs(env, &install.lib_dir).into_iter().fold(link, Link::search_dir);
+        let mut recipe = plan(&wishes, link, install)?;
         recipe.warnings = warnings;
         recipe.check_torch_sys(env)?;
         wishes.extras.check_symbols(&recipe.plan, &settings::TORCH, &recipe.install)?;
@@ -93,29 +91,11 @@ impl Recipe {
         Ok(recipe)
     }
 
-    fn plan(env: &Env, wishes: &Wishes, install: Install, user: User) -> Result<Self> {
-        let backends: Vec<_> = install.backends.iter().copied().filter(|backend| wishes.wants(*backend)).collect();
-        let exports = wishes.extras.exports(env, &settings::TORCH)?;
-        let link = Link::new(NAME).prefer_anchors(&LASTING_ANCHORS).exports(exports);
-        let link = if user.has_cxx { link } else { link.c_api(stable::anchors(&LASTING_ANCHORS)) };
-        let link = torch::search_dirs(env, &install.lib_dir).into_iter().fold(link, Link::search_dir);
-        let link = match install.is_static {
-            true => static_link(env, link, &install, |backend| wishes.wants(*backend), &wishes.groups)?,
-            false => shared_link(env, link, &install, &backends)?,
-        };
-        let link = wishes.extras.add_to(link, &settings::TORCH, &install.lib_dir);
-
-        let (plan, static_groups, static_operators) = match &wishes.list {
-            _ if !install.is_static => (link.plan(env)?, Vec::new(), None),
-            None => (link.plan(env)?, wishes.groups.clone(), None),
-            Some(list) => {
-                let groups = groups::with_list(env, list)?;
-                let request = selection::Request { list, groups: &groups, install: &install, callers: user.callers };
-                let (plan, operators) = request.plan(env, &link)?;
-                (plan, groups, Some(operators))
-            }
-        };
-        Ok(Self { plan, install, backends, static_groups, static_operators, warnings: Vec::new() })
+    fn plan_shared(env: &Env, wishes: &Wishes, link: Link, install: Install) -> Result<Self> {
+        let backends = wishes.backends_of(&install);
+        let link = shared_link(env, link, &install, &backends)?;
+        let plan = wishes.extras.add_to(link, &settings::TORCH, &install.lib_dir).plan(env)?;
+        Ok(Self { plan, install, backends, static_groups: Vec::new(), static_operators: None, warnings: Vec::new() })
     }
 
     /// Fails, or makes the link fail, if the project's torch-sys would take another libtorch.
@@ -231,45 +211,6 @@ fn shared_link(env: &Env, mut link: Link, install: &Install, backends: &[Backend
     }
     // libtorch.so has no code, and lists only some of the other libraries, so -ltorch stands for all the kept ones.
     Ok(link.alias("torch"))
-}
-
-fn static_link(
-    env: &Env,
-    link: Link,
-    install: &Install,
-    is_wanted: impl Fn(&Backend) -> bool,
-    groups: &[&'static str],
-) -> Result<Link> {
-    let listed = Listed::read(&install.lib_dir);
-    let owner = |name: &str| Backend::ALL.iter().copied().find(|backend| library_names(*backend).contains(&name));
-    for kernels in Backend::ALL.iter().copied().filter(&is_wanted).filter_map(|backend| library_names(backend).first())
-    {
-        let (archive, shared) = (install.library(kernels), install.library(kernels).with_extension("so"));
-        if !archive.is_file() && (shared.exists() || listed.whole.iter().any(|name| name == kernels)) {
-            let only_shared = shared.exists().then(|| format!("only {}", shared.display()));
-            let cause = format!("{} is missing, so a static link would lose that backend", archive.display());
-            return Err(Error::new(cause)
-                .with("found", only_shared.unwrap_or_else(|| "its name in TorchConfig.cmake".into()))
-                .help("use an install that has it, or set TENSORLINK_BACKENDS=cpu to do without"));
-        }
-    }
-    // The CMake package does not link libc10 whole, and does not list a backend that was added to the install later.
-    let of_backends = Backend::ALL.iter().rev().flat_map(|backend| library_names(*backend)).copied();
-    let mut names: Vec<&str> = Vec::new();
-    for name in listed.whole.iter().map(String::as_str).chain(of_backends) {
-        if !names.contains(&name)
-            && install.library(name).is_file()
-            && owner(name).is_none_or(|backend| is_wanted(&backend))
-        {
-            names.push(name);
-        }
-    }
-    let others = listed.plain.iter().filter(|name| owner(name).is_none() && !names.contains(&name.as_str()));
-    let root = Target::from_env(env)?.root(env)?;
-    let link = others.filter_map(|name| cmake_files::find(name, install, &root)).fold(link, Link::dependency);
-    let link = math_libraries::add(env, link, install, install.built_with())?;
-    let link = names.iter().map(|name| install.library(name)).fold(link, Link::keep_archive);
-    Ok(link.keep_groups(groups::group_of, groups).separate_instruction_sets(built_with::instruction_set_of))
 }
 
 /// Makes cargo notice a replaced install. Package managers keep the times of files, by which cargo sees changes, so

@@ -1,6 +1,8 @@
 //! What the user's settings ask of a libtorch, and whether an install can give it.
 
-use super::{Backend, Install, OperatorList, groups};
+#[cfg(feature = "torch")]
+use super::static_link::Kept;
+use super::{Backend, Install};
 use crate::link::extras::Extras;
 use crate::{Env, Error, Format, Result, settings};
 use std::path::Path;
@@ -14,9 +16,9 @@ pub(super) struct Wishes {
     /// The backends to link. Empty means all.
     wanted: Vec<Backend>,
     stated_abi: Option<bool>,
-    pub groups: Vec<&'static str>,
     pub extras: Extras,
-    pub list: Option<OperatorList>,
+    #[cfg(feature = "torch")]
+    pub kept: Kept,
 }
 
 impl Wishes {
@@ -24,14 +26,25 @@ impl Wishes {
         let required = settings::backends(env, vars::REQUIRE, PACKAGE)?;
         let wanted = settings::backends(env, vars::BACKENDS, PACKAGE)?;
         let stated_abi = env.flag(vars::LIBTORCH_CXX11_ABI)?;
-        let groups = groups::wanted(env)?;
         let extras = settings::extras(env, PACKAGE)?;
         crate::check_spelling(env)?;
-        Ok(Self { required, wanted, stated_abi, groups, extras, list: OperatorList::from_env(env)? })
+        Ok(Self {
+            required,
+            wanted,
+            stated_abi,
+            extras,
+            #[cfg(feature = "torch")]
+            kept: Kept::read(env)?,
+        })
     }
 
     pub fn wants(&self, backend: Backend) -> bool {
         self.wanted.is_empty() || self.wanted.contains(&backend) || backend == Backend::Cpu
+    }
+
+    /// Returns the install's backends that are linked.
+    pub fn backends_of(&self, install: &Install) -> Vec<Backend> {
+        install.backends.iter().copied().filter(|backend| self.wants(*backend)).collect()
     }
 
     /// Fails if a setting contradicts the install.

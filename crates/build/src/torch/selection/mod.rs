@@ -10,9 +10,10 @@ mod names;
 
 pub use list::OperatorList;
 
+use super::static_link::Callers;
 use super::{Install, groups};
 use crate::link::{Code, Fate};
-use crate::{Env, Error, Link, LinkPlan, Registrar, Result, Shim, files};
+use crate::{Env, Error, Link, LinkPlan, Registrar, Result, files};
 use kernels::Table;
 use tensorlink_inspect::archive::Archive;
 use tensorlink_locate::vars;
@@ -47,8 +48,7 @@ pub(super) struct Request<'a> {
     pub list: &'a OperatorList,
     pub groups: &'a [&'static str],
     pub install: &'a Install,
-    /// Returns the crate's own code that calls libtorch, if it is known.
-    pub callers: &'a dyn Fn(&Install) -> Option<Shim>,
+    pub callers: Callers<'a>,
 }
 
 /// The operators that were chosen, and the source that registers their kernels.
