@@ -9,7 +9,7 @@ type Part = (bool, &'static str);
 /// The parts whose own speed matters. Only a program that calls operators one by one uses tensors that often.
 const HOT: &[Part] = &[(cfg!(feature = "ops"), "core_tensor"), (cfg!(feature = "ops"), "ops")];
 
-/// The parts that only pass calls on, in sets that a compiler can take at once in less than a gigabyte.
+/// The parts that only pass calls on, in sets that a compiler can take at once in about a gigabyte.
 const COLD: [&[Part]; 2] = [
     &[
         (cfg!(feature = "ops"), "core"),
@@ -23,8 +23,9 @@ const COLD: [&[Part]; 2] = [
         (cfg!(feature = "aoti"), "aoti"),
         (cfg!(feature = "accelerators"), "accelerators"),
         (cfg!(feature = "jit"), "jit"),
+        (cfg!(feature = "autograd"), "autograd"),
     ],
-    &[(cfg!(feature = "autograd"), "autograd"), (cfg!(feature = "accelerators"), "profiler")],
+    &[(cfg!(feature = "accelerators"), "profiler")],
 ];
 
 /// Adds the units for a shared libtorch. Each unit spends seconds on the same headers, so the parts are joined.
