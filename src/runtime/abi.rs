@@ -1,8 +1,9 @@
 //! Decides whether a shared libtorch fits the shim that this program carries.
 
 use super::choice::Loadable;
+use super::libraries::LoadedSymbols;
+use tensorlink_locate::inspect::SharedObject;
 use tensorlink_locate::inspect::loader::Graph;
-use tensorlink_locate::inspect::{self, Import, SharedObject};
 use tensorlink_locate::torch::Libraries;
 use tensorlink_locate::{Error, Result, Version, files};
 
@@ -36,12 +37,10 @@ impl ShimAbi<'_> {
                 _ => Ok(()),
             };
         };
-        super::libraries::check_one_release(graph)?;
-        let tables = graph.loaded.iter().map(|library| library.object.symbols());
-        let tables = tables.collect::<inspect::Result<Vec<_>>>()?;
-        let is_unmet = |import: &Import| !tables.iter().any(|table| table.satisfies(import));
+        let symbols = LoadedSymbols::read(graph)?;
+        symbols.check_one_release()?;
         let imports = self.shim.symbols()?.imports()?;
-        match imports.into_iter().find(is_unmet) {
+        match imports.into_iter().find(|import| symbols.lacks(import)) {
             Some(import) => Err(Error::new(format_args!(
                 "{} lacks {}, which the libtorch {built} that this program was built against has",
                 files::name(&libraries.parts().always[0]),

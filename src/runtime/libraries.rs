@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use tensorlink_locate::cuda::{self, Kernels};
 use tensorlink_locate::files::{self, link_name};
 use tensorlink_locate::inspect::loader::Graph;
-use tensorlink_locate::inspect::{self, Format, Import};
+use tensorlink_locate::inspect::{self, Format, Import, Symbols};
 use tensorlink_locate::torch::{Libraries, cuda_kernels, library_dirs, library_names, loadable_file, search_dirs};
 use tensorlink_locate::{Backend, Env, Error, Result};
 
@@ -37,19 +37,34 @@ impl Loadable for Libraries {
     }
 }
 
-/// Fails if a CUDA library is of another release. It would fail to load only after the others, which cannot be unloaded.
-pub fn check_one_release(graph: &Graph) -> Result<()> {
-    let tables = graph.loaded.iter().map(|library| library.object.symbols());
-    let tables = tables.collect::<inspect::Result<Vec<_>>>()?;
-    let is_own = |import: &Import| [&b"_ZN3c10"[..], b"_ZN2at"].iter().any(|start| import.name().starts_with(start));
-    let is_unmet = |import: &Import| !tables.iter().any(|table| table.satisfies(import));
-    for (library, table) in graph.loaded.iter().zip(&tables) {
-        if library_names(Backend::Cuda).contains(&link_name(library.object.path()))
-            && let Some(import) = table.imports()?.into_iter().filter(is_own).find(is_unmet)
-        {
-            let (file, name) = (files::name(library.object.path()), String::from_utf8_lossy(import.name()));
-            return Err(Error::new(format_args!("its {file} is of another release: it needs {name}")));
-        }
+/// The symbols of all the files that would be loaded.
+pub struct LoadedSymbols<'a> {
+    graph: &'a Graph,
+    tables: Vec<Symbols<'a>>,
+}
+
+impl<'a> LoadedSymbols<'a> {
+    pub fn read(graph: &'a Graph) -> Result<Self> {
+        let tables = graph.loaded.iter().map(|library| library.object.symbols());
+        Ok(Self { graph, tables: tables.collect::<inspect::Result<_>>()? })
     }
-    Ok(())
+
+    pub fn lacks(&self, import: &Import) -> bool {
+        !self.tables.iter().any(|table| table.satisfies(import))
+    }
+
+    /// Fails if a CUDA library is of another release. It would fail to load only after the others, which cannot be unloaded.
+    pub fn check_one_release(&self) -> Result<()> {
+        let is_own =
+            |import: &Import| [&b"_ZN3c10"[..], b"_ZN2at"].iter().any(|start| import.name().starts_with(start));
+        for (library, table) in self.graph.loaded.iter().zip(&self.tables) {
+            if library_names(Backend::Cuda).contains(&link_name(library.object.path()))
+                && let Some(import) = table.imports()?.into_iter().filter(is_own).find(|import| self.lacks(import))
+            {
+                let (file, name) = (files::name(library.object.path()), String::from_utf8_lossy(import.name()));
+                return Err(Error::new(format_args!("its {file} is of another release: it needs {name}")));
+            }
+        }
+        Ok(())
+    }
 }

@@ -45,7 +45,7 @@ fn has_backend(libtorch: &library::Libtorch, backend: Backend) -> bool {
 #[cfg(torch_loaded)]
 pub(super) fn load(loader: &Loader) -> Result<Library, Error> {
     let plan = loader.plan(&|libraries, graph| match graph {
-        Some(graph) => super::libraries::check_one_release(graph),
+        Some(graph) => super::libraries::LoadedSymbols::read(graph)?.check_one_release(),
         None => check_release(libraries),
     })?;
     loader.open(&plan)?;
