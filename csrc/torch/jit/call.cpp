@@ -4,6 +4,7 @@
 
 #include <torch/csrc/autograd/autograd_not_implemented_fallback.h>
 #include <torch/csrc/jit/passes/tensorexpr_fuser.h>
+#include <torch/csrc/jit/runtime/operator.h>
 
 namespace tl {
 namespace {
@@ -90,9 +91,9 @@ void forbid_false_gradients() {
 #endif
 }
 
-// A program with a list of operators lacks the code that runs fused graphs, so a run that optimises must make none.
+// A program with a list of operators may lack the code that runs fused graphs. A run that optimises must then make none.
 void forbid_absent_fuser() {
-  if (has_operator_list()) {
+  if (has_operator_list() && torch::jit::getAllOperatorsFor(c10::prim::TensorExprGroup).empty()) {
     torch::jit::setTensorExprFuserEnabled(false);
   }
 }
