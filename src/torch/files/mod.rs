@@ -7,6 +7,8 @@ mod checkpoint;
 #[cfg(any(feature = "jit", feature = "aoti"))]
 mod dict;
 mod dtypes;
+#[cfg(all(feature = "jit", torch_static, target_env = "gnu"))]
+mod heap;
 #[cfg(feature = "jit")]
 mod module;
 mod owned;

@@ -8,16 +8,19 @@ use crate::torch::*;
 use std::ffi::{c_char, c_void};
 use tensorlink_formats::{Kind, Model, Source, torchscript};
 
-/// Fails unless the source is a module. Returns whether it is a flatbuffer, and not a zip file.
-fn is_flatbuffer(source: &Source) -> Result<bool> {
-    Ok(Model::require(source, Kind::TorchScript)?.archive.is_none())
+/// Fails unless the source is a module, and readies the process for it. Returns whether it is a flatbuffer, and not a zip file.
+fn prepare(source: &Source) -> Result<bool> {
+    let is_flatbuffer = Model::require(source, Kind::TorchScript)?.archive.is_none();
+    #[cfg(all(torch_static, target_env = "gnu"))]
+    super::heap::keep_scratch_memory();
+    Ok(is_flatbuffer)
 }
 
 pub unsafe fn tl_module_load(path: *const c_char, device: tl_device, out: *mut *mut tl_module) -> Result<()> {
     // SAFETY: the caller vouches for both pointers.
     unsafe {
         let out = place(out)?;
-        let is_flatbuffer = is_flatbuffer(&Source::open(path_argument(path, "path")?)?)?;
+        let is_flatbuffer = prepare(&Source::open(path_argument(path, "path")?)?)?;
         out.write(get(|out| tl_private_module_load(path, is_flatbuffer, device, out))?);
     }
     Ok(())
@@ -32,7 +35,7 @@ pub unsafe fn tl_module_from_bytes(
     // SAFETY: the caller vouches for both pointers.
     unsafe {
         let out = place(out)?;
-        let is_flatbuffer = is_flatbuffer(&Source::from_bytes(slice_argument(data.cast(), length, "data")?))?;
+        let is_flatbuffer = prepare(&Source::from_bytes(slice_argument(data.cast(), length, "data")?))?;
         out.write(get(|out| tl_private_module_from_bytes(data, length, is_flatbuffer, device, out))?);
     }
     Ok(())
