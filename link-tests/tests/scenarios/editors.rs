@@ -6,6 +6,7 @@ use link_tests::workspace::{checkout, fixture};
 use std::fs;
 
 #[test]
+#[ignore = "slow: ci/full runs it"]
 fn without_a_library_only_a_build_fails_and_it_finds_one_that_is_installed_later() {
     let dir = tempfile::tempdir().unwrap();
     let (app, root) = (dir.path().join("app"), dir.path().join("a \"root\" {0}"));
