@@ -91,7 +91,7 @@ void forbid_false_gradients() {
 #endif
 }
 
-// A program with a list of operators may lack the code that runs fused graphs. A run that optimises must then make none.
+// A program with a list of operators may lack the code that runs fused graphs. A run must then make none.
 void forbid_absent_fuser() {
   if (has_operator_list() && torch::jit::getAllOperatorsFor(c10::prim::TensorExprGroup).empty()) {
     torch::jit::setTensorExprFuserEnabled(false);
