@@ -86,6 +86,10 @@ pub fn cargo(cell: &Cell, features: &str, install: &Install, slot: &Slot, toolch
         // The preloaded probe needs to see the symbols. Exporting them pulls no member from an archive.
         cargo.arg("-Clink-arg=-Wl,--export-dynamic");
     }
+    if cell.library == Library::Slice && !cell.strip {
+        // The simulator finds the guards by the symbol table. mold 1.10 drops that when cargo only strips debug info.
+        cargo.arg("-Cstrip=none");
+    }
     cargo.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
     Ok(cargo)
 }
