@@ -6,6 +6,7 @@
 #include <ATen/record_function.h>
 #include <torch/csrc/autograd/profiler_kineto.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
@@ -25,6 +26,21 @@ std::optional<std::thread::id> profiling_thread;
 
 [[noreturn]] void fail_trace(const std::string &path) {
   fail(TL_ERROR_FILE, "cannot write the trace " + path + ": " + std::strerror(errno));
+}
+
+// Most releases of Kineto copy a range's name and the trace's path into JSON without escapes.
+bool breaks_json(unsigned char byte) { return byte == '"' || byte == '\\' || byte < ' '; }
+
+void require_plain(std::string path) {
+#ifdef _WIN32
+  // Kineto does the same there.
+  std::replace(path.begin(), path.end(), '\\', '/');
+#endif
+  if (std::any_of(path.begin(), path.end(), breaks_json)) {
+    fail(TL_ERROR_FILE, "cannot write the trace " + path +
+                            ": a double quote, a backslash or a control character in its path would damage it, so "
+                            "choose another path");
+  }
 }
 
 // Kineto only logs a file that it cannot write, so this finds that out first.
@@ -72,6 +88,7 @@ tl_error *tl_profiler_stop(const char *path) noexcept {
     // An earlier file is replaced only by a whole trace.
     const std::string partial = path == nullptr ? "" : std::string(path) + ".partial";
     if (path != nullptr) {
+      tl::require_plain(path);
       tl::require_writable(partial);
     }
     tl::profiling_thread.reset();
@@ -87,7 +104,8 @@ tl_error *tl_profiler_stop(const char *path) noexcept {
 
 tl_error *tl_range_new(const char *name, tl_range **out) noexcept {
   return tl::returning(out, [&] {
-    const std::string text = TL_TEXT(name);
+    std::string text = TL_TEXT(name);
+    std::replace_if(text.begin(), text.end(), tl::breaks_json, '_');
     auto range = std::make_unique<tl_range>();
     if (range->record.isActive()) {
       range->record.before(text);

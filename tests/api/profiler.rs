@@ -14,7 +14,7 @@ fn a_trace_has_the_operators_and_the_ranges() {
             started => started.unwrap(),
         }
         assert_fails(check(tl_profiler_start(false)), TL_ERROR_VALUE, "running already");
-        let named = range(c"a \"quoted\" step\\");
+        let named = range(c"a \"quoted\" step\\\n");
         call("aten::relu", &[vector(&[1., -2., 3.]).value()]);
         tl_range_free(named);
 
@@ -22,6 +22,8 @@ fn a_trace_has_the_operators_and_the_ranges() {
         assert_fails(elsewhere, TL_ERROR_VALUE, "the thread that did");
         let absent = c_path(&dir.path().join("absent/trace.json"));
         assert_fails(check(tl_profiler_stop(absent.as_ptr())), TL_ERROR_FILE, "cannot write");
+        let quoted = c_path(&dir.path().join("a \"quoted\" trace.json"));
+        assert_fails(check(tl_profiler_stop(quoted.as_ptr())), TL_ERROR_FILE, "a double quote");
         check(tl_profiler_stop(c_path(&path).as_ptr())).unwrap();
         check(tl_profiler_start(false)).and_then(|()| check(tl_profiler_stop(null()))).unwrap();
     }
@@ -29,7 +31,7 @@ fn a_trace_has_the_operators_and_the_ranges() {
     let trace: serde_json::Value = serde_json::from_slice(&std::fs::read(&path).unwrap()).unwrap();
     let events = trace["traceEvents"].as_array().unwrap();
     let event = |part| events.iter().find(|event| event["name"].as_str().is_some_and(|name| name.contains(part)));
-    let (step, relu) = (event("quoted").unwrap(), event("aten::relu").unwrap());
+    let (step, relu) = (event("a _quoted_ step__").unwrap(), event("aten::relu").unwrap());
     assert!(step["ts"].as_f64() <= relu["ts"].as_f64() && step["dur"].as_f64() >= relu["dur"].as_f64());
     assert_eq!(relu["args"]["Input Dims"].to_string(), "[[3]]");
     assert!(event("too early").is_none() && std::fs::read_dir(dir.path()).unwrap().count() == 1);

@@ -189,9 +189,10 @@ functions! {
     pub fn tl_profiler_start(with_cuda: bool) -> *mut tl_error;
     /** Stops the profiler, on the thread that started it, and writes a trace in Chrome's JSON format, which Perfetto opens.
  A null `path` discards the trace. If the file cannot be created, this fails with `TL_ERROR_FILE`, and the profiler
- keeps running.*/
+ keeps running. The path must have no double quote, no control character and, except on Windows, no backslash.*/
     pub fn tl_profiler_stop(path: *const ::core::ffi::c_char) -> *mut tl_error;
-    /// Starts a range, which the caller owns. It records nothing unless the profiler is running.
+    /** Starts a range, which the caller owns. It records nothing unless the profiler is running. The trace shows each
+ double quote, backslash and control character of `name` as `_`.*/
     pub fn tl_range_new(
         name: *const ::core::ffi::c_char,
         out: *mut *mut tl_range,
