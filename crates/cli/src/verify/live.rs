@@ -132,7 +132,7 @@ fn correct(one: &mut Linked, said: &str) -> Vec<Finding> {
     }
     if !one.backends.iter().any(|facts| facts.is_live) {
         let cause = format!("it starts, but no symbol leads to the registry of {}", one.library.title());
-        let help = "to read that too, run this on the file before it is stripped";
+        let help = "to read that too, run this on a build with `strip = \"none\"` in its profile";
         findings.push(Finding::warning("cannot-know", Error::new(cause).help(help)));
     }
     findings
