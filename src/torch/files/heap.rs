@@ -2,6 +2,7 @@
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::hint::black_box;
+use std::sync::Once;
 
 /// glibc learns only from blocks of up to 32 MiB, with its own header.
 const BLOCK: Layout = Layout::new::<[u8; 31 << 20]>();
@@ -12,11 +13,12 @@ const BLOCK: Layout = Layout::new::<[u8; 31 << 20]>();
 /// convolutions of a static libtorch free more than that in a run, so each run would fault its pages in again. Unlike
 /// `mallopt`, this changes nothing for a program that has set its own thresholds or has another allocator.
 pub fn keep_scratch_memory() {
+    static RAISED: Once = Once::new();
     // SAFETY: the layout is not empty, and the block is freed with it.
-    unsafe {
+    RAISED.call_once(|| unsafe {
         let block = black_box(System.alloc(BLOCK));
         if !block.is_null() {
             System.dealloc(block, BLOCK);
         }
-    }
+    });
 }
