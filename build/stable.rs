@@ -1,17 +1,15 @@
 //! Tells `src/stable` which releases the program runs on, and what it links.
 
 use std::fmt::Debug;
-use tensorlink_build::torch::oldest_release;
+use tensorlink_build::torch::{LAST_MINOR, oldest_release};
 use tensorlink_build::{Directives, Env, Error, Result};
-
-/// A series beyond every release, with which the documentation shows all the functions.
-const DOCUMENTED_MINOR: u32 = 99;
 
 /// Turns on the functions of each release up to the oldest one that the program must run on.
 pub fn choose_functions(env: &Env, cargo: &mut Directives) -> Result<()> {
     let (major, minor) = oldest_release(env)?.series();
     cargo.push("rustc-check-cfg", "cfg(oldest_torch_at_least, values(any()))");
-    let last = if env.is_docs_rs()? { DOCUMENTED_MINOR } else { minor };
+    // The documentation shows the functions of every release.
+    let last = if env.is_docs_rs()? { LAST_MINOR } else { minor };
     for earlier in 0..=last {
         cargo.push("rustc-cfg", format_args!("oldest_torch_at_least=\"{major}.{earlier}\""));
     }

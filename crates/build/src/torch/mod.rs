@@ -41,7 +41,7 @@ pub use recipe::Recipe;
 pub use selection::{OperatorList, check_for_lists};
 #[cfg(feature = "source")]
 pub use source::build_source;
-pub use stable::oldest_release;
+pub use stable::{LAST_MINOR, oldest_release};
 pub use tensorlink_locate::Backend;
 pub use tensorlink_locate::torch::{
     Gpus, Headers, Operator, Record, checked_import_prefixes, is_checked_import, operators,

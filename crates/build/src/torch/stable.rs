@@ -7,8 +7,8 @@ use tensorlink_locate::vars;
 
 /// The first release whose dispatcher can be called through the stable ABI with lists, strings and devices.
 const FIRST: Version = Version::new(2, 10, 0);
-/// A greater second number is a slip of the finger.
-const LAST_MINOR: u32 = 99;
+/// The greatest second number that [`oldest_release`] accepts. A greater one is taken for a typing error.
+pub const LAST_MINOR: u32 = 99;
 
 /// MSVC's names of the functions that every release has. With these as its anchors, a program starts on any of them.
 const ANCHORS_ON_WINDOWS: [&str; 4] = [
