@@ -54,7 +54,8 @@ fn after_an_upgrade_in_place_a_large_program_says_so_and_verify_fails() {
     let project = Project::new(&link);
     let build = |linker: &str| {
         let flag = format!("-Clink-arg=-fuse-ld={linker}");
-        process::stdout(project.cargo("rustc").args(["--release", "-p", "gpu-check", "--", &flag])).unwrap();
+        let program = ["--release", "-p", "gpu-check", "--bin", "gpu-check"];
+        process::stdout(project.cargo("rustc").args(program).args(["--", &flag])).unwrap();
         process::stdout(
             Command::new("cp").arg(project.slot.target_dir().join("release/gpu-check")).arg(dir.path().join(linker)),
         )
