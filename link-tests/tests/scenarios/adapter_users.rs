@@ -5,17 +5,22 @@ use link_tests::python;
 use link_tests::workspace::{cache, fixture, reset_dir};
 use serde_json::Value;
 use std::fs;
+use std::sync::{Mutex, PoisonError};
 
-/// Builds a package of `fixtures/tch-users`, and returns the folder with what it made. Only `packages` on Python's
-/// path leads to libtorch, as in an active environment.
-fn build(name: &str, packages: &Path, settings: &[(&str, &str)]) -> PathBuf {
+/// Builds a package of `fixtures/tch-users`, and copies the file that has the name of `copy` there. Only `packages` on
+/// Python's path leads to libtorch, as in an active environment.
+fn build(name: &str, packages: &Path, settings: &[(&str, &str)], copy: &Path) {
+    // Two tests build one package against different installs, so each build replaces the programs of the other.
+    static BUILDING: Mutex<()> = Mutex::new(());
+    let _turn = BUILDING.lock().unwrap_or_else(PoisonError::into_inner);
     let (target_dir, mut cargo) = (cache().unwrap().join("tch"), Slot::acquire().unwrap().cargo("build").unwrap());
     cargo.current_dir(fixture("tch-users").join(name)).env("CARGO_TARGET_DIR", &target_dir);
     cargo.env("CARGO_PROFILE_DEV_DEBUG", "0").env("CARGO_INCREMENTAL", "0");
     process::stdout(cargo.env("PYTHONPATH", packages).envs(settings.iter().copied())).unwrap();
     let is_download = |dir: fs::DirEntry| dir.path().join("out/libtorch").exists();
     assert!(!fs::read_dir(target_dir.join("debug/build")).unwrap().flatten().any(is_download));
-    target_dir.join("debug")
+    let built = target_dir.join("debug").join(copy.file_name().unwrap());
+    process::stdout(Command::new("cp").arg(built).arg(copy)).unwrap();
 }
 
 #[test]
@@ -24,9 +29,9 @@ fn rust_bert_gives_the_embeddings_of_python_from_a_bundle() {
     // A fixed place, so that its shim stays cached.
     let dir = cache().unwrap().join("work/bert");
     reset_dir(&dir).unwrap();
-    let [packages, bundle, model] = ["packages", "bundle", "model"].map(|name| dir.join(name));
+    let [packages, program, bundle, model] = ["packages", "on-rust-bert", "bundle", "model"].map(|name| dir.join(name));
     process::stdout(Command::new("cp").arg("-al").arg(wheel().parent().unwrap()).arg(&packages)).unwrap();
-    let program = build("bert", &packages, &[]).join("on-rust-bert");
+    build("bert", &packages, &[], &program);
     assert_says(tensorlink(&["verify", text(&program), "--require=cuda"]), 0, &["cuda  registered"]);
     assert_says(tensorlink(&["bundle", text(&program), "--out", text(&bundle)]), 0, &[]);
     fs::remove_dir_all(packages).unwrap();
@@ -53,7 +58,9 @@ fn two_conversations_at_once_on_rust_berts_tch_give_the_text_of_python() {
     let prompts = ["The linker dropped the library because", "My favourite way to cook an egg is"];
     let (package, folder) =
         (python::architecture("gpt2").unwrap(), python::written_by("conversations.py", &prompts).unwrap());
-    let program = build("bert", wheel().parent().unwrap(), &[]).join("converse");
+    let dir = tempfile::tempdir().unwrap();
+    let program = dir.path().join("converse");
+    build("bert", wheel().parent().unwrap(), &[], &program);
     let said = process::stdout(alone(&program).arg(package.join("gpt2.pt2")).arg(&folder).args(prompts)).unwrap();
     println!("{said}");
     let ours: Vec<String> = said.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
@@ -63,7 +70,10 @@ fn two_conversations_at_once_on_rust_berts_tch_give_the_text_of_python() {
 #[test]
 #[ignore = "slow: ci/full runs it"]
 fn burn_trains_a_model() {
-    let said = process::stdout(&mut alone(&build("burn", wheel().parent().unwrap(), &[]).join("on-burn"))).unwrap();
+    let dir = tempfile::tempdir().unwrap();
+    let program = dir.path().join("on-burn");
+    build("burn", wheel().parent().unwrap(), &[], &program);
+    let said = process::stdout(&mut alone(&program)).unwrap();
     let losses: Vec<f64> = said.lines().map(|line| line.parse().unwrap()).collect();
     println!("burn's loss falls from {} to {}", losses[0], losses[1]);
     assert!(losses[0] > 0.1 && losses[1] < 1e-3);
@@ -73,8 +83,9 @@ fn burn_trains_a_model() {
 #[ignore = "slow: ci/full runs it"]
 fn pyo3_tch_passes_tensors_and_their_gradients() {
     let (dir, packages) = (tempfile::tempdir().unwrap(), wheel().parent().unwrap().to_owned());
-    let built = build("pyo3", &packages, &[("TENSORLINK_RUNTIME_PATH", "system"), ("TENSORLINK_BACKENDS", "cpu")]);
-    fs::copy(built.join("libtwice.so"), dir.path().join("twice.so")).unwrap();
+    let library = dir.path().join("libtwice.so");
+    build("pyo3", &packages, &[("TENSORLINK_RUNTIME_PATH", "system"), ("TENSORLINK_BACKENDS", "cpu")], &library);
+    fs::rename(library, dir.path().join("twice.so")).unwrap();
     let mut python = python::script("extension.py").unwrap();
     python.args(["torch", "twice"]).env("PYTHONPATH", std::env::join_paths([&*packages, dir.path()]).unwrap());
     let facts = [
